@@ -1,1 +1,2 @@
+tuner_test(scheduling_test SOURCES scheduling_test.cpp LIBRARIES tuner_session)
 tuner_program_tests(headers)

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "tuner/device/cuda/arch_guess.hpp"
 #include "tuner/device/cuda/gpu_monitor.hpp"
 #include "tuner/device/limits.hpp"
 
@@ -24,6 +25,12 @@ TEST_CASE("the monitor reads the GPU with the given UUID and no other") {
   CHECK(seen_on("GPU-b") == "the GPU was throttled (too hot)");
   CHECK(seen_on("GPU-c") == "2 other processes were using the GPU");
   CHECK(seen_on("GPU-b", "no-such-library.so").empty());
+}
+
+TEST_CASE("NVML gives a GPU's likely architecture, if both are there") {
+  CHECK(ArchGuess(0, TUNER_MOCK_NVML).arch() == 86);
+  CHECK_FALSE(ArchGuess(1, TUNER_MOCK_NVML).arch());
+  CHECK_FALSE(ArchGuess(0, "no-such-library.so").arch());
 }
 
 TEST_CASE("occupancy names what limits it") {

@@ -1,5 +1,5 @@
 // Stands in for NVML. The GPU whose UUID is in $MOCK_NVML_HOT_GPU is too hot, and the one in
-// $MOCK_NVML_BUSY_GPU has two more processes.
+// $MOCK_NVML_BUSY_GPU has two more processes. By number, there is one GPU, an sm_86.
 
 #include <cstdlib>
 #include <string>
@@ -20,6 +20,17 @@ int nvmlInit_v2() { return 0; }
 
 int nvmlDeviceGetHandleByUUID(const char* uuid, void** device) {
   *device = new std::string(uuid);
+  return 0;
+}
+
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, void** device) {
+  constexpr int invalid_argument = 2;
+  return index == 0 ? nvmlDeviceGetHandleByUUID("GPU-0", device) : invalid_argument;
+}
+
+int nvmlDeviceGetCudaComputeCapability(void* /*device*/, int* major, int* minor) {
+  *major = 8;
+  *minor = 6;
   return 0;
 }
 

@@ -125,11 +125,23 @@ class OnGpu(harness.GpuCase):
         self.assertGreater(best["time_us"], 0)
         self.assertRegex(best["warnings"][-1], "other process.* using the GPU")
 
-    def test_throttling_throughout_gives_a_result_and_a_warning(self):
+    def use_mock_nvml(self):
         mock = harness.ROOT / "tests/device/mock_nvml.cpp"
         library = self.folder / "libnvidia-ml.so.1"
         subprocess.run(["c++", "-shared", "-fPIC", mock, "-o", library], check=True)
         self.env["LD_LIBRARY_PATH"] = f"{self.folder}:{self.env.get('LD_LIBRARY_PATH', '')}"
+
+    def test_a_wrong_guess_at_the_architecture_does_no_harm(self):
+        self.use_mock_nvml()
+        self.tune_right(COPY, "--strategy", "exhaustive")
+
+    def test_a_gpu_that_only_nvml_sees_leaves_the_work_to_the_cpu(self):
+        self.env["CUDA_VISIBLE_DEVICES"] = ""
+        (result,) = self.json("run", "copy.kt", "--budget", 1, "--size", "n=4096")["results"]
+        self.assertEqual(result["device"]["kind"], "cpu")
+
+    def test_throttling_throughout_gives_a_result_and_a_warning(self):
+        self.use_mock_nvml()
         self.env["MOCK_NVML_HOT_GPU"] = self.json("devices")["devices"][0]["uuid"]
         best = self.tune(COPY)["best"]
         self.assertGreater(best["time_us"], 0)

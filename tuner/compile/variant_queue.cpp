@@ -12,6 +12,17 @@ namespace {
 constexpr double batch_seconds = 0.4;
 constexpr std::size_t most_in_a_batch = 32;
 constexpr std::size_t most_remembered = 1024;
+// Quick compiles can be ten times as quick as slow ones, so it takes many to fill the time of one.
+constexpr std::size_t held_back_per_job = 8;
+constexpr std::size_t most_held_back = 256;
+
+std::vector<std::size_t> params_in_code(const Template& kt) {
+  std::vector<std::size_t> params;
+  for (std::size_t param = 0; param < kt.params.size(); ++param) {
+    if (kt.params[param].reaches_code) params.push_back(param);
+  }
+  return params;
+}
 
 bool same_code(const Interface& one, const Interface& other) {
   return std::ranges::equal(one.kernels, other.kernels, [](const auto& left, const auto& right) {
@@ -28,7 +39,8 @@ VariantQueue::VariantQueue(const Template& kt, Problem problem, Configuration de
       default_configuration_(std::move(default_configuration)),
       arch_(std::move(arch)),
       pool_(pool),
-      loop_(loop) {
+      loop_(loop),
+      times_(params_in_code(kt)) {
   if (arch_.empty() || !kt.code.relocatable) sharing_ = Sharing::impossible;
   default_ = request_alone(default_configuration_);
   loop_.add(*this);
@@ -101,7 +113,23 @@ std::size_t VariantQueue::largest_batch() const {
                                  most_in_a_batch);
 }
 
+std::size_t VariantQueue::ample_waiting() const {
+  const std::size_t jobs = pool_.settings().jobs;
+  const std::size_t held_back =
+      slow_first_ ? std::min(held_back_per_job * jobs, most_held_back) : 0;
+  return std::max(jobs * largest_batch(), held_back);
+}
+
+void VariantQueue::bring_slowest_forward() {
+  std::vector<double> slowness;
+  for (std::size_t at = 0; at < std::min(waiting_.size(), most_held_back); ++at)
+    slowness.push_back(times_.slowness(waiting_[at].configuration));
+  const auto slowest = waiting_.begin() + (std::ranges::max_element(slowness) - slowness.begin());
+  std::rotate(waiting_.begin(), slowest, slowest + 1);
+}
+
 std::vector<VariantQueue::Order> VariantQueue::take_batch() {
+  if (slow_first_) bring_slowest_forward();
   const std::size_t jobs = pool_.settings().jobs;
   const std::size_t fair_share = (waiting_.size() + jobs - 1) / jobs;
   const std::size_t limit = waiting_.front().alone ? 1 : std::min(largest_batch(), fair_share);
@@ -137,6 +165,7 @@ void VariantQueue::compile_alone(Order order) {
   pool_.submit(program, [this, order = std::move(order)](Compiled compiled) {
     totals_ = {totals_.programs + 1, totals_.variants + 1, totals_.seconds + compiled.seconds};
     if (seconds_per_variant_ == 0) seconds_per_variant_ = compiled.seconds;
+    times_.learn(order.configuration, compiled.seconds);
     Variant& variant = *order.variant;
     Binary& binary = compiled.binary;
     variant.state = binary.ok ? Variant::State::ok : Variant::State::failed;
@@ -183,6 +212,7 @@ void VariantQueue::finish_shared(std::vector<Order> batch, bool has_witness, Com
     for (const Order& order : batch) instances.push_back(instance(order.configuration));
     interfaces = interfaces_in(compiled.binary, instances, kt_.launches);
     seconds_per_variant_ = compiled.seconds / batch.size();
+    if (batch.size() == 1) times_.learn(batch.front().configuration, compiled.seconds);
   }
   if (batch.size() > 1) ++(compiled.binary.ok ? good_batches_ : failed_batches_);
   if (has_witness) batch.pop_back();

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tuner/compile/compile_pool.hpp"
+#include "tuner/compile/compile_times.hpp"
 #include "tuner/compile/variant.hpp"
 #include "tuner/language/instance.hpp"
 
@@ -37,6 +38,9 @@ class VariantQueue : public EventSource {
   Handle request_alone(const Configuration& configuration);
   [[nodiscard]] const Handle& default_variant() const { return default_; }
 
+  // For when all that is requested will be needed. Quick compiles then come last, where they fill
+  // the time that the slow ones take to finish.
+  void put_slow_first(bool wanted) { slow_first_ = wanted; }
   // Gives idle processes something to do. Call it after a round of requests.
   void advance() override;
   void add_interests(std::vector<pollfd>& /*interests*/) const override {}
@@ -44,9 +48,9 @@ class VariantQueue : public EventSource {
   void abandon();
 
   [[nodiscard]] std::size_t waiting() const { return waiting_.size(); }
+  // How many should be waiting, if there is no harm in asking far ahead.
+  [[nodiscard]] std::size_t ample_waiting() const;
   [[nodiscard]] const Totals& totals() const { return totals_; }
-  // How many variants the next compile would take, if that many were waiting.
-  [[nodiscard]] std::size_t largest_batch() const;
 
  private:
   struct Order {
@@ -60,6 +64,9 @@ class VariantQueue : public EventSource {
   [[nodiscard]] Instance instance(const Configuration& configuration) const;
   [[nodiscard]] std::string code_key(const Configuration& configuration) const;
   Handle enqueue(const Configuration& configuration, bool alone);
+  // How many variants the next compile would take, if that many were waiting.
+  [[nodiscard]] std::size_t largest_batch() const;
+  void bring_slowest_forward();
   std::vector<Order> take_batch();
   void compile_alone(Order order);
   void compile_shared(std::vector<Order> batch);
@@ -80,6 +87,8 @@ class VariantQueue : public EventSource {
   std::size_t failed_batches_ = 0;
   std::size_t good_batches_ = 0;
   double seconds_per_variant_ = 0;
+  CompileTimes times_;
+  bool slow_first_ = false;
   Totals totals_;
 };
 

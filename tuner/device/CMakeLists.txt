@@ -1,8 +1,9 @@
 add_subdirectory(cpu)
 
 tuner_library(tuner_device
-  SOURCES limits.cpp cuda/cuda_device.cpp cuda/driver.cpp cuda/energy_meter.cpp cuda/gate.cpp
-          cuda/gpu_info.cpp cuda/gpu_monitor.cpp cuda/mapped_memory.cpp cuda/nvml_gpu.cpp
+  SOURCES limits.cpp cuda/arch_guess.cpp cuda/cuda_device.cpp cuda/driver.cpp cuda/energy_meter.cpp
+          cuda/gate.cpp cuda/gpu_info.cpp cuda/gpu_monitor.cpp cuda/mapped_memory.cpp
+          cuda/nvml_gpu.cpp
   PUBLIC tuner_support
   PRIVATE tuner_cuda_headers)
 

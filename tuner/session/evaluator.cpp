@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "tuner/support/text.hpp"
 
@@ -41,17 +42,17 @@ Evaluator::Evaluator(const Job& job, Lab& lab, Profile& profile)
     : job_(job),
       lab_(lab),
       profile_(profile),
-      code_(lab.workshop().code_for(job.problem, job.defaults, lab.arch())),
-      compiled_before_(code_.totals()) {
+      code_(lab.workshop().code_for(job.problem, job.defaults, lab.arch())) {
   lab.stations().forget_problem();
   lab.start_device();
 }
 
 Evaluator::~Evaluator() {
   const VariantQueue::Totals totals = code_.totals();
-  profile_.compiles += totals.programs - compiled_before_.programs;
-  profile_.variants_compiled += totals.variants - compiled_before_.variants;
-  profile_.compiling += totals.seconds - compiled_before_.seconds;
+  const VariantQueue::Totals before = std::exchange(code_.reported, totals);
+  profile_.compiles += totals.programs - before.programs;
+  profile_.variants_compiled += totals.variants - before.variants;
+  profile_.compiling += totals.seconds - before.seconds;
   code_.variants.abandon();
 }
 

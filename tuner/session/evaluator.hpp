@@ -56,7 +56,6 @@ class Evaluator {
   Lab& lab_;
   Profile& profile_;
   Workshop::Code& code_;
-  VariantQueue::Totals compiled_before_;
   std::optional<Oracle> oracle_;
   std::optional<PreparedProblem> prepared_;
 };

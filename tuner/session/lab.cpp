@@ -1,8 +1,11 @@
 #include "tuner/session/lab.hpp"
 
+#include <charconv>
+
 #include "tuner/compile/nvcc/nvcc.hpp"
 #include "tuner/compile/nvrtc/toolkit.hpp"
 #include "tuner/measure/checks_program.hpp"
+#include "tuner/session/head_start.hpp"
 #include "tuner/session/target.hpp"
 
 namespace tuner {
@@ -16,7 +19,7 @@ Lab::Lab(Workshop& workshop, Team team, bool expects_work) : workshop_(workshop)
   const bool may_fall_back = device.empty();
   if (may_fall_back) device = "0";
   try {
-    connect(team, expects_work);
+    if (!expects_work || !connect_with_head_start(team)) connect(team, expects_work);
   } catch (const Unavailable&) {
     if (!may_fall_back) throw;
     workshop.observer().on_notice(no_gpu_notice);
@@ -37,8 +40,29 @@ void Lab::connect(const Team& team, bool expects_work) {
     stations_->open();
     pool().warm_up();
   }
+  if (guess_) take_head_start(workshop_, *guess_->arch());
   device_ = team.model ? *team.model : client().info();
   if (!team.model) stations_->lead().seat.uuid = device_.uuid;
+}
+
+// A failure may be the compiler's or the device's. An ordinary start then tells which.
+bool Lab::connect_with_head_start(const Team& team) {
+  const std::string& device = team.seats.front().device;
+  unsigned ordinal = 0;
+  if (team.model ||
+      std::from_chars(device.data(), device.data() + device.size(), ordinal).ec != std::errc{}) {
+    return false;
+  }
+  try {
+    if (guess_.emplace(ordinal).arch()) {
+      connect(team, true);
+      return true;
+    }
+  } catch (const Unavailable&) {
+    workshop_.drop_guess();
+  }
+  guess_.reset();
+  return false;
 }
 
 void Lab::start_device() {
@@ -66,6 +90,7 @@ void Lab::await_device() {
   if (const Outcome outcome = client().call(configure).outcome; !outcome.ok()) {
     throw Unavailable("cannot use " + device_.name + ": " + outcome.message);
   }
+  guess_.reset();
   stations_->lead().watch();
   state_ = State::ready;
 }

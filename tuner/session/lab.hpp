@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "tuner/device/cuda/arch_guess.hpp"
 #include "tuner/measure/pace.hpp"
 #include "tuner/session/stations.hpp"
 #include "tuner/session/workshop.hpp"
@@ -16,7 +17,7 @@ Team team_of(const TuneOptions& options);
 // starts until there is something to measure.
 class Lab {
  public:
-  // With `expects_work`, the compilers start while the driver does.
+  // With `expects_work`, compiling starts while the driver does.
   Lab(Workshop& workshop, Team team, bool expects_work);
 
   // The first sets the device's context and the checking kernels going; the second waits for them.
@@ -43,9 +44,11 @@ class Lab {
 
  private:
   void connect(const Team& team, bool expects_work);
+  bool connect_with_head_start(const Team& team);
 
   Workshop& workshop_;
   std::optional<Stations> stations_;
+  std::optional<ArchGuess> guess_;  // Until the device is ready.
   DeviceInfo device_;
   std::string arch_;
   std::string toolchain_;

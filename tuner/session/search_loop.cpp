@@ -14,6 +14,8 @@ constexpr std::size_t most_in_flight = 4096;
 
 bool learns(Kind kind) { return kind == Kind::automatic || kind == Kind::model; }
 
+bool sweeps(Kind kind) { return kind == Kind::exhaustive || kind == Kind::random; }
+
 search::Outcome search_outcome(const Evaluation& evaluation) {
   return evaluation.outcome.ok() ? evaluation.search_us : std::nullopt;
 }
@@ -94,7 +96,10 @@ void SearchLoop::drain() {
 }
 
 void SearchLoop::admit(Configuration configuration, std::optional<search::Point> point) {
-  if (!evaluator_) evaluator_.emplace(job_, lab_, profile_);
+  if (!evaluator_) {
+    evaluator_.emplace(job_, lab_, profile_);
+    evaluator_->variants().put_slow_first(sweeps(options_.strategy) && !options_.budget_s);
+  }
   VariantQueue::Handle variant = evaluator_->variants().request(configuration);
   compiling_.push_back({std::move(configuration), std::move(point), std::move(variant)});
   ++admitted_;
@@ -112,10 +117,9 @@ bool SearchLoop::has_room() {
   const std::size_t jobs = lab_.pool().settings().jobs;
   const std::size_t depth = dispatcher_.capacity();
   const Kind kind = options_.strategy;
-  if (kind == Kind::exhaustive || kind == Kind::random ||
-      (kind == Kind::automatic && rest_is_quick())) {
+  if (sweeps(kind) || (kind == Kind::automatic && rest_is_quick())) {
     return in_flight() < std::max(most_in_flight, 2 * (jobs + depth)) &&
-           variants.waiting() < jobs * variants.largest_batch();
+           variants.waiting() < variants.ample_waiting();
   }
   const auto compiled = std::ranges::count_if(compiling_, [](const Candidate& candidate) {
     return candidate.variant->state != Variant::State::compiling;

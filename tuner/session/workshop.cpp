@@ -1,6 +1,7 @@
 #include "tuner/session/workshop.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "tuner/measure/oracle_program.hpp"
 #include "tuner/session/target.hpp"
@@ -46,6 +47,7 @@ Workshop::Workshop(const Template& kt, const TuneOptions& options, const Observe
 
 void Workshop::set_up_for(CompilerKind compiler) {
   if (pool_ && pool_->settings().compiler == compiler) return;
+  drop_guess();
   code_.clear();
   CompilePool::Settings settings = pool_settings(options_.compile, compiler);
   settings.hosts = compilers_;
@@ -56,15 +58,32 @@ void Workshop::set_up_for(CompilerKind compiler) {
 Workshop::Code& Workshop::code_for(const Problem& problem, const Configuration& defaults,
                                    const std::string& arch) {
   const Instance instance{kt_, problem, defaults};
+  const std::string key = code_key(instance, arch);
+  if (last_is_guess_ && code_.back().key == key) {
+    last_is_guess_ = false;
+    return code_.back();
+  }
+  drop_guess();
   code_.remove_if([](const Code& code) {
     return !code.oracle || code.variants.default_variant()->state != Variant::State::ok;
   });
-  const auto found = std::ranges::find(code_, code_key(instance, arch), &Code::key);
+  const auto found = std::ranges::find(code_, key, &Code::key);
   if (found != code_.end()) return *found;
   // Problems come round in the same order for each team, so the oldest would be the wrong one to
   // go.
   if (code_.size() == most_kept) code_.pop_back();
   return code_.emplace_back(instance, arch, *pool_, loop_);
+}
+
+Workshop::Code& Workshop::guess_code(const Problem& problem, const Configuration& defaults,
+                                     const std::string& arch) {
+  Code& code = code_for(problem, defaults, arch);
+  last_is_guess_ = &code == &code_.back();
+  return code;
+}
+
+void Workshop::drop_guess() {
+  if (std::exchange(last_is_guess_, false)) code_.pop_back();
 }
 
 }  // namespace tuner

@@ -21,6 +21,7 @@ class Workshop {
     std::string key;
     VariantQueue variants;
     std::optional<Compiled> oracle;  // Empty while it is being compiled.
+    VariantQueue::Totals reported;   // The part of totals() that is in some result's profile.
   };
 
   Workshop(const Template& kt, const TuneOptions& options, const Observer& observer,
@@ -33,6 +34,9 @@ class Workshop {
   // Sets the default and the oracle compiling, unless they have been. It is valid until the next
   // call.
   Code& code_for(const Problem& problem, const Configuration& defaults, const std::string& arch);
+  // The same before the device is known. If the next code_for() asks for other code, this goes.
+  Code& guess_code(const Problem& problem, const Configuration& defaults, const std::string& arch);
+  void drop_guess();
 
   [[nodiscard]] const Template& kt() const { return kt_; }
   [[nodiscard]] const TuneOptions& options() const { return options_; }
@@ -50,6 +54,7 @@ class Workshop {
   std::vector<CompileHost> compilers_;
   std::optional<CompilePool> pool_;
   std::list<Code> code_;
+  bool last_is_guess_ = false;
 };
 
 }  // namespace tuner

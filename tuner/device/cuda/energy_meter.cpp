@@ -7,7 +7,7 @@ namespace tuner {
 
 EnergyMeter::EnergyMeter(const std::string& uuid) {
   std::string reason = "it has no energy counter";
-  if (const auto gpu = NvmlGpu::open(uuid, "libnvidia-ml.so.1", reason)) {
+  if (const auto gpu = NvmlGpu::open(uuid, nvml_library_name, reason)) {
     gpu_ = gpu->handle;
     read_ = gpu->library.find<Read>("nvmlDeviceGetTotalEnergyConsumption");
   }

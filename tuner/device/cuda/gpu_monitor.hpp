@@ -6,6 +6,7 @@
 #include <string>
 #include <thread>
 
+#include "tuner/device/cuda/nvml_gpu.hpp"
 #include "tuner/device/monitor.hpp"
 
 namespace tuner {
@@ -15,7 +16,7 @@ namespace tuner {
 class GpuMonitor final : public Monitor {
  public:
   // NVML numbers devices in its own way, so the GPU is named by its UUID.
-  explicit GpuMonitor(std::string uuid, std::string library = "libnvidia-ml.so.1");
+  explicit GpuMonitor(std::string uuid, std::string library = nvml_library_name);
 
   [[nodiscard]] std::uint64_t disturbances() const override;
   [[nodiscard]] bool disturbed() const override;

@@ -7,6 +7,11 @@
 
 namespace tuner {
 
+constexpr const char* nvml_library_name = "libnvidia-ml.so.1";
+
+// Empty if NVML is not there or does not start; `reason` then says why.
+std::optional<SharedLibrary> start_nvml(const std::string& library_name, std::string& reason);
+
 // One GPU as NVML knows it. Callers declare the few functions that they need, since toolkits do
 // not always have nvml.h.
 struct NvmlGpu {
