@@ -1,6 +1,7 @@
 #include "tuner/session/lab.hpp"
 
 #include <charconv>
+#include <future>
 
 #include "tuner/compile/nvcc/nvcc.hpp"
 #include "tuner/compile/nvrtc/toolkit.hpp"
@@ -9,6 +10,18 @@
 #include "tuner/session/target.hpp"
 
 namespace tuner {
+namespace {
+
+// On a thread, so that the workers start meanwhile.
+std::future<std::unique_ptr<ArchGuess>> start_guess(const Team& team, bool expects_work) {
+  const std::string& device = team.seats.front().device;
+  unsigned ordinal = 0;
+  const auto parsed = std::from_chars(device.data(), device.data() + device.size(), ordinal);
+  if (!expects_work || team.model || parsed.ec != std::errc{}) return {};
+  return std::async(std::launch::async, [ordinal] { return std::make_unique<ArchGuess>(ordinal); });
+}
+
+}  // namespace
 
 Team team_of(const TuneOptions& options) {
   return {.seats = {Team::Seat{local_host(options.compile.worker_program), options.device}}};
@@ -19,7 +32,7 @@ Lab::Lab(Workshop& workshop, Team team, bool expects_work) : workshop_(workshop)
   const bool may_fall_back = device.empty();
   if (may_fall_back) device = "0";
   try {
-    if (!expects_work || !connect_with_head_start(team)) connect(team, expects_work);
+    connect(team, expects_work);
   } catch (const Unavailable&) {
     if (!may_fall_back) throw;
     workshop.observer().on_notice(no_gpu_notice);
@@ -34,35 +47,28 @@ Lab::Lab(Workshop& workshop, Team team, bool expects_work) : workshop_(workshop)
 }
 
 void Lab::connect(const Team& team, bool expects_work) {
+  auto guessing = start_guess(team, expects_work);
   stations_.emplace(team, loop(), workshop_.observer());
   workshop_.set_up_for(compiler_for(team.seats.front().device));
   if (expects_work) {
     stations_->open();
     pool().warm_up();
   }
-  if (guess_) take_head_start(workshop_, *guess_->arch());
+  guess_ = guessing.valid() ? guessing.get() : nullptr;
+  if (guess_ && guess_->arch()) compile_until_device_answers(team);
   device_ = team.model ? *team.model : client().info();
   if (!team.model) stations_->lead().seat.uuid = device_.uuid;
 }
 
-// A failure may be the compiler's or the device's. An ordinary start then tells which.
-bool Lab::connect_with_head_start(const Team& team) {
-  const std::string& device = team.seats.front().device;
-  unsigned ordinal = 0;
-  if (team.model ||
-      std::from_chars(device.data(), device.data() + device.size(), ordinal).ec != std::errc{}) {
-    return false;
-  }
+void Lab::compile_until_device_answers(const Team& team) {
   try {
-    if (guess_.emplace(ordinal).arch()) {
-      connect(team, true);
-      return true;
-    }
+    take_head_start(workshop_, *guess_->arch());
+    client().info();
   } catch (const Unavailable&) {
+    // It may be the compiler's failure or the device's. An ordinary start tells which.
     workshop_.drop_guess();
+    stations_.emplace(team, loop(), workshop_.observer());
   }
-  guess_.reset();
-  return false;
 }
 
 void Lab::start_device() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -44,11 +45,11 @@ class Lab {
 
  private:
   void connect(const Team& team, bool expects_work);
-  bool connect_with_head_start(const Team& team);
+  void compile_until_device_answers(const Team& team);
 
   Workshop& workshop_;
   std::optional<Stations> stations_;
-  std::optional<ArchGuess> guess_;  // Until the device is ready.
+  std::unique_ptr<ArchGuess> guess_;  // Until the device is ready.
   DeviceInfo device_;
   std::string arch_;
   std::string toolchain_;
