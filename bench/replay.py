@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Measures how many configurations the search needs on recorded spaces.
 
-FOLDER holds CSV files named KERNEL_GPU.csv, in the format that `tuner replay` reads.
+FOLDER holds CSV files named KERNEL_GPU.csv, in the format that `tuner replay` reads. Priors are
+tried if each kernel was recorded on several GPUs.
 Exits with 1 if a target is missed.
 """
 
@@ -26,12 +27,19 @@ AUTO_TARGET_SHARE = 0.1
 @dataclass(frozen=True)
 class Mode:
     name: str
-    batch: int
-    with_priors: bool
-    target: int
+    strategy: str = "model"
+    batch: int = 1
+    with_priors: bool = False
+    target: int | None = None
 
 
-MODES = (Mode("cold", 1, False, 45), Mode("batch 16", 16, False, 91), Mode("priors", 1, True, 12))
+MODES = (
+    Mode("model", target=45),
+    Mode("batch 16", batch=16, target=91),
+    Mode("priors", with_priors=True, target=12),
+    Mode("hill-climb", strategy="hill-climb"),
+    Mode("random", strategy="random"),
+)
 
 
 @dataclass(frozen=True)
@@ -49,7 +57,7 @@ class Bench:
 
     def evaluations(self, space: Path, mode: Mode, seed: int) -> int:
         """Configurations evaluated until the best so far is within 1% of the optimum."""
-        options = ["--strategy=model", f"--batch={mode.batch}"]
+        options = [f"--strategy={mode.strategy}", f"--batch={mode.batch}"]
         if mode.with_priors:
             options += [f"--prior={other}" for other in self.other_gpus(space)]
         for budget in BUDGETS:
@@ -79,19 +87,21 @@ def print_row(name: str, cells: list[str]) -> None:
 
 
 def report_model(bench: Bench) -> bool:
-    print_row("model: evaluations to 1%", [mode.name for mode in MODES])
+    has_priors = all(bench.other_gpus(space) for space in bench.spaces)
+    modes = [mode for mode in MODES if has_priors or not mode.with_priors]
+    print_row("evaluations to 1%", [mode.name for mode in modes])
     rows = []
     for space in bench.spaces:
         row = [
             statistics.median(bench.evaluations(space, mode, seed) for seed in bench.seeds)
-            for mode in MODES
+            for mode in modes
         ]
         print_row(space.stem, [f"{median:.1f}" for median in row])
         rows.append(row)
     means = [statistics.geometric_mean(column) for column in zip(*rows, strict=True)]
     print_row("geometric mean", [f"{mean:.1f}" for mean in means])
-    print_row("target", [f"{mode.target:.1f}" for mode in MODES])
-    return all(mean <= mode.target for mean, mode in zip(means, MODES, strict=True))
+    print_row("target", [f"{mode.target:.1f}" if mode.target else "" for mode in modes])
+    return all(mean <= (mode.target or mean) for mean, mode in zip(means, modes, strict=True))
 
 
 def report_auto(bench: Bench) -> bool:

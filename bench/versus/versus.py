@@ -5,7 +5,6 @@ Needs CuPy and cuda-bindings for the installed CUDA. Exits with 1 if a target is
 """
 
 import argparse
-import csv
 import json
 import os
 import statistics
@@ -98,7 +97,6 @@ class Bench:
 
     def search(self) -> None:
         whole = self.tune(CONVOLUTION.template, "--strategy=exhaustive")
-        self.record(whole["variants"])
         runs = [self.tune(CONVOLUTION.template, f"--seed={seed}") for seed in SEEDS]
         self.keep("search", {"exhaustive": whole, "auto": runs})
         right = [variant for variant in whole["variants"] if variant["status"] == "ok"]
@@ -122,15 +120,6 @@ class Bench:
             f"{statistics.mean(seconds):.2f} s ({min(seconds):.2f} to {max(seconds):.2f}) against "
             f"{whole['seconds']:.1f} s, after {statistics.mean(r['measured'] for r in runs)} tries",
         )
-
-    def record(self, variants: list[Any]) -> None:
-        """Writes the space as `tuner replay` reads it."""
-        with (self.output / "convolution.csv").open("w", newline="") as file:
-            rows = csv.writer(file)
-            rows.writerow([*variants[0]["params"], "time_ms"])
-            for each in variants:
-                time_ms = each["time_us"] / 1000 if each["status"] == "ok" else ""
-                rows.writerow([*each["params"].values(), time_ms])
 
     def repeat(self) -> None:
         runs = [self.tune("copy.kt") for _ in range(5)]
