@@ -4,7 +4,8 @@ import re
 
 from tests.harness import COPY, by_param, statuses
 
-# The honest variant is the slowest by far, so any fault that goes unnoticed wins.
+# The honest variant is the slowest by far, so any fault that goes unnoticed wins. It waits for the
+# clock, since ptxas removes an empty loop even if its counter is volatile.
 FAULTY = """
     % size n = 1024
     % param KIND = honest, KINDS
@@ -14,12 +15,12 @@ FAULTY = """
     % launch k<<<ceil_div(n, 64), 64>>>(y, x, counter, n)
     % expect y[i] = 2 * x[i]
     __device__ unsigned runs;
-    __device__ void dawdle(int steps) { for (volatile int i = 0; i < steps; i = i + 1) {} }
+    __device__ void dawdle(int ticks) { for (long long t = clock64(); clock64() - t < ticks;) {} }
     __global__ void k(float* y, float* x, int* counter, int n) {
       int i = blockIdx.x * blockDim.x + threadIdx.x;
       if (i >= n) return;
       float value = 2 * x[i];
-      if (KIND_IS_honest && i == 0) dawdle(50000);
+      if (KIND_IS_honest && i == 0) dawdle(100000);
     BODY
       y[i] = value;
     }
@@ -159,7 +160,7 @@ class Faults:
         self.assertEqual(statuses(result, "READER"), {2: "ok", 1: "wrong", 3: "wrong"})
 
     def test_a_slow_first_run_does_not_cost_a_variant_the_win(self):
-        result = self.tune(faulty(warms="if (i == 0 && runs++ == 0) dawdle(1000000);"))
+        result = self.tune(faulty(warms="if (i == 0 && runs++ == 0) dawdle(2000000);"))
         self.assertEqual(result["best"]["params"], {"KIND": "warms"})
 
     def test_launches_that_the_device_refuses_are_named(self):
