@@ -5,5 +5,6 @@ tuner_test(cpu_test
 
 add_library(mock_nvml MODULE mock_nvml.cpp)
 tuner_test(gpu_facts_test SOURCES gpu_facts_test.cpp LIBRARIES tuner_device)
-target_compile_definitions(gpu_facts_test PRIVATE TUNER_MOCK_NVML="$<TARGET_FILE:mock_nvml>")
-add_dependencies(gpu_facts_test mock_nvml)
+target_compile_definitions(gpu_facts_test PRIVATE TUNER_MOCK_NVML="$<TARGET_FILE:mock_nvml>"
+  TUNER_MOCK_CUDA="$<TARGET_FILE:mock_cuda>")
+add_dependencies(gpu_facts_test mock_cuda mock_nvml)

@@ -5,8 +5,10 @@
 #include <cstdlib>
 
 #include "tuner/device/cuda/arch_guess.hpp"
+#include "tuner/device/cuda/gpu_info.hpp"
 #include "tuner/device/cuda/gpu_monitor.hpp"
 #include "tuner/device/limits.hpp"
+#include "tuner/support/shared_library.hpp"
 
 namespace tuner {
 namespace {
@@ -31,6 +33,22 @@ TEST_CASE("NVML gives a GPU's likely architecture, if both are there") {
   CHECK(ArchGuess(0, TUNER_MOCK_NVML).arch() == 86);
   CHECK_FALSE(ArchGuess(1, TUNER_MOCK_NVML).arch());
   CHECK_FALSE(ArchGuess(0, "no-such-library.so").arch());
+}
+
+TEST_CASE("looking for a context of our own does not start a driver that is only loaded") {
+  std::string reason;
+  const auto cuda = SharedLibrary::open(TUNER_MOCK_CUDA, reason);
+  REQUIRE(cuda);
+  const std::string uuid = "GPU-00000000-0000-0000-0000-000000000000";
+  CHECK_FALSE(has_own_context(uuid));
+  constexpr int not_initialized = 3;
+  int count = 0;
+  CHECK(cuda->require<int(int*)>("cuDeviceGetCount")(&count) == not_initialized);
+
+  cuda->require<int(unsigned)>("cuInit")(0);
+  CHECK_FALSE(has_own_context(uuid));
+  cuda->require<void(int)>("mock_use_gpu")(0);
+  CHECK(has_own_context(uuid));
 }
 
 TEST_CASE("occupancy names what limits it") {

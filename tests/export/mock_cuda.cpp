@@ -42,6 +42,7 @@ std::deque<CUctx_st> gpus = {{"NVIDIA H100 80GB HBM3", 90, 132, 79, 0, 0}};
 std::deque<CUmod_st> modules;
 std::atomic<std::uintptr_t> next_handle = 100;
 std::atomic<bool> is_logging = false;
+std::atomic<bool> is_started = false;
 std::atomic<int> launch_status = CUDA_SUCCESS;
 std::string log_text;
 thread_local CUcontext current = nullptr;
@@ -112,12 +113,17 @@ const char* mock_take_log() {
   return taken.c_str();
 }
 
-CUresult cuInit(unsigned) { return gpus.empty() ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS; }
+CUresult cuInit(unsigned) {
+  is_started = !gpus.empty();
+  return is_started ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
+}
 CUresult cuDriverGetVersion(int* version) { return answer(version, 13000); }
 CUresult cuGetErrorName(CUresult, const char** name) { return answer(name, "CUDA_ERROR_MOCK"); }
 CUresult cuGetErrorString(CUresult, const char** text) { return answer(text, "the mock refused"); }
 
-CUresult cuDeviceGetCount(int* count) { return answer(count, gpus.size()); }
+CUresult cuDeviceGetCount(int* count) {
+  return is_started ? answer(count, gpus.size()) : CUDA_ERROR_NOT_INITIALIZED;
+}
 CUresult cuDeviceGet(CUdevice* device, int ordinal) { return answer(device, ordinal); }
 CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice) { return answer(uuid, {}); }
 CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
@@ -151,6 +157,9 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice dev
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   return answer(context, &gpus.at(device));
+}
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* /*flags*/, int* is_active) {
+  return answer(is_active, current == &gpus.at(device) ? 1 : 0);
 }
 CUresult cuCtxSetCurrent(CUcontext context) { return answer(&current, context); }
 CUresult cuCtxGetCurrent(CUcontext* context) { return answer(context, current); }

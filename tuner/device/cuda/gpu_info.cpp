@@ -41,8 +41,13 @@ bool has_own_context(const std::string& uuid) try {
   if (loaded == nullptr) return false;
   const auto state_of = reinterpret_cast<decltype(&cuDevicePrimaryCtxGetState)>(
       ::dlsym(loaded, "cuDevicePrimaryCtxGetState"));
-  if (state_of == nullptr) return false;
-  for (int ordinal = 0; ordinal < gpu_count(); ++ordinal) {
+  const auto get_count =
+      reinterpret_cast<decltype(&cuDeviceGetCount)>(::dlsym(loaded, "cuDeviceGetCount"));
+  // NVML loads the driver without starting it. Started here, it would hold up our exit.
+  int count = 0;
+  if (state_of == nullptr || get_count == nullptr || get_count(&count) != CUDA_SUCCESS)
+    return false;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
     CUdevice device{};
     require(driver().device_get(&device, ordinal));
     unsigned flags = 0;
