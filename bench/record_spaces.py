@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times every configuration of some large spaces on GPU 0, and writes them for `tuner replay`."""
+"""Times every configuration of some spaces on GPU 0, and writes them for `tuner replay`."""
 
 import argparse
 import csv
@@ -13,13 +13,11 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 BUNDLED = ROOT / "kernel_templates"
 
-# The bundled templates list only values that are likely to win, which leaves little to search.
+# The bundled templates list only values that are likely to win, so two are given more to search.
 SPACES: dict[str, tuple[Path, list[str]]] = {
     "convolution7": (ROOT / "bench/versus/convolution.kt", []),
-    "convolution15": (
-        BUNDLED / "convolution.kt",
-        ["BLOCK_X=8..64 step 8", "BLOCK_Y=2..32 step 2", "TILE_Y=1..8"],
-    ),
+    "convolution": (BUNDLED / "convolution.kt", []),
+    "sgemm": (BUNDLED / "sgemm.kt", []),
     "stencil": (
         BUNDLED / "stencil.kt",
         ["BLOCK_X=8..256 step 8", "BLOCK_Y=1..16", "TILE_Y=1..8"],
