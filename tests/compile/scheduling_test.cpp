@@ -158,6 +158,10 @@ TEST_CASE("a head start compiles only what is sure to be needed") {
   limited.options.budget_configurations = 3;
   take_head_start(limited.workshop, 90);
   CHECK(limited.host->programs.size() <= 3 + 1);
+
+  Rig unsure(search::Kind::exhaustive, "#pragma tuner require ROWS * device.sm_count <= 200\n");
+  take_head_start(unsure.workshop, 90);
+  CHECK(unsure.host->programs.size() == 2);
 }
 
 TEST_CASE("what cannot be worked out without the device is left for later") {

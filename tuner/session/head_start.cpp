@@ -11,10 +11,22 @@ namespace {
 
 constexpr std::uint64_t most_looked_at = 1024;
 
+bool space_depends_on_device(const Template& kt) {
+  const auto asks_device = [](const Expression& expression) { return expression.uses().device; };
+  const auto has_such_a_size = [&](const SizeLine& line) {
+    return std::ranges::any_of(line.rows, [&](const std::vector<Expression>& row) {
+      return std::ranges::any_of(row, asks_device);
+    });
+  };
+  return std::ranges::any_of(kt.requirements, asks_device) ||
+         std::ranges::any_of(kt.size_lines, has_such_a_size);
+}
+
 // What other strategies ask for first depends on the device, or takes long to find out.
 void request_first_of_sweep(Workshop& workshop, const Scope& scope, VariantQueue& variants) {
   const TuneOptions& options = workshop.options();
-  if (options.strategy != search::Kind::exhaustive) return;
+  if (options.strategy != search::Kind::exhaustive || space_depends_on_device(workshop.kt()))
+    return;
   const ParamSpace space(workshop.kt(), scope, param_values(workshop.kt(), options.overrides));
   const auto sweep = search::make_strategy(options.strategy, space.space(), {.seed = options.seed});
   const std::size_t enough = 2 * workshop.pool().settings().jobs;

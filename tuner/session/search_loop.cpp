@@ -112,7 +112,9 @@ bool SearchLoop::out_of_time() const {
 // A strategy that learns does better with few configurations in flight. One that does not is asked
 // far ahead, to find the distinct sources and to compile small ones together.
 bool SearchLoop::has_room() {
-  if (!evaluator_) return true;
+  // A head start may have filled the queue, and a search with nothing in flight is taken to be
+  // over.
+  if (!evaluator_ || in_flight() == 0) return true;
   const VariantQueue& variants = evaluator_->variants();
   const std::size_t jobs = lab_.pool().settings().jobs;
   const std::size_t depth = dispatcher_.capacity();
