@@ -158,6 +158,12 @@ std::vector<std::pair<Task, Measurement>> Cache::failures(const Task& task,
   return read_failures(*connection_, task, params);
 }
 
+std::vector<std::pair<Task, Measurement>> Cache::passes(const Task& task,
+                                                        const std::string& params) const {
+  const Use use(mutex_, *connection_, reading);
+  return read_passes(*connection_, task, params);
+}
+
 std::optional<Verdict> Cache::verdict(const Task& task) const {
   const Use use(mutex_, *connection_, reading);
   const auto id = find_task(*connection_, task);

@@ -69,6 +69,9 @@ class Cache {
   // Those of one configuration that are not "ok", for any problem of the task's source and device.
   [[nodiscard]] std::vector<std::pair<Task, Measurement>> failures(const Task& task,
                                                                    const std::string& params) const;
+  // Those of one configuration that are "ok", for the task's problem by any method.
+  [[nodiscard]] std::vector<std::pair<Task, Measurement>> passes(const Task& task,
+                                                                 const std::string& params) const;
   [[nodiscard]] std::optional<Verdict> verdict(const Task& task) const;
   [[nodiscard]] std::optional<Code> code(const Task& task) const;
   [[nodiscard]] bool has_finished_search(const Task& task, const std::string& signature) const;

@@ -11,6 +11,9 @@ const std::string select_devices =
 const std::string select_measurements =
     "SELECT params, status, message, time_us, final_us, limit_s, toolchain, details, measured_at"
     " FROM measurements ";
+const std::string select_tasks_with_params =
+    "SELECT template, source, device, problem, method FROM tasks"
+    " CROSS JOIN measurements ON task = id AND params = ? ";
 
 bool next(Rows& rows, Device& device) {
   return rows.next(device.key, device.name, device.properties, device.stored_at, device.ceilings);
@@ -65,6 +68,16 @@ std::optional<std::int64_t> position_of_fastest(Connection& db, TaskId task) {
       " WHERE task = ? AND status = 'ok' AND coalesce(final_us, time_us) >= 0"
       " ORDER BY coalesce(final_us, time_us) LIMIT 1",
       task);
+}
+
+std::vector<std::pair<Task, Measurement>> with_measurements(Connection& db, std::vector<Task> tasks,
+                                                            const std::string& params) {
+  std::vector<std::pair<Task, Measurement>> pairs;
+  for (Task& task : tasks) {
+    Measurement measurement = read_measurement(db, find_task(db, task).value(), params).value();
+    pairs.emplace_back(std::move(task), std::move(measurement));
+  }
+  return pairs;
 }
 
 }  // namespace
@@ -140,16 +153,22 @@ std::optional<Measurement> read_measurement(Connection& db, TaskId task,
 
 std::vector<std::pair<Task, Measurement>> read_failures(Connection& db, const Task& like,
                                                         const std::string& params) {
-  std::vector<std::pair<Task, Measurement>> failures;
-  for (Task& task :
-       all<Task>(db.query("SELECT template, source, device, problem, method FROM tasks"
-                          " CROSS JOIN measurements ON task = id AND params = ?"
-                          " WHERE (template, source, device) = (?, ?, ?) AND status != 'ok'",
-                          params, like.template_name, like.source_key, like.device_key))) {
-    Measurement measurement = read_measurement(db, find_task(db, task).value(), params).value();
-    failures.emplace_back(std::move(task), std::move(measurement));
-  }
-  return failures;
+  static const std::string sql =
+      select_tasks_with_params + "WHERE (template, source, device) = (?, ?, ?) AND status != 'ok'";
+  return with_measurements(
+      db, all<Task>(db.query(sql, params, like.template_name, like.source_key, like.device_key)),
+      params);
+}
+
+std::vector<std::pair<Task, Measurement>> read_passes(Connection& db, const Task& like,
+                                                      const std::string& params) {
+  static const std::string sql =
+      select_tasks_with_params +
+      "WHERE (template, source, device, problem) = (?, ?, ?, ?) AND status = 'ok'";
+  return with_measurements(db,
+                           all<Task>(db.query(sql, params, like.template_name, like.source_key,
+                                              like.device_key, like.problem)),
+                           params);
 }
 
 std::optional<Verdict> read_verdict(Connection& db, TaskId task) {

@@ -26,6 +26,8 @@ std::vector<Measurement> sample_measurements(Connection& db, TaskId task, std::s
 std::optional<Measurement> read_measurement(Connection& db, TaskId task, const std::string& params);
 std::vector<std::pair<Task, Measurement>> read_failures(Connection& db, const Task& like,
                                                         const std::string& params);
+std::vector<std::pair<Task, Measurement>> read_passes(Connection& db, const Task& like,
+                                                      const std::string& params);
 std::optional<Verdict> read_verdict(Connection& db, TaskId task);
 std::optional<Code> read_code(Connection& db, TaskId task);
 std::int64_t read_void_until(Connection& db, TaskId task);

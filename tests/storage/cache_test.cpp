@@ -36,6 +36,33 @@ TEST_CASE_FIXTURE(Scratch, "a task that differs in any part has no results") {
   }
 }
 
+TEST_CASE_FIXTURE(Scratch, "a configuration's passes and failures are found across tasks") {
+  Cache cache(path, writing);
+  fill(cache);
+  const Measurement passed = sample_measurement(1);
+  Measurement failed = passed;
+  failed.status = "wrong";
+  Task passing = sample_task();
+  passing.method = R"({"arrays":"a"})";
+  Task failing = sample_task();
+  failing.method = R"({"arrays":"b"})";
+  put_one(cache, passing, passed);
+  put_one(cache, failing, failed);
+  put_one(cache, sample_task(7), passed);
+  put_one(cache, sample_task(8), failed);
+  cache.put(sample_source("v2"));
+  put_one(cache, sample_task(1024, "v2"), passed);
+  put_one(cache, sample_task(8, "v2"), failed);
+
+  using Found = std::vector<std::pair<Task, Measurement>>;
+  CHECK(std::ranges::is_permutation(cache.passes(failing, passed.params),
+                                    Found{{sample_task(), passed}, {passing, passed}}));
+  CHECK(std::ranges::is_permutation(cache.failures(passing, passed.params),
+                                    Found{{failing, failed}, {sample_task(8), failed}}));
+  CHECK(cache.passes(sample_task(8), passed.params).empty());
+  CHECK(cache.passes(failing, sample_measurement(9).params).empty());
+}
+
 TEST_CASE_FIXTURE(Scratch, "a replaced measurement keeps its place and is dated later") {
   Cache cache(path, writing);
   fill(cache);

@@ -24,14 +24,9 @@ nlohmann::json standard_of(const storage::Task& task) {
 // since passed at the same size against others.
 bool is_overruled(const storage::Cache& cache, const storage::Task& task,
                   const storage::Measurement& failure) {
-  const auto overrules = [&](const storage::Measurement& later) {
-    return later.params == failure.params && status_named(later.status) == Status::ok &&
-           later.measured_at >= failure.measured_at;
-  };
-  return std::ranges::any_of(cache.tasks(task.template_name), [&](const storage::Task& other) {
-    return other.source_key == task.source_key && other.device_key == task.device_key &&
-           other.problem == task.problem && standard_of(other) != standard_of(task) &&
-           std::ranges::any_of(cache.measurements(other), overrules);
+  return std::ranges::any_of(cache.passes(task, failure.params), [&](const auto& pass) {
+    const auto& [other, later] = pass;
+    return later.measured_at >= failure.measured_at && standard_of(other) != standard_of(task);
   });
 }
 
