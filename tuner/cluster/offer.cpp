@@ -1,6 +1,5 @@
 #include "tuner/cluster/offer.hpp"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include "tuner/device/cpu/cpu_device.hpp"
 #include "tuner/device/cpu/host_compiler.hpp"
 #include "tuner/device/cuda/gpu_info.hpp"
+#include "tuner/support/cores.hpp"
 #include "tuner/support/error.hpp"
 
 namespace tuner {
@@ -19,16 +19,6 @@ std::string machine_name() {
   std::array<char, 256> name{};
   ::gethostname(name.data(), name.size() - 1);
   return name.data();
-}
-
-std::vector<int> allowed_cores() {
-  cpu_set_t set;
-  if (::sched_getaffinity(0, sizeof(set), &set) != 0) return {0};
-  std::vector<int> cores;
-  for (int core = 0; core < CPU_SETSIZE; ++core) {
-    if (CPU_ISSET(core, &set)) cores.push_back(core);
-  }
-  return cores;
 }
 
 void add_gpus(Offer& offer, std::vector<std::string> numbers) {

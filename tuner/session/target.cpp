@@ -1,7 +1,6 @@
 #include "tuner/session/target.hpp"
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <memory>
@@ -10,6 +9,7 @@
 #include "tuner/compile/variant_program.hpp"
 #include "tuner/device/cpu/host_compiler.hpp"
 #include "tuner/measure/oracle.hpp"
+#include "tuner/support/cores.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner {
@@ -20,11 +20,6 @@ bool runs_on(const std::string& arch, std::int64_t device_arch) {
   const std::int64_t number = std::stoi(arch.substr(std::size("sm_") - 1));
   return number == device_arch ||
          (!arch.ends_with('a') && number / 10 == device_arch / 10 && number < device_arch);
-}
-
-std::size_t usable_cores() {
-  cpu_set_t cores;
-  return ::sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
 }  // namespace
@@ -60,7 +55,7 @@ std::size_t compile_jobs(const CompileOptions& options, std::size_t cores, std::
 }
 
 CompilePool::Settings pool_settings(const CompileOptions& options, CompilerKind compiler) {
-  return {options.worker_program, compiler, compile_jobs(options, usable_cores()),
+  return {options.worker_program, compiler, compile_jobs(options, allowed_cores().size()),
           options.timeout_s};
 }
 

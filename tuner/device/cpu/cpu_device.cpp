@@ -14,6 +14,7 @@
 #include "tuner/device/cpu/run/machine.hpp"
 #include "tuner/device/cpu/run/mapping.hpp"
 #include "tuner/device/cpu/run/thread_pool.hpp"
+#include "tuner/support/cores.hpp"
 
 namespace tuner::cpu {
 namespace {
@@ -134,7 +135,7 @@ class CpuDevice final : public Device {
 namespace tuner {
 
 DeviceInfo cpu_info() {
-  const auto cores = static_cast<std::int64_t>(cpu::usable_cores());
+  const auto cores = std::ssize(allowed_cores());
   return {.name = cpu::processor_name(),
           .kind = "cpu",
           .uuid = "cpu",

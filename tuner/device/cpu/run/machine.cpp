@@ -1,6 +1,5 @@
 #include "tuner/device/cpu/run/machine.hpp"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -88,12 +87,6 @@ std::string processor_name() {
   const std::string line = find_line("/proc/cpuinfo", "model name").value_or("");
   const std::string_view name = trim(std::string_view(line).substr(line.find(':') + 1));
   return name.empty() ? "CPU" : std::string(name);
-}
-
-std::size_t usable_cores() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-  return std::max(1L, sysconf(_SC_NPROCESSORS_ONLN));
 }
 
 std::size_t l2_bytes_per_core() {

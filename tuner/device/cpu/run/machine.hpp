@@ -7,7 +7,6 @@
 namespace tuner::cpu {
 
 std::string processor_name();
-std::size_t usable_cores();
 std::size_t l2_bytes_per_core();
 std::size_t page_bytes();
 
