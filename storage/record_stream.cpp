@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <optional>
 #include <set>
 
 #include "storage/cache_file.hpp"
@@ -59,33 +61,44 @@ Selection select(Connection& db, const DumpFilter& filter) {
   return selection;
 }
 
-// Of the configurations that failed in any task of that source and device.
-std::set<std::string> failed_params(Connection& db, const Task& task) {
-  std::set<std::string> failed;
-  Rows rows = db.query(
-      "SELECT params FROM tasks CROSS JOIN measurements ON task = id"
-      " WHERE (template, source, device) = (?, ?, ?) AND status != 'ok'",
-      task.template_name, task.source_key, task.device_key);
-  for (std::string params; rows.next(params);) failed.insert(params);
-  return failed;
-}
+// Of the configurations that failed in any task of a source and device. Such tasks come in a row.
+class FailedParams {
+ public:
+  const std::set<std::string>& around(Connection& db, const Task& task) {
+    const Group group{task.template_name, task.source_key, task.device_key};
+    if (group_ == group) return failed_;
+    group_ = group;
+    failed_.clear();
+    Rows rows = db.query(
+        "SELECT params FROM tasks CROSS JOIN measurements ON task = id"
+        " WHERE (template, source, device) = (?, ?, ?) AND status != 'ok'",
+        task.template_name, task.source_key, task.device_key);
+    for (std::string params; rows.next(params);) failed_.insert(params);
+    return failed_;
+  }
 
-TaskResults read_results(Connection& db, TaskId id, const Task& task, bool verdicts_only) {
+ private:
+  using Group = std::array<std::string, 3>;
+
+  std::optional<Group> group_;
+  std::set<std::string> failed_;
+};
+
+TaskResults read_results(Connection& db, TaskId id, const Task& task) {
   TaskResults results{.task = task,
                       .void_until = read_void_until(db, id),
                       .verdict = read_verdict(db, id),
                       .code = read_code(db, id).value_or(Code{})};
   results.measurements = read_measurements(db, id);
-  if (verdicts_only) {
-    // Where such a configuration passed matters too, since that may overrule the failure.
-    std::set<std::string> kept = failed_params(db, task);
-    if (results.verdict) kept.insert(results.verdict->params);
-    std::erase_if(results.measurements,
-                  [&](const Measurement& each) { return !kept.contains(each.params); });
-  } else {
-    results.finished_searches = read_finished_searches(db, id);
-  }
   return results;
+}
+
+// Where a failed configuration passed matters too, since that may overrule the failure.
+void keep_winner_and_failed(TaskResults& results, const std::set<std::string>& failed) {
+  std::erase_if(results.measurements, [&](const Measurement& each) {
+    const bool is_winner = results.verdict && results.verdict->params == each.params;
+    return !is_winner && !failed.contains(each.params);
+  });
 }
 
 }  // namespace
@@ -100,8 +113,15 @@ void send_records(Connection& db, const DumpFilter& filter, Receiver& receiver) 
   for (const auto& [name, key] : selection.sources) {
     if (const auto source = read_source(db, name, key)) receiver.receive(*source);
   }
+  FailedParams failed;
   for (const auto& [id, task] : selection.tasks) {
-    receiver.receive(read_results(db, id, task, filter.verdicts_only));
+    TaskResults results = read_results(db, id, task);
+    if (filter.verdicts_only) {
+      keep_winner_and_failed(results, failed.around(db, task));
+    } else {
+      results.finished_searches = read_finished_searches(db, id);
+    }
+    receiver.receive(results);
   }
 }
 
