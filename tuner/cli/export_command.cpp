@@ -144,7 +144,6 @@ ExitCode export_command(const Arguments& arguments) {
   line.option("l2", "cold|warm", l2, "which results (default: cold if there are any)");
   line.cache_option();
   if (!line.parse(arguments, 1, 1)) return ExitCode::done;
-  if (request.output == "-") request.output.clear();
   validate(request);
   request.selection.cold_l2 = parse_l2(l2);
 

@@ -106,8 +106,9 @@ Shipment gather(const storage::Cache& cache, const Template& kt, const std::stri
   }
   if (shipment.devices.empty()) throw NoResult(misses.front());
   for (const NoResult& miss : misses) warn("a device is left out: " + miss.message());
+  const std::vector<storage::Device> stored = stored_devices(cache, kt);
   for (const Family& family : families_of(shipment)) {
-    for (const storage::Device& record : stored_devices(cache, kt)) {
+    for (const storage::Device& record : stored) {
       if (!is_cpu(record)) bar_if_default_is_wrong(cache, record, family, shipment, warn);
     }
   }
