@@ -13,7 +13,8 @@ function(tuner_commands target)
 endfunction()
 
 tuner_commands(tuner_cli_results
-  SOURCES result_fields.cpp result_json.cpp result_rows.cpp result_text.cpp PUBLIC tuner_explain)
+  SOURCES result_checks.cpp result_fields.cpp result_json.cpp result_rows.cpp result_text.cpp
+  PUBLIC tuner_explain)
 
 tuner_commands(tuner_cli_run SOURCES run_command.cpp PRIVATE tuner_cli_results tuner_cluster)
 

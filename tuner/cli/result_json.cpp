@@ -3,6 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "tuner/cli/result_checks.hpp"
 #include "tuner/cli/result_fields.hpp"
 
 namespace tuner::cli {
@@ -59,10 +60,9 @@ Json best_json(const Template& kt, const DeviceInfo& device, const Verdict& verd
       {"launches", launches_json({kt, asked, verdict.configuration}, verdict.interface, device)},
       {"gain_over_default", or_null(figures.gain)},
       {"l2_method", verdict.l2_method},
-      {"max_error_ulps", verdict.worst_ulps},
-      {"tuned_size_only", !verdict.right_at_other_sizes},
       {"ties", ties},
       {"warnings", verdict.warnings}};
+  json.update(verified_fields(kt, verdict));
   json.update(limit_fields(kt, verdict, evidence));
   return json;
 }

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "tuner/cli/console.hpp"
+#include "tuner/cli/result_checks.hpp"
 #include "tuner/cli/result_rows.hpp"
 #include "tuner/compile/variant_program.hpp"
 #include "tuner/explain/failures.hpp"
@@ -111,32 +112,6 @@ std::string timing_row(const Verdict& verdict) {
   return row("timing", text);
 }
 
-std::string sizes_text(const Template& kt, const Problem& problem) {
-  std::vector<std::string> parts;
-  parts.reserve(kt.sizes.size());
-  for (std::size_t at = 0; at < kt.sizes.size(); ++at)
-    parts.push_back(fmt::format("{}={}", kt.sizes[at], problem.sizes.at(at)));
-  return join(parts, " ");
-}
-
-std::string verified_row(const Template& kt, const Verdict& verdict) {
-  if (std::ranges::none_of(kt.buffers, &Buffer::is_output))
-    return row("verified", "there is no output to check");
-  std::string text =
-      kt.default_is_reference()
-          ? "against the default configuration, for want of an `expect` or a `reference`"
-      : kt.references.empty() ? "against `expect`"
-                              : "against the `reference`";
-  if (verdict.worst_ulps != 0) text += fmt::format(", to {} ULP", with_commas(verdict.worst_ulps));
-  std::vector<std::string> sizes;
-  sizes.reserve(verdict.verified_at.size());
-  for (const Problem& problem : verdict.verified_at) sizes.push_back(sizes_text(kt, problem));
-  if (sizes.size() > 4) sizes = {count_of(sizes.size(), "other size")};
-  if (!sizes.empty()) text += ", and also at " + join(sizes, ", ");
-  if (!verdict.right_at_other_sizes && !kt.sizes.empty()) text += "; for the tuned size only";
-  return row("verified", text);
-}
-
 std::string verdict_text(const Template& kt, const DeviceInfo& device, const Verdict& verdict,
                          const Problem& tuned, const Problem& asked) {
   const Evidence evidence = evidence_of(kt, tuned, verdict, device);
@@ -148,7 +123,7 @@ std::string verdict_text(const Template& kt, const DeviceInfo& device, const Ver
   text += advice_rows(kt, diagnosis, verdict.effects) + energy_rows(kt, verdict) +
           effect_rows(kt, device, verdict.effects);
   text += launch_rows({kt, asked, verdict.configuration}, verdict.interface, device);
-  text += timing_row(verdict) + verified_row(kt, verdict);
+  text += timing_row(verdict) + verified_rows(kt, verdict);
   for (const std::string& warning : verdict.warnings) text += row("warning", warning);
   return text;
 }
@@ -234,10 +209,10 @@ std::string verbose_rows(const Template& kt, const TuningResult& result) {
 }  // namespace
 
 std::string run_text(const Template& kt, const TuningResult& result, bool verbose) {
-  std::string text = result.verdict ? verdict_text(kt, result.device, *result.verdict,
-                                                   result.problem, result.problem)
-                                    : emphasized("no variant is right") + "\n" +
-                                          subject_row(kt, result.problem, result.device);
+  std::string text =
+      result.verdict
+          ? verdict_text(kt, result.device, *result.verdict, result.problem, result.problem)
+          : no_verdict_text(result) + subject_row(kt, result.problem, result.device);
   text += search_row(result) + sharing_row(result) + failure_rows(kt, result.evaluations);
   return verbose ? text + verbose_rows(kt, result) : text;
 }

@@ -195,6 +195,24 @@ void parse_expect(Draft& draft, Cursor& cursor) {
                                              "the `expect` of " + quote(buffer.name), index})};
 }
 
+void parse_in_place(Draft& draft, Cursor& cursor) {
+  constexpr std::string_view usage = "write `inplace y = x`, for an `out` y and an `in` x";
+  Template& kt = draft.kt;
+  const Cursor start = cursor;
+  const Buffer& output = parse_output(draft, cursor, "`inplace`");
+  if (output.role != Role::out) start.fail(quote(output.name) + " is not an `out` buffer", usage);
+  cursor.expect("=", usage);
+  const Token& token = cursor.expect_identifier("the name of an input", usage);
+  const Name* input = draft.vocabulary.names.find(token.text);
+  if (input == nullptr || input->kind != Name::Kind::buffer ||
+      kt.buffers[input->index].role != Role::in) {
+    draft.file.fail(token, quote(token.text) + " is not an `in` buffer declared above", usage);
+  }
+  cursor.expect_end("give each pair a line of its own");
+  kt.in_place.push_back(
+      {static_cast<std::size_t>(&output - kt.buffers.data()), input->index, start.position()});
+}
+
 void parse_tolerance(Draft& draft, Cursor& cursor) {
   constexpr std::string_view usage = "a tolerance is `exact`, `ulp N`, or `rel R` and/or `abs A`";
   const Cursor start = cursor;

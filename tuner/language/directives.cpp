@@ -154,6 +154,7 @@ constexpr auto directives =
                               {"expect", parse_expect},
                               {"reference", with<parse_launch, true>},
                               {"tolerance", parse_tolerance},
+                              {"inplace", parse_in_place},
                               {"verify", parse_verify},
                               {"bytes", parse_bytes},
                               {"flops", parse_flops},

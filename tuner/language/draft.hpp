@@ -54,6 +54,7 @@ void parse_directive(Draft& draft, Cursor cursor);
 void parse_buffer(Draft& draft, Cursor& cursor, Buffer::Role role);
 void parse_value_line(Draft& draft, Cursor& cursor);
 void parse_expect(Draft& draft, Cursor& cursor);
+void parse_in_place(Draft& draft, Cursor& cursor);
 void parse_tolerance(Draft& draft, Cursor& cursor);
 void parse_launch(Draft& draft, Cursor& cursor, bool is_reference);
 

@@ -26,6 +26,8 @@ class KeyWriter {
     add_all(kt_.archs);
     hasher_.add(std::ssize(kt_.options));
     for (const Snippet& flag : kt_.options) add(flag.text);
+    for (const InPlace& pair : kt_.in_place)
+      hasher_.add("inplace").add(pair.output).add(pair.input);
     return hasher_.hex();
   }
 
@@ -76,7 +78,7 @@ class KeyWriter {
   }
 
   void add(const RandomInit& random) {
-    hasher_.add("random");
+    hasher_.add(random.is_normal ? "normal" : "random");
     add(random.low);
     add(random.high);
   }
@@ -109,6 +111,7 @@ class KeyWriter {
     add(value.name);
     add(value.type);
     add(value.code);
+    if (value.is_only) hasher_.add("only");
   }
 
   void add(const Launch& launch) {

@@ -48,10 +48,11 @@ struct Let {
   Expression value;
 };
 
-// `random(lo, hi)`. A buffer with no INIT has none of the alternatives in Init.
+// `random(lo, hi)` or `normal(mean, sd)`. A buffer with no INIT has no alternative of Init.
 struct RandomInit {
-  Snippet low;
-  Snippet high;
+  Snippet low;   // Or the mean.
+  Snippet high;  // Or the standard deviation.
+  bool is_normal = false;
 };
 
 // `file("x.npy")`, read when the template is.
@@ -105,6 +106,14 @@ struct Value {
   std::string name;
   Snippet type;
   Snippet code;
+  Position position;
+  bool is_only = false;  // Written `only(…)`, so it is not checked at other values.
+};
+
+// `inplace y = x`: a caller may pass one address for both. By index in Template::buffers.
+struct InPlace {
+  std::size_t output = 0;
+  std::size_t input = 0;
   Position position;
 };
 
@@ -213,6 +222,7 @@ struct Template {
   std::vector<Let> lets;
   std::vector<Expression> requirements;
   std::vector<Buffer> buffers;
+  std::vector<InPlace> in_place;
   std::vector<Value> values;
   std::vector<Launch> launches;
   std::vector<Launch> references;

@@ -14,7 +14,8 @@ tuner_library(tuner_measure
   SOURCES arguments.cpp device_client.cpp oracle.cpp oracle_program.cpp plan.cpp prebuilt_checks.cpp
           protocol.cpp status.cpp worker/batch.cpp worker/checker.cpp worker/counters.cpp
           worker/energy.cpp worker/findings.cpp worker/gauge.cpp worker/guarded_buffer.cpp
-          worker/handler.cpp worker/runner.cpp worker/serve.cpp worker/testbed.cpp worker/timer.cpp worker/tolerances.cpp
+          worker/handler.cpp worker/races.cpp worker/runner.cpp worker/serve.cpp worker/testbed.cpp
+          worker/timer.cpp worker/tolerances.cpp
           worker/watchdog.cpp worker/yardsticks.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/prebuilt_check_images.cpp
   PUBLIC tuner_checks_program tuner_compile tuner_device

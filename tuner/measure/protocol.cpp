@@ -47,6 +47,7 @@ TUNER_WIRE_FIELDS(Prepare, slot, oracle_image, numbers, buffers, symbols, refere
 TUNER_WIRE_FIELDS(Measure, runnable, best_us)
 TUNER_WIRE_FIELDS(Check, runnable, least_rounds, most_rounds, seconds)
 TUNER_WIRE_FIELDS(CheckOverread, runnable, alignment)
+TUNER_WIRE_FIELDS(CheckRaces, runnable, plan)
 TUNER_WIRE_FIELDS(Sample, runnable, expected_us)
 TUNER_WIRE_FIELDS(MeasureCeilings, image, symbols)
 TUNER_WIRE_FIELDS(MeasureYardsticks, runnable, work)

@@ -10,6 +10,7 @@
 #include "tuner/language/template.hpp"
 #include "tuner/measure/device_code/check_types.cuh"
 #include "tuner/measure/plan.hpp"
+#include "tuner/measure/race_request.hpp"
 #include "tuner/measure/readings.hpp"
 #include "tuner/measure/status.hpp"
 
@@ -108,6 +109,12 @@ struct CheckOverread {
   std::size_t alignment = 16;
 };
 
+// Checks it under conditions that bring races and stale state out.
+struct CheckRaces {
+  Runnable runnable;
+  RacePlan plan;
+};
+
 // Times one long batch.
 struct Sample {
   Runnable runnable;
@@ -141,10 +148,11 @@ struct ReadCounters {
 
 }  // namespace request
 
-using Request = std::variant<request::Open, request::Configure, request::Evaluate, request::Prepare,
-                             request::Measure, request::Check, request::CheckOverread,
-                             request::Sample, request::MeasureYardsticks, request::MeasureCeilings,
-                             request::MeasureEnergy, request::ReadCounters>;
+using Request =
+    std::variant<request::Open, request::Configure, request::Evaluate, request::Prepare,
+                 request::Measure, request::Check, request::CheckOverread, request::CheckRaces,
+                 request::Sample, request::MeasureYardsticks, request::MeasureCeilings,
+                 request::MeasureEnergy, request::ReadCounters>;
 
 struct Reply {
   // A request that could not be served at all.

@@ -95,6 +95,7 @@ void Final::admit(const Configuration& configuration, double expected_us) {
   if (std::ranges::count(rejected_, configuration) != 0) return;
   field_.push_back(
       {configuration, expected_us, evaluator_.variants().request_alone(configuration)});
+  race_checks_.expect(configuration);
 }
 
 bool Final::drop_failed() {
@@ -205,6 +206,9 @@ bool Final::recheck() {
     finalist.outcome = reply.outcome;
     finalist.worst_ulps = reply.worst_ulps;
     add_context(finalist.outcome, "right in some runs, but not in all");
+    if (!finalist.outcome.ok()) continue;
+    finalist.outcome =
+        race_checks_.check(finalist.configuration, finalist.runnable, &finalist == &field_.front());
   }
   return drop_failed();
 }

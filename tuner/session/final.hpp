@@ -7,6 +7,7 @@
 #include "tuner/session/evaluator.hpp"
 #include "tuner/session/ledger.hpp"
 #include "tuner/session/race.hpp"
+#include "tuner/session/race_checks.hpp"
 
 namespace tuner {
 
@@ -59,6 +60,7 @@ class Final {
   Lab& lab_;
   Ledger& ledger_;
   Evaluator& evaluator_;
+  RaceChecks race_checks_{lab_, evaluator_};
   std::list<Finalist> field_;
   std::vector<Configuration> rejected_;
   Race race_;

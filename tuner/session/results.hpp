@@ -73,6 +73,7 @@ struct TuningResult {
   std::size_t reused = 0;
   std::vector<Evaluation> evaluations;
   std::optional<Verdict> verdict;
+  std::string refusal;  // Why there is none, where the variants' statuses do not say.
   Profile profile;
   std::vector<Contribution> contributions;
 };

@@ -9,8 +9,12 @@
 #include "tuner/measure/plan.hpp"
 #include "tuner/measure/readings.hpp"
 #include "tuner/session/effects.hpp"
+#include "tuner/session/size_range.hpp"
 
 namespace tuner {
+
+// Raised when the checks change, so that the next run checks stored results again.
+inline constexpr int current_checks = 2;
 
 struct Timing {
   double time_us = 0;  // The median of the samples.
@@ -35,18 +39,23 @@ struct Verdict {
     std::optional<Timing> timing;  // Empty if it failed a check.
     Interface interface;           // Empty if it did not compile.
     bool right_at_other_sizes = false;
+    std::optional<SizeRange> range;  // Only if it failed beyond it. Else it serves at any size.
   };
 
   Configuration configuration;
   Timing timing;
   std::string l2_method;
   std::string toolchain;
+  int checks = current_checks;  // Those that it passed.
   std::uint64_t worst_ulps = 0;
+  double worst_error = 0;  // As a share of the right value's size plus the typical one's.
   Interface interface;
   std::vector<Constants::Fill> fills;
   bool right_at_other_sizes = false;
-  bool in_template_lists = true;               // False if only --param offered it.
-  std::vector<Problem> verified_at;            // Besides the tuned size.
+  std::optional<SizeRange> range;      // Where it serves. Verdicts of the first checks have none.
+  std::vector<std::string> data_sets;  // The other data that it passed on: "signed", "zero".
+  bool in_template_lists = true;       // False if only --param offered it.
+  std::vector<Problem> verified_at;    // Besides the tuned size.
   std::vector<std::string> size_requirements;  // Those under which these sizes were chosen.
   Baseline baseline;
   std::vector<Finalist> finalists;  // The best first.

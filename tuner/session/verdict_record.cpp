@@ -19,6 +19,7 @@ using Document = nlohmann::json;
 
 // The names of these fields are part of the cache's format.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timing, time_us, noise, samples)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeRange, least, most)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProbedType, name, bytes, pointee_bytes, is_enum)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompiledKernel, symbol, identity, registers, spill_bytes,
                                    shared_bytes, barriers, max_threads)
@@ -49,6 +50,14 @@ Document stored_effect(const Template& kt, const ParamEffect& effect) {
           {"slowdown", effect.slowdown},
           {"matters", effect.matters},
           {"edge", effect.edge}};
+}
+
+std::optional<SizeRange> range_from(const Template& kt, const Document& owner) {
+  auto range = owner.value("range", Document()).get<std::optional<SizeRange>>();
+  const auto fits = [&](const SizeRange::Sizes& sizes) { return sizes.size() == kt.sizes.size(); };
+  if (range && !(fits(range->least) && std::ranges::all_of(range->most, fits)))
+    throw std::length_error("its range does not match its sizes");
+  return range;
 }
 
 ParamEffect effect_from(const Template& kt, const Document& json) {
@@ -87,7 +96,11 @@ storage::Verdict to_record(const Template& kt, const Verdict& verdict) {
   const Verdict::Baseline& baseline = verdict.baseline;
   Document details = {{"timing", verdict.timing},
                       {"l2_method", verdict.l2_method},
+                      {"checks", verdict.checks},
                       {"worst_ulps", verdict.worst_ulps},
+                      {"worst_error", verdict.worst_error},
+                      {"range", verdict.range},
+                      {"data_sets", verdict.data_sets},
                       {"interface", verdict.interface},
                       {"right_at_other_sizes", verdict.right_at_other_sizes},
                       {"in_template_lists", verdict.in_template_lists},
@@ -97,6 +110,7 @@ storage::Verdict to_record(const Template& kt, const Verdict& verdict) {
                        {{"params", params(baseline.configuration)},
                         {"timing", baseline.timing ? Document(*baseline.timing) : Document()},
                         {"interface", baseline.interface},
+                        {"range", baseline.range},
                         {"right_at_other_sizes", baseline.right_at_other_sizes}}}};
   for (const char* list : {"fills", "verified_at", "finalists", "effects"})
     details[list] = Document::array();
@@ -131,6 +145,10 @@ Verdict verdict_from(const Template& kt, const storage::Verdict& record) try {
   details.at("timing").get_to(verdict.timing);
   details.at("l2_method").get_to(verdict.l2_method);
   details.at("worst_ulps").get_to(verdict.worst_ulps);
+  verdict.checks = details.value("checks", 1);
+  verdict.worst_error = details.value("worst_error", 0.0);
+  verdict.range = range_from(kt, details);
+  verdict.data_sets = details.value("data_sets", std::vector<std::string>());
   details.at("interface").get_to(verdict.interface);
   details.at("right_at_other_sizes").get_to(verdict.right_at_other_sizes);
   details.at("in_template_lists").get_to(verdict.in_template_lists);
@@ -140,6 +158,7 @@ Verdict verdict_from(const Template& kt, const storage::Verdict& record) try {
   verdict.baseline.configuration = params(baseline);
   if (!baseline.at("timing").is_null())
     verdict.baseline.timing = baseline.at("timing").get<Timing>();
+  verdict.baseline.range = range_from(kt, baseline);
   baseline.at("interface").get_to(verdict.baseline.interface);
   baseline.at("right_at_other_sizes").get_to(verdict.baseline.right_at_other_sizes);
   for (const Document& fill : details.at("fills")) {

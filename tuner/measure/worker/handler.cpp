@@ -5,6 +5,7 @@
 #include "tuner/measure/pace.hpp"
 #include "tuner/measure/worker/counters.hpp"
 #include "tuner/measure/worker/energy.hpp"
+#include "tuner/measure/worker/races.hpp"
 #include "tuner/measure/worker/yardsticks.hpp"
 #include "tuner/support/hash.hpp"
 #include "tuner/support/stopwatch.hpp"
@@ -135,6 +136,10 @@ Reply Handler::operator()(const request::CheckOverread& request) {
   return {.outcome = testbed(request.runnable.slot)
                          .check(runner_for(request.runnable), 1, request.alignment)
                          .outcome};
+}
+
+Reply Handler::operator()(const request::CheckRaces& request) {
+  return {.outcome = check_races(*bench_, testbed(request.runnable.slot), request)};
 }
 
 Reply Handler::operator()(const request::Sample& request) {

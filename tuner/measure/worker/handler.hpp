@@ -26,6 +26,7 @@ class Handler {
   Reply operator()(const request::Measure& request);
   Reply operator()(const request::Check& request);
   Reply operator()(const request::CheckOverread& request);
+  Reply operator()(const request::CheckRaces& request);
   Reply operator()(const request::Sample& request);
   Reply operator()(const request::MeasureYardsticks& request);
   Reply operator()(const request::MeasureCeilings& request);

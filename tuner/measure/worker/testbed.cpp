@@ -285,18 +285,13 @@ Testbed::Checked Testbed::judge(std::vector<Finding> findings) {
   return checked;
 }
 
-// So that whatever the variant keeps in its scratch buffers is not from the usual inputs. Only
-// random inputs are changed, since any other draw of those is as valid.
-bool Testbed::run_on_other_data(const Runner& runner) {
-  const auto keeps = [](const Plan::Scratch& scratch) { return scratch.fill.empty(); };
-  if (std::ranges::none_of(runner.plan().scratch, keeps)) return false;
+void Testbed::run_on_other_data(const Runner& runner) {
   const std::vector<Address> addresses = arrange(runner, 0);
   for (std::size_t index = 0; index < storage_.size(); ++index) {
     if (buffers()[index].initial.kind == Generator::Kind::random)
       randomize(index, addresses[index], " again");
   }
   run_once(runner, addresses, bench_.timeout_s);
-  return true;
 }
 
 Outcome Testbed::check_streams(const Runner& runner) {
@@ -309,9 +304,14 @@ Outcome Testbed::check_streams(const Runner& runner) {
 }
 
 Testbed::Checked Testbed::check(const Runner& runner, int round,
-                                std::optional<std::size_t> end_alignment) {
-  const bool after_other_data = round == 3 && run_on_other_data(runner);
-  const double time_us = run_once(runner, arrange(runner, round, end_alignment), bench_.timeout_s);
+                                std::optional<std::size_t> end_alignment,
+                                const std::function<void()>& before_run) {
+  const auto keeps = [](const Plan::Scratch& scratch) { return scratch.fill.empty(); };
+  const bool after_other_data = round == 3 && std::ranges::any_of(runner.plan().scratch, keeps);
+  if (after_other_data) run_on_other_data(runner);
+  const std::vector<Address> addresses = arrange(runner, round, end_alignment);
+  if (before_run) before_run();
+  const double time_us = run_once(runner, addresses, bench_.timeout_s);
   Checked checked = inspect(runner, round);
   checked.time_us = time_us;
   if (after_other_data && !checked.outcome.ok()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -44,8 +45,13 @@ class Testbed {
 
   // Runs a variant from fresh inputs and poisoned outputs, and checks all that it left. Poison,
   // guard zones and the garbage in scratch buffers differ from round to round.
+  // `before_run` may queue work between the readying of the buffers and the run.
   Checked check(const Runner& runner, int round,
-                std::optional<std::size_t> end_alignment = std::nullopt);
+                std::optional<std::size_t> end_alignment = std::nullopt,
+                const std::function<void()>& before_run = {});
+  // Runs it unchecked, so that what it keeps is not from the usual inputs. Only random inputs are
+  // changed, since any other draw of those is as valid.
+  void run_on_other_data(const Runner& runner);
 
   // Readies the buffers and symbols as check() does, and returns where the buffers are.
   std::vector<Address> arrange(const Runner& runner, int round,
@@ -68,7 +74,6 @@ class Testbed {
 
   void generate(const Generator& generator, std::size_t buffer, Address target, Module& oracle);
   void randomize(std::size_t buffer, Address target, std::string_view salt);
-  bool run_on_other_data(const Runner& runner);
   Outcome check_streams(const Runner& runner);
   Outcome run_reference(Module& oracle, Generator::Kind source);
   Outcome find_unwritten_reference(const Runner& reference, Generator::Kind source);
