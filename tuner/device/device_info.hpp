@@ -30,6 +30,7 @@ struct DeviceInfo {
   std::int64_t threads_per_block = 1024;
   Extent max_block = {1024, 1024, 64};
   Extent max_grid = {2147483647, 65535, 65535};
+  bool under_mps = false;  // A fault in one program then ends all that share the GPU.
 
   [[nodiscard]] bool is_cpu() const { return kind == "cpu"; }
 };

@@ -7,7 +7,7 @@ namespace tuner {
 TUNER_WIRE_FIELDS(DeviceInfo, name, kind, uuid, driver, arch, sm_count, memory_bytes, l2_bytes,
                   clock_khz, memory_clock_khz, memory_bus_bits, shared_bytes_per_block,
                   shared_bytes_per_sm, reserved_shared_bytes, registers_per_sm, registers_per_block,
-                  threads_per_sm, threads_per_block, max_block, max_grid)
+                  threads_per_sm, threads_per_block, max_block, max_grid, under_mps)
 TUNER_WIRE_FIELDS(Geometry, grid, block, shared_bytes, stream, cooperative)
 TUNER_WIRE_FIELDS(Plan::Argument, buffer, bytes)
 TUNER_WIRE_FIELDS(Plan::Launch, line, symbol, geometry, arguments)

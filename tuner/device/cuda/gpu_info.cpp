@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <filesystem>
 
 #include "tuner/device/cuda/driver.hpp"
 #include "tuner/support/error.hpp"
@@ -26,6 +27,20 @@ std::string uuid_of(CUdevice device) {
     text += fmt::format("{:02x}", static_cast<unsigned char>(uuid.bytes[i]));
   }
   return text;
+}
+
+bool is_under_mps(CUdevice device) {
+  constexpr int mps_enabled = 133;  // CU_DEVICE_ATTRIBUTE_MPS_ENABLED, which older headers lack.
+  int enabled = 0;
+  if (driver().device_get_attribute(&enabled, static_cast<CUdevice_attribute>(mps_enabled),
+                                    device) == CUDA_SUCCESS) {
+    return enabled != 0;
+  }
+  // A driver that is too old to tell uses MPS whenever it finds the daemon here.
+  const std::string chosen = environment("CUDA_MPS_PIPE_DIRECTORY");
+  std::error_code ignored;
+  return exists(std::filesystem::path(chosen.empty() ? "/tmp/nvidia-mps" : chosen) / "control",
+                ignored);
 }
 
 }  // namespace
@@ -103,6 +118,7 @@ DeviceInfo gpu_info(int ordinal) {
       .max_grid = {attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
                    attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
                    attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)},
+      .under_mps = is_under_mps(device),
   };
 }
 
