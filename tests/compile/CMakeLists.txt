@@ -4,3 +4,7 @@ tuner_test(scheduling_test
 target_compile_definitions(scheduling_test PRIVATE TUNER_PROGRAM="$<TARGET_FILE:tuner>")
 add_dependencies(scheduling_test tuner)
 tuner_program_tests(headers)
+
+tuner_test(disturbed_program_test SOURCES disturbed_program_test.cpp LIBRARIES tuner_compile)
+target_compile_definitions(disturbed_program_test PRIVATE
+  TUNER_SYNCHRONIZED="${PROJECT_SOURCE_DIR}/tests/gpu/synchronized")

@@ -38,7 +38,7 @@ struct Variant {
   bool killed = false;
 
   std::shared_ptr<const std::string> image;  // Perhaps shared with other variants.
-  std::string ptx;
+  std::string ptx;                           // If it was compiled alone.
   Interface interface;
   bool compiled_alone = true;  // From the template's source just as it is.
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tuner/compile/disturbed_program.hpp"
 #include "tuner/compile/variant_program.hpp"
 #include "tuner/support/text.hpp"
 
@@ -77,12 +78,21 @@ VariantQueue::Handle VariantQueue::request_alone(const Configuration& configurat
   return enqueue(configuration, true);
 }
 
+VariantQueue::Handle VariantQueue::request_disturbed(const Configuration& configuration) {
+  const std::string key = code_key(configuration) + "disturbed";
+  const auto found = known_.find(key);
+  if (found != known_.end() && !found->second->killed) return found->second;
+  const auto variant = std::make_shared<Variant>();
+  alterations_.push_back({configuration, request_alone(configuration), variant});
+  remember(key, variant);
+  advance();
+  return variant;
+}
+
 VariantQueue::Handle VariantQueue::enqueue(const Configuration& configuration, bool alone) {
   const auto variant = std::make_shared<Variant>();
   variant->compiled_alone = alone;
-  const std::string key = code_key(configuration);
-  if (known_.insert_or_assign(key, variant).second) known_order_.push_back(key);
-  forget_oldest();
+  remember(code_key(configuration), variant);
   Order order{configuration, variant, join(instance(configuration).options(), "\n"), alone};
   if (alone) {
     compile_alone(std::move(order));
@@ -92,7 +102,8 @@ VariantQueue::Handle VariantQueue::enqueue(const Configuration& configuration, b
   return variant;
 }
 
-void VariantQueue::forget_oldest() {
+void VariantQueue::remember(const std::string& key, Handle variant) {
+  if (known_.insert_or_assign(key, std::move(variant)).second) known_order_.push_back(key);
   if (known_order_.size() <= most_remembered) return;
   known_.erase(known_order_.front());
   known_order_.pop_front();
@@ -100,6 +111,7 @@ void VariantQueue::forget_oldest() {
 
 void VariantQueue::abandon() {
   waiting_.clear();
+  alterations_.clear();
   pool_.abandon();
   std::erase_if(known_,
                 [](const auto& entry) { return entry.second->state == Variant::State::compiling; });
@@ -146,6 +158,11 @@ std::vector<VariantQueue::Order> VariantQueue::take_batch() {
 }
 
 void VariantQueue::advance() {
+  std::erase_if(alterations_, [this](const Alteration& alteration) {
+    if (alteration.original->state == Variant::State::compiling) return false;
+    compile_altered(alteration);
+    return true;
+  });
   while (!waiting_.empty() && pool_.idle() > 0) {
     std::vector<Order> batch = take_batch();
     const bool precompiles = !arch_.empty() && kt_.code.includes_hoistable &&
@@ -160,7 +177,7 @@ void VariantQueue::advance() {
 
 void VariantQueue::compile_alone(Order order) {
   Program program = program_alone(instance(order.configuration), arch_);
-  program.wants_ptx = default_ == nullptr;
+  program.wants_ptx = true;
   order.variant->compiled_alone = true;
   pool_.submit(program, [this, order = std::move(order)](Compiled compiled) {
     totals_ = {totals_.programs + 1, totals_.variants + 1, totals_.seconds + compiled.seconds};
@@ -179,6 +196,29 @@ void VariantQueue::compile_alone(Order order) {
     variant.interface = interfaces_in(binary, {&only, 1}, kt_.launches).front();
     variant.image = std::make_shared<const std::string>(std::move(binary.image));
     variant.ptx = std::move(binary.ptx);
+  });
+}
+
+void VariantQueue::compile_altered(const Alteration& alteration) {
+  const Variant& original = *alteration.original;
+  const std::shared_ptr<Variant>& variant = alteration.variant;
+  if (original.state == Variant::State::failed) {
+    *variant = original;
+    return;
+  }
+  const auto program = disturbed_program(instance(alteration.configuration), original, arch_);
+  if (!program) {
+    variant->state = Variant::State::ok;
+    return;
+  }
+  pool_.submit(*program, [this, variant](Compiled compiled) {
+    ++totals_.programs;
+    totals_.seconds += compiled.seconds;
+    Binary& binary = compiled.binary;
+    *variant = {.state = binary.ok ? Variant::State::ok : Variant::State::failed,
+                .errors = std::move(binary.log),
+                .killed = compiled.killed,
+                .image = std::make_shared<const std::string>(std::move(binary.image))};
   });
 }
 

@@ -25,7 +25,7 @@ class VariantQueue : public EventSource {
     double seconds = 0;  // Summed over the processes.
   };
 
-  // `arch` is empty for the cpu device. The default is requested at once, alone and with its PTX.
+  // `arch` is empty for the cpu device. The default is requested at once, alone.
   VariantQueue(const Template& kt, Problem problem, Configuration default_configuration,
                std::string arch, CompilePool& pool, EventLoop& loop);
   ~VariantQueue() override;
@@ -36,6 +36,9 @@ class VariantQueue : public EventSource {
   Handle request(const Configuration& configuration);
   // The very code that the configuration compiles to by itself.
   Handle request_alone(const Configuration& configuration);
+  // That code as disturbed_program() alters it, for a GPU. It has no interface, and no image where
+  // there is nothing to disturb.
+  Handle request_disturbed(const Configuration& configuration);
   [[nodiscard]] const Handle& default_variant() const { return default_; }
 
   // For when all that is requested will be needed. Quick compiles then come last, where they fill
@@ -59,6 +62,11 @@ class VariantQueue : public EventSource {
     std::string options;
     bool alone = false;
   };
+  struct Alteration {
+    Configuration configuration;
+    Handle original;
+    std::shared_ptr<Variant> variant;
+  };
   enum class Sharing { untried, proven, impossible };
 
   [[nodiscard]] Instance instance(const Configuration& configuration) const;
@@ -71,7 +79,8 @@ class VariantQueue : public EventSource {
   void compile_alone(Order order);
   void compile_shared(std::vector<Order> batch);
   void finish_shared(std::vector<Order> batch, bool has_witness, Compiled compiled);
-  void forget_oldest();
+  void compile_altered(const Alteration& alteration);
+  void remember(const std::string& key, Handle variant);
 
   const Template& kt_;
   Problem problem_;
@@ -83,6 +92,7 @@ class VariantQueue : public EventSource {
   std::unordered_map<std::string, Handle> known_;
   std::deque<std::string> known_order_;
   std::deque<Order> waiting_;
+  std::vector<Alteration> alterations_;  // Whose originals are still compiling.
   Sharing sharing_ = Sharing::untried;
   std::size_t failed_batches_ = 0;
   std::size_t good_batches_ = 0;

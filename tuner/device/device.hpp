@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "tuner/device/device_info.hpp"
+#include "tuner/device/disturbance.hpp"
 
 namespace tuner {
 
@@ -78,6 +79,8 @@ class Device {
   virtual std::size_t free_bytes() = 0;
   virtual std::unique_ptr<Memory> allocate(std::size_t least_bytes) = 0;
   virtual std::unique_ptr<Module> load(std::string_view image) = 0;
+  // For later launches from a module of load(). On a GPU, its code is from disturbed_program().
+  virtual void disturb(Module& module, const Disturbance& disturbance) = 0;
 
   virtual void upload(Address target, std::string_view bytes) = 0;
   virtual std::string download(Range source) = 0;  // Waits.

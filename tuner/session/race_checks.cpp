@@ -1,14 +1,167 @@
 #include "tuner/session/race_checks.hpp"
 
-namespace tuner {
+#include <fmt/core.h>
 
-void RaceChecks::expect(const Configuration& configuration) {
-  evaluator_.variants().request_alone(configuration);
+#include <algorithm>
+#include <array>
+
+namespace tuner {
+namespace {
+
+// Repeated, these are in most types: huge, hugely negative, zero, NaN or -1, and small or true.
+// No one of them shows through a maximum, a minimum, a sum and a product alike.
+constexpr std::array<std::uint8_t, 5> garbage_bytes = {0x7b, 0xfb, 0x00, 0xff, 0x01};
+
+struct Provocation {
+  RacePlan plan;
+  std::string_view diagnosis;
+};
+
+double seconds_to_spend(const DeviceInfo& device, bool is_winner) {
+  return (is_winner ? 0.04 : 0.004) * (device.is_cpu() ? 5 : 1);
 }
 
-Outcome RaceChecks::check(const Configuration& /*configuration*/, const Runnable& runnable,
+RacePlan garbage_plan(const DeviceInfo& device, bool is_winner) {
+  RacePlan plan{.least_rounds = is_winner ? garbage_bytes.size() : 1,
+                .seconds = seconds_to_spend(device, is_winner)};
+  for (const std::uint8_t byte : garbage_bytes) plan.rounds.push_back({.shared_byte = byte});
+  return plan;
+}
+
+// On the cpu device, two opposite orders put each thread ahead of each other one. A GPU's delays
+// are random, and must outlast whatever lies between two barriers: from about 1 us to 64 us.
+RacePlan order_plan(const DeviceInfo& device, Disturbance::Order order, bool is_winner) {
+  const bool is_of_warps = order == Disturbance::Order::warps;
+  const std::size_t least_on_gpu = is_of_warps ? 8 : 2;
+  const std::size_t least_on_cpu = is_of_warps ? 1 : 2;
+  const std::uint32_t most = (device.is_cpu() ? 2 : 8) * (is_winner ? 3 : 1);
+  RacePlan plan{.seconds = seconds_to_spend(device, is_winner)};
+  if (is_winner) plan.least_rounds = device.is_cpu() ? least_on_cpu : least_on_gpu;
+  for (std::uint32_t shuffle = 0; shuffle < most; ++shuffle) {
+    const std::uint32_t pair = shuffle / 2;
+    plan.rounds.push_back({order, shuffle, 2048U << (pair % 4 * 2), garbage_bytes.at(pair % 2)});
+  }
+  return plan;
+}
+
+bool uses_shared_memory(const Plan& plan, const Interface& interface) {
+  return std::ranges::any_of(plan.launches, [&](const Plan::Launch& launch) {
+    return launch.geometry.shared_bytes + interface.kernels.at(launch.line).compiled.shared_bytes >
+           0;
+  });
+}
+
+// A variable may also hide in a function or behind a macro, which only the winner is tried for.
+bool may_keep_state(const Code& code, const Plan& plan, bool is_winner) {
+  const auto is_kept = [](const Plan::Scratch& scratch) { return scratch.fill.empty(); };
+  const auto is_named = [&](const char* word) {
+    return std::ranges::binary_search(code.identifiers, word);
+  };
+  return code.has_device_variables || std::ranges::any_of(plan.scratch, is_kept) ||
+         (is_winner &&
+          std::ranges::any_of(std::array{"static", "__device__", "__managed__"}, is_named));
+}
+
+}  // namespace
+
+void RaceChecks::expect(const Configuration& configuration) {
+  if (!lab_.device().is_cpu()) evaluator_.variants().request_disturbed(configuration);
+}
+
+Outcome RaceChecks::check(const Configuration& configuration, const Runnable& runnable,
                           bool is_winner) {
-  return lab_.client().call(request::CheckRaces{runnable, {is_winner ? 4 : 1, 4}}).outcome;
+  if (std::ranges::any_of(passed_, [&](const auto& each) {
+        return each.first == configuration && (each.second || !is_winner);
+      })) {
+    return {};
+  }
+  Outcome outcome = check_state(runnable, is_winner);
+  if (outcome.ok()) outcome = check_disturbed(configuration, runnable, is_winner);
+  if (outcome.ok()) passed_.emplace_back(configuration, is_winner);
+  return outcome;
+}
+
+Outcome RaceChecks::run(const Runnable& runnable, RacePlan plan) {
+  return lab_.client().call(request::CheckRaces{runnable, std::move(plan)}).outcome;
+}
+
+// Variables are dirtied only by the variant's own runs. Garbage in them would fail a table, or a
+// counter that the last block resets.
+Outcome RaceChecks::check_state(const Runnable& runnable, bool is_winner) {
+  if (!may_keep_state(lab_.workshop().kt().code, runnable.plan, is_winner)) return {};
+  for (const int kind : {0, 1, 2}) {
+    Outcome outcome = run(runnable, {.other_data = kind});
+    const bool died = outcome.status == Status::crashed || outcome.status == Status::timeout;
+    // Only another draw is sure to be data that the kernel is meant for.
+    if (outcome.ok() || (died && kind != 0)) continue;
+    add_context(
+        outcome,
+        "depends on what a run on other inputs left in a __device__ variable or in scratch");
+    return outcome;
+  }
+  return {};
+}
+
+Outcome RaceChecks::check_disturbed(const Configuration& configuration, Runnable runnable,
+                                    bool is_winner) {
+  const DeviceInfo& device = lab_.device();
+  const auto give_up = [&](std::string_view what, std::string_view reason) {
+    if (!is_winner) return;
+    lab_.workshop().observer().on_notice(
+        fmt::format("the fastest variant is not fully checked for races, since {}: {}", what,
+                    reason.substr(0, reason.find('\n'))));
+  };
+  const VariantQueue::Handle original = evaluator_.variants().request_alone(configuration);
+  const VariantQueue::Handle code =
+      device.is_cpu() ? original : evaluator_.variants().request_disturbed(configuration);
+  lab_.loop().run_until([&] {
+    return original->state != Variant::State::compiling && code->state != Variant::State::compiling;
+  });
+  if (original->state == Variant::State::failed) return compile_failure(*original);
+  if (code->state == Variant::State::failed) {
+    give_up("its altered copy does not compile", code->errors);
+    return {};
+  }
+  if (!code->image) return {};
+  runnable.image = *code->image;
+
+  std::vector<Provocation> provocations = {
+      {order_plan(device, Disturbance::Order::warps, is_winner),
+       "has a race, since it fails when warps and blocks run in another order (is a "
+       "__syncthreads() missing?)"},
+      {order_plan(device, Disturbance::Order::lanes, is_winner),
+       "has a race, since it fails when the threads of a warp do not run in step (is a "
+       "__syncwarp() missing?)"}};
+  if (uses_shared_memory(runnable.plan, original->interface)) {
+    provocations.insert(provocations.begin(), {garbage_plan(device, is_winner),
+                                               "reads shared memory before it is written"});
+  }
+  for (const auto& [plan, diagnosis] : provocations) {
+    Outcome outcome = run(runnable, plan);
+    if (outcome.ok()) continue;
+    const bool is_delayed = plan.rounds.front().order != Disturbance::Order::usual;
+    if (is_delayed && outcome.status == Status::timeout) {
+      give_up("it is too slow with its threads held back", outcome.message);
+      return {};
+    }
+    if (outcome.status == Status::cannot_launch || fails_undisturbed(runnable, outcome)) {
+      give_up("its altered copy does not work", outcome.message);
+      return {};
+    }
+    add_context(outcome, diagnosis);
+    return outcome;
+  }
+  return {};
+}
+
+// Altered code may round differently, say. Then it fails in the same way whatever it is put
+// through.
+bool RaceChecks::fails_undisturbed(const Runnable& altered, const Outcome& failure) {
+  if (lab_.device().is_cpu()) return false;
+  return std::ranges::all_of(std::array<std::uint8_t, 2>{0x00, 0xff}, [&](std::uint8_t byte) {
+    const Outcome outcome = run(altered, {.rounds = {{.shared_byte = byte}}});
+    return outcome.status == failure.status && outcome.message == failure.message;
+  });
 }
 
 }  // namespace tuner

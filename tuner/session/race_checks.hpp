@@ -1,5 +1,9 @@
 #pragma once
 
+#include <string_view>
+#include <utility>
+#include <vector>
+
 #include "tuner/session/evaluator.hpp"
 
 namespace tuner {
@@ -11,12 +15,19 @@ class RaceChecks {
 
   // For a configuration that has joined the final, so that any code for it compiles meanwhile.
   void expect(const Configuration& configuration);
-  // `runnable` is the code that would ship, at the tuned size. The winner gets more rounds.
+  // `runnable` is the code that would ship, at the tuned size. The winner gets more rounds. What a
+  // configuration has passed is not repeated.
   Outcome check(const Configuration& configuration, const Runnable& runnable, bool is_winner);
 
  private:
+  Outcome check_state(const Runnable& runnable, bool is_winner);
+  Outcome check_disturbed(const Configuration& configuration, Runnable runnable, bool is_winner);
+  bool fails_undisturbed(const Runnable& altered, const Outcome& failure);
+  Outcome run(const Runnable& runnable, RacePlan plan);
+
   Lab& lab_;
   Evaluator& evaluator_;
+  std::vector<std::pair<Configuration, bool>> passed_;  // And whether as the winner.
 };
 
 }  // namespace tuner

@@ -5,7 +5,8 @@ tuner_library(tuner_cpu
     compile/rewrite.cpp compile/sources.cpp compile/stand_ins.cpp compile/toolchain.cpp
     compile/unsupported.cpp
     run/block_runner.cpp run/block_sync.cpp run/fault.cpp run/fiber.cpp run/launch.cpp
-    run/loaded_module.cpp run/machine.cpp run/mapping.cpp run/shared_memory.cpp run/thread_pool.cpp
+    run/loaded_module.cpp run/machine.cpp run/mapping.cpp run/reversed_blocks.cpp
+    run/shared_memory.cpp run/thread_order.cpp run/thread_pool.cpp
   PUBLIC tuner_support
   PRIVATE Boost::context)
 

@@ -60,6 +60,10 @@ class CpuDevice final : public Device {
 
   std::unique_ptr<Module> load(std::string_view image) override { return load_module(image); }
 
+  void disturb(Module& module, const Disturbance& disturbance) override {
+    disturb_module(module, disturbance);
+  }
+
   void upload(Address target, std::string_view bytes) override {
     copy(target, {reinterpret_cast<Address>(bytes.data()), bytes.size()});
   }
@@ -83,7 +87,8 @@ class CpuDevice final : public Device {
               std::span<void* const> arguments) override {
     const auto launch =
         std::make_shared<Launch>(info_, *static_cast<const Kernel*>(kernel), geometry, arguments);
-    clock_us_ += pool_.run(launch->host_threads(), [launch](std::size_t) { run_blocks(*launch); });
+    clock_us_ += pool_.run(launch->host_threads(),
+                           [launch](std::size_t index) { run_blocks(*launch, index); });
     std::fflush(stdout);  // For the kernel's printf().
   }
 

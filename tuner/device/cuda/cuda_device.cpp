@@ -87,6 +87,18 @@ class CudaDevice : public Device {
     return std::make_unique<CudaModule>(image);
   }
 
+  void disturb(Module& module, const Disturbance& disturbance) override {
+    using enum Disturbance::Order;
+    const DisturbanceWords words{
+        .seed = disturbance.shuffle / 2 * 0x9e3779b9U,
+        .rank_mask = disturbance.order == lanes ? ~0U : ~31U,
+        .flip = disturbance.shuffle % 2 * 3,
+        .delay_cycles = disturbance.order == usual ? 0 : disturbance.delay_cycles,
+        .shared_byte = disturbance.shared_byte.value_or(0xff)};
+    upload(module.variable(DisturbanceWords::symbol).begin,
+           {reinterpret_cast<const char*>(&words), sizeof(words)});
+  }
+
   void upload(Address target, std::string_view bytes) override {
     check_cuda(api_.memcpy_to_device(target, bytes.data(), bytes.size(), stream(0)));
     wait();

@@ -45,6 +45,7 @@ struct Block {
   bool cooperative;
   void* const* arguments;  // Aligned for their types.
   const Services* services;
+  bool one_thread_a_call;  // Of run_threads, so that the device chooses their order.
 };
 
 struct KernelRecord {

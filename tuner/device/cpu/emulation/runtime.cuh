@@ -43,7 +43,7 @@ __attribute__((always_inline)) inline void run_each(unsigned first, Parameters..
   const Triple size = block->size;
   unsigned x = first, y = 0, z = 0;
   if (first >= size.x) x = first % size.x, y = first / size.x % size.y, z = first / size.x / size.y;
-  waited = false;
+  waited = block->one_thread_a_call;
   for (; z < size.z; ++z, y = 0) {
     for (; y < size.y; ++y, x = 0) {
       threadIdx.y = y, threadIdx.z = z;

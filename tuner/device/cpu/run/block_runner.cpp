@@ -12,6 +12,7 @@
 #include "tuner/device/cpu/run/fault.hpp"
 #include "tuner/device/cpu/run/fiber.hpp"
 #include "tuner/device/cpu/run/shared_memory.hpp"
+#include "tuner/device/cpu/run/thread_order.hpp"
 
 namespace tuner::cpu {
 namespace {
@@ -39,12 +40,13 @@ constinit thread_local BlockRunner* runner = nullptr;
 
 // Runs one block at a time. Its threads run in turn on one fiber, in the module's own loop, until
 // one has to wait. That one keeps the fiber, and another fiber takes over the loop. So a kernel
-// without barriers never switches.
+// without barriers never switches. Under a Disturbance, a ThreadOrder picks each thread instead.
 class BlockRunner {
  public:
-  void run(Launch& launch) {
+  void run(Launch& launch, std::size_t host_thread) {
     const SharedMemory shared(launch.kernel(), launch.block().shared_bytes);
     launch_ = &launch;
+    host_thread_ = host_thread;
     shared_ = &shared;
     block_ = launch.block();
     block_.services = &services;
@@ -59,7 +61,7 @@ class BlockRunner {
   // False if there is none left.
   bool begin_block() {
     if (share_.begin == share_.end) {
-      share_ = launch_->take_share();
+      share_ = launch_->take_share(host_thread_);
       if (share_.begin == share_.end) return false;
       block_.index = index_of(share_.begin, block_.grid);
     } else {
@@ -67,10 +69,16 @@ class BlockRunner {
     }
     ++share_.begin;
     next_thread_ = 0;
-    has_waited_ = false;
+    has_waited_ = is_reordered();
+    if (is_reordered()) {
+      sync_.reset(threads_);
+      order_.reset(threads_, launch_->kernel().disturbance, share_.begin);
+    }
     shared_->begin_block();
     return true;
   }
+
+  [[nodiscard]] bool is_reordered() const { return block_.one_thread_a_call; }
 
   // False if it was this host thread's last.
   bool end_block() {
@@ -83,7 +91,11 @@ class BlockRunner {
   // The life of every fiber.
   [[noreturn]] void serve() {
     for (;;) {
-      run_threads();
+      if (is_reordered()) {
+        run_one_thread();
+      } else {
+        run_threads();
+      }
       const bool block_goes_on = has_waited_ && !sync_.all_ended();
       if (!block_goes_on && end_block()) continue;
       idle_.push_back(current_);
@@ -101,6 +113,13 @@ class BlockRunner {
     }
   }
 
+  void run_one_thread() {
+    const unsigned thread = order_.thread_at(next_thread_++);
+    fiber_of_[thread] = current_;
+    launch_->kernel().record.run_threads(&block_, thread);
+    sync_.end(thread);
+  }
+
   void end_threads_before(unsigned thread) {
     while (next_thread_ < thread) sync_.end(next_thread_++);
   }
@@ -108,7 +127,7 @@ class BlockRunner {
   // `enter` tells sync_ what the thread waits for.
   template <class Enter>
   void wait(unsigned thread, Enter enter) {
-    if (!resumed_thread_) {
+    if (!is_reordered() && !resumed_thread_) {
       if (!std::exchange(has_waited_, true)) sync_.reset(threads_);
       end_threads_before(thread);
       next_thread_ = thread + 1;
@@ -121,11 +140,15 @@ class BlockRunner {
 
   // Ready threads go before new ones, so that a kernel with only warp operations needs few stacks.
   Fiber& choose_next() {
-    if (const auto thread = sync_.take_ready()) return *fiber_of_[*thread];
+    if (const auto thread = take_ready()) return *fiber_of_[*thread];
     if (next_thread_ < threads_) return take_idle_fiber();
-    if (sync_.release_converged()) return *fiber_of_[*sync_.take_ready()];
+    if (sync_.release_converged()) return *fiber_of_[*take_ready()];
     fault(Kind::crashed, fmt::format("deadlock in block {}: {}", to_string(block_.index),
                                      sync_.describe_deadlock()));
+  }
+
+  std::optional<unsigned> take_ready() {
+    return is_reordered() ? order_.take_ready(sync_) : sync_.take_ready();
   }
 
   Fiber& take_idle_fiber() {
@@ -218,6 +241,7 @@ class BlockRunner {
                                                    converge,   fail,      nanoseconds};
 
   Launch* launch_ = nullptr;
+  std::size_t host_thread_ = 0;
   const SharedMemory* shared_ = nullptr;
   Launch::Share share_;
   tuner_cpu::Block block_{};
@@ -228,6 +252,7 @@ class BlockRunner {
   bool has_waited_ = false;                 // Until a thread has, sync_ knows nothing of the block.
   std::optional<unsigned> resumed_thread_;  // The running thread, if it has ever waited.
   BlockSync sync_;
+  ThreadOrder order_;  // If it is in use, next_thread_ is a place in it.
 
   Fiber host_;
   Fiber* current_ = &host_;
@@ -238,10 +263,10 @@ class BlockRunner {
 
 }  // namespace
 
-void run_blocks(Launch& launch) {
+void run_blocks(Launch& launch, std::size_t host_thread) {
   thread_local const auto own_runner = std::make_unique<BlockRunner>();
   runner = own_runner.get();
-  runner->run(launch);
+  runner->run(launch, host_thread);
 }
 
 }  // namespace tuner::cpu

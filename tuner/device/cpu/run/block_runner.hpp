@@ -5,6 +5,6 @@
 namespace tuner::cpu {
 
 // Runs blocks of the launch until none is left. For the threads of a ThreadPool.
-void run_blocks(Launch& launch);
+void run_blocks(Launch& launch, std::size_t host_thread);
 
 }  // namespace tuner::cpu

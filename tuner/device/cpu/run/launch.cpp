@@ -58,17 +58,23 @@ Launch::Launch(const DeviceInfo& device, Kernel kernel, const Geometry& geometry
     : kernel_(std::move(kernel)) {
   check_limits(device, kernel_.facts, geometry);
   copy_arguments(arguments);
+  const bool is_reordered = kernel_.disturbance.order != Disturbance::Order::usual;
   block_ = {.size = to_triple(geometry.block),
             .grid = to_triple(geometry.grid),
             .shared_bytes = static_cast<unsigned>(geometry.shared_bytes),
             .cooperative = geometry.cooperative,
-            .arguments = arguments_.data()};
+            .arguments = arguments_.data(),
+            .one_thread_a_call = is_reordered};
   blocks_ = volume(geometry.grid);
   host_threads_ =
       geometry.cooperative ? blocks_ : std::min<std::uint64_t>(blocks_, device.sm_count);
   // Small enough to even out the load, and large enough that the counter is seldom touched.
   constexpr std::uint64_t shares_per_thread = 32;
   share_size_ = std::max<std::uint64_t>(1, blocks_ / (host_threads_ * shares_per_thread));
+  if (is_reordered && kernel_.disturbance.shuffle % 2 == 0 && !geometry.cooperative) {
+    reversed_.emplace(blocks_);
+    ++host_threads_;
+  }
 }
 
 void Launch::copy_arguments(std::span<void* const> arguments) {
@@ -83,7 +89,12 @@ void Launch::copy_arguments(std::span<void* const> arguments) {
   }
 }
 
-Launch::Share Launch::take_share() {
+Launch::Share Launch::take_share(std::size_t host_thread) {
+  if (reversed_) {
+    const auto block = host_thread + 1 == host_threads_ ? reversed_->take_first_once_stalled()
+                                                        : reversed_->take_last();
+    return block ? Share{*block, *block + 1} : Share{};
+  }
   const std::uint64_t begin = std::min(blocks_, next_block_.fetch_add(share_size_));
   return {begin, std::min(blocks_, begin + share_size_)};
 }

@@ -4,10 +4,12 @@
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "tuner/device/cpu/run/loaded_module.hpp"
+#include "tuner/device/cpu/run/reversed_blocks.hpp"
 
 namespace tuner::cpu {
 
@@ -30,8 +32,9 @@ class Launch {
   // A cooperative launch has one for each block, so that all are alive at once.
   [[nodiscard]] std::size_t host_threads() const { return host_threads_; }
 
-  // Hands the blocks out in order, which kernels that wait for an earlier block rely on.
-  Share take_share();
+  // Hands the blocks out in order, which kernels that wait for an earlier block rely on, or as
+  // ReversedBlocks does under every other Disturbance.
+  Share take_share(std::size_t host_thread);
 
   // The barrier of a cooperative grid. Both are false if it can never be passed.
   bool wait_for_grid();
@@ -52,6 +55,7 @@ class Launch {
   std::size_t host_threads_ = 0;
   std::uint64_t share_size_ = 1;
   std::atomic<std::uint64_t> next_block_ = 0;
+  std::optional<ReversedBlocks> reversed_;  // Its spare host thread is the last.
 
   std::mutex grid_mutex_;
   std::condition_variable grid_passed_;

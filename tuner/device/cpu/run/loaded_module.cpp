@@ -60,6 +60,10 @@ class LoadedModule final : public Module {
     return {reinterpret_cast<Address>(record->address), record->bytes};
   }
 
+  void disturb(const Disturbance& disturbance) {
+    for (Kernel& kernel : kernels_) kernel.disturbance = disturbance;
+  }
+
  private:
   std::shared_ptr<const Library> library_;
   std::vector<Kernel> kernels_;
@@ -89,6 +93,10 @@ std::unique_ptr<Module> load_module(std::string_view image) {
   const std::optional<Image> decoded = decode_image(image);
   if (!decoded) throw DeviceError(Kind::refused, "the module was not made for the cpu device");
   return std::make_unique<LoadedModule>(*decoded);
+}
+
+void disturb_module(Module& module, const Disturbance& disturbance) {
+  static_cast<LoadedModule&>(module).disturb(disturbance);
 }
 
 }  // namespace tuner::cpu

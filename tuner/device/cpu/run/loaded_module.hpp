@@ -33,8 +33,11 @@ struct Kernel {
   std::shared_ptr<const Library> library;
   tuner_cpu::KernelRecord record;
   KernelFacts facts;
+  Disturbance disturbance;
 };
 
 std::unique_ptr<Module> load_module(std::string_view image);
+// `module` is from load_module().
+void disturb_module(Module& module, const Disturbance& disturbance);
 
 }  // namespace tuner::cpu

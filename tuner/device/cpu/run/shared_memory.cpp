@@ -30,7 +30,8 @@ void protect(Range range, int protection) {
 
 }  // namespace
 
-SharedMemory::SharedMemory(const Kernel& kernel, std::size_t dynamic_bytes) {
+SharedMemory::SharedMemory(const Kernel& kernel, std::size_t dynamic_bytes)
+    : chosen_byte_(kernel.disturbance.shared_byte) {
   // This also has the loader allocate the storage now, and not within the kernel.
   char* const anchor = kernel.library->thread_anchor();
   for (const SharedVariable& variable : kernel.facts.static_shared) {
@@ -67,7 +68,13 @@ const char* SharedMemory::guard_pages_within(const char* begin, const char* end)
 }
 
 void SharedMemory::begin_block() const {
-  for (const Part& part : parts_) std::memcpy(part.begin, garbage(), part.bytes);
+  for (const Part& part : parts_) {
+    if (chosen_byte_) {
+      std::memset(part.begin, *chosen_byte_, part.bytes);
+    } else {
+      std::memcpy(part.begin, garbage(), part.bytes);
+    }
+  }
 }
 
 void SharedMemory::end_block(const tuner_cpu::Triple& block) const {

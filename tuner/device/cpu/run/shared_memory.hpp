@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "tuner/device/cpu/emulation/abi.cuh"
@@ -33,6 +34,7 @@ class SharedMemory {
   // Gives the first byte that is guarded, or `end`.
   const char* guard_pages_within(const char* begin, const char* end);
 
+  std::optional<std::uint8_t> chosen_byte_;
   std::vector<Part> parts_;
   std::vector<Range> guards_;
 };
