@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdlib>
 #include <cstring>
 #include <deque>
 #include <map>
@@ -133,6 +134,10 @@ CUresult cuDeviceTotalMem(std::size_t* bytes, CUdevice device) {
   return answer(bytes, std::size_t(gpus.at(device).gibibytes) << 30);
 }
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice device) {
+  // For programs that a test starts: "1", or "unknown" for a driver that is too old to tell.
+  constexpr int mps_enabled = 133;
+  if (const char* mps = std::getenv("MOCK_CUDA_MPS"); mps != nullptr && which == mps_enabled)
+    return std::string_view(mps) == "unknown" ? CUDA_ERROR_INVALID_VALUE : answer(value, 1);
   const CUctx_st& gpu = gpus.at(device);
   std::map<CUdevice_attribute, int> values = {
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, gpu.arch / 10},
@@ -168,6 +173,15 @@ CUresult cuCtxGetDevice(CUdevice* device) {
 }
 CUresult cuCtxGetId(CUcontext, unsigned long long* id) {
   return current == nullptr ? CUDA_ERROR_INVALID_CONTEXT : answer(id, current->id);
+}
+
+// One word, which is all that a worker takes to open the GPU.
+CUresult cuMemHostAlloc(void** memory, std::size_t, unsigned) {
+  static std::uint64_t word;
+  return answer(memory, &word);
+}
+CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* memory, unsigned) {
+  return answer(address, number(memory));
 }
 
 // An image is known by its first word.

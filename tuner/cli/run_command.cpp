@@ -98,6 +98,8 @@ ExitCode run_command(const Arguments& arguments) {
   line.option("device", "0|0,1|all|cpu", typed.device,
               "where to tune (default: GPU 0, or the CPU if there is none)");
   line.flag("mpi", typed.mpi, "share the work between the ranks that mpirun or srun has started");
+  line.flag("own-gpu", options.own_gpu,
+            "tune even under MPS, where a faulting variant kills other programs on the GPU");
   add_problem_options(line, options.overrides);
   add_param_option(line, options.overrides);
   line.option("strategy", "NAME", typed.strategy,

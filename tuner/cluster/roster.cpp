@@ -84,6 +84,7 @@ Team::Seat seat_for(const Posting& posting) {
   Team::Seat seat{member.host, number, info.uuid, member.rank, member.name()};
   if (info.is_cpu()) return seat;
   seat.name = "GPU " + number + (member.rank ? " of " + seat.name : "");
+  seat.under_mps = info.under_mps;
   if (member.watch) seat.monitor = member.watch(number);
   return seat;
 }

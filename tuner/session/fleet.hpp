@@ -21,6 +21,7 @@ struct Team {
     std::optional<int> rank;
     std::string name;                  // For notices: "GPU 1 of rank 3 on node07".
     std::shared_ptr<Monitor> monitor;  // A GPU of this machine gets its own once it is used.
+    bool under_mps = false;
   };
 
   std::vector<Seat> seats;

@@ -1,5 +1,7 @@
 #include "tuner/session/lab.hpp"
 
+#include <fmt/core.h>
+
 #include <charconv>
 #include <future>
 
@@ -8,6 +10,7 @@
 #include "tuner/measure/checks_program.hpp"
 #include "tuner/session/head_start.hpp"
 #include "tuner/session/target.hpp"
+#include "tuner/support/text.hpp"
 
 namespace tuner {
 namespace {
@@ -39,6 +42,7 @@ Lab::Lab(Workshop& workshop, Team team, bool expects_work) : workshop_(workshop)
     device = "cpu";
     connect(team, expects_work);
   }
+  if (expects_work) require_own_gpus();
   const Template& kt = workshop.kt();
   arch_ = arch_for(kt, device_);
   toolchain_ = toolchain_of(kt, device_);
@@ -57,7 +61,24 @@ void Lab::connect(const Team& team, bool expects_work) {
   guess_ = guessing.valid() ? guessing.get() : nullptr;
   if (guess_ && guess_->arch()) compile_until_device_answers(team);
   device_ = team.model ? *team.model : client().info();
-  if (!team.model) stations_->lead().seat.uuid = device_.uuid;
+  if (team.model) return;
+  stations_->lead().seat.uuid = device_.uuid;
+  stations_->lead().seat.under_mps = device_.under_mps;
+}
+
+// Variants fault as a matter of course, and the checks make some do so on purpose.
+void Lab::require_own_gpus() {
+  if (options().own_gpu || environment("TUNER_OWN_GPU") == "1") return;
+  for (const Station& station : stations_->all()) {
+    const Team::Seat& seat = station.seat;
+    if (!seat.under_mps) continue;
+    throw Unavailable(
+        fmt::format("{} is shared through MPS, where a variant that faults would kill the other "
+                    "programs on it",
+                    seat.name.empty() ? "GPU " + seat.device : seat.name),
+        "tune on a GPU without MPS; or, if nobody else uses this MPS server, pass --own-gpu or set "
+        "TUNER_OWN_GPU=1");
+  }
 }
 
 void Lab::compile_until_device_answers(const Team& team) {
@@ -73,6 +94,7 @@ void Lab::compile_until_device_answers(const Team& team) {
 
 void Lab::start_device() {
   if (state_ != State::idle) return;
+  require_own_gpus();
   state_ = State::starting;
   stations_->open();
   if (!device_.is_cpu()) checks_ = prebuilt_checks(device_.arch, find_toolkit().version);

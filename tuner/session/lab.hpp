@@ -45,6 +45,7 @@ class Lab {
 
  private:
   void connect(const Team& team, bool expects_work);
+  void require_own_gpus();
   void compile_until_device_answers(const Team& team);
 
   Workshop& workshop_;

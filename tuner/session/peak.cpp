@@ -21,7 +21,9 @@ request::MeasureCeilings request_for(Lab& lab) {
 
 Peak find_peak(storage::Cache& cache, const TuneOptions& options, const Observer& observer) {
   const Template none;
-  Workshop workshop(none, options, observer);
+  TuneOptions harmless = options;
+  harmless.own_gpu = true;  // Only our own kernels run, so MPS is no obstacle.
+  Workshop workshop(none, harmless, observer);
   Lab lab(workshop, team_of(options), false);
   storage::Device record = to_record(lab.device());
   for (const storage::Device& stored : cache.devices()) {

@@ -32,6 +32,7 @@ struct TuneOptions {
   std::optional<double> timeout_s;
   bool cold_l2 = true;
   bool force = false;
+  bool own_gpu = false;  // No other program minds a fault. $TUNER_OWN_GPU=1 says the same.
   Objective objective = Objective::time;
   bool counters = false;
   CompileOptions compile;
