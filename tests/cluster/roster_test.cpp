@@ -93,5 +93,14 @@ TEST_CASE_FIXTURE(Ranks, "the CPU stands in only if no rank has a GPU and none w
   CHECK(teams() == Names{{"GPU 0 of rank 1 on b"}});
 }
 
+TEST_CASE("a seat knows whether its own GPU is under MPS") {
+  Ranks ranks;
+  ranks.add("a", {gpu("0", "GPU-a")});
+  ranks.add("b", {gpu("0", "GPU-b")}).gpus.front().info.under_mps = true;
+  const std::vector<Team::Seat> seats = ranks.fleet().teams.at(0).seats;
+  CHECK_FALSE(seats.at(0).under_mps);
+  CHECK(seats.at(1).under_mps);
+}
+
 }  // namespace
 }  // namespace tuner
