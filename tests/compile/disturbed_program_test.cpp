@@ -21,13 +21,13 @@ std::optional<std::string> altered_source(const std::string& text) {
   const Instance instance{kt, problem, configuration};
   const TemporaryFolder folder;
   const auto compiler = make_nvrtc_compiler(folder.path());
-  Program program = program_alone(instance, "sm_90");
+  Program program = program_alone(instance, "sm_90a");
   program.wants_ptx = true;
   const Binary original = compiler->compile(program);
   REQUIRE_MESSAGE(original.ok, original.log);
   const Variant variant{.ptx = original.ptx,
                         .interface = interfaces_in(original, {&instance, 1}, kt.launches).front()};
-  const auto altered = disturbed_program(instance, variant, "sm_90");
+  const auto altered = disturbed_program(instance, variant, "sm_90a");
   if (!altered) return std::nullopt;
   const Binary binary = compiler->compile(*altered);
   REQUIRE_MESSAGE(binary.ok, binary.log);
@@ -70,6 +70,8 @@ TEST_CASE("libraries, inline PTX, calls and register limits survive the alterati
     const auto source = altered_source(read_file(file.path(), 1 << 20));
     REQUIRE(source);
     if (file.path().stem() == "functions") CHECK(occurrences(*source, "tuner_filled:") == 3);
+    if (file.path().stem() == "tensor_cores")
+      CHECK(occurrences(*source, "bar.warp.sync -1;\nwmma.mma") == 1);
     ++count;
   }
   CHECK(count > 0);

@@ -112,13 +112,13 @@ class Races:
         self.assertNotEqual(by_param(result, "SAFE")[0]["status"], "ok")
 
     def test_a_result_is_not_kept_from_one_call_to_the_next(self):
-        for place, inside in (
-            ("__device__ float kept[4096];", ""),
-            ("", "static float kept[4096];"),
+        for place, inside, init in (
+            ("__device__ float kept[4096];", "", "= i + 1"),
+            ("", "static float kept[4096];", ""),
         ):
             with self.subTest(place or inside):
                 text = f"""
-    % in float x[n]
+    % in float x[n] {init}
     % out float y[n]
     % launch k<<<n / 128, 128>>>(y, x)
     % expect y[i] = 2 * x[i]

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "tuner/compile/ptx.hpp"
 #include "tuner/device/disturbance.hpp"
@@ -81,6 +82,12 @@ bool is_barrier(std::string_view opcode) {
 
 // Lanes that were apart are together again after it.
 bool joins_lanes(std::string_view opcode) { return opcode.find(".sync") != std::string_view::npos; }
+
+// The whole warp must reach it together, which the original may have had for free.
+bool needs_whole_warp(std::string_view opcode) {
+  return opcode.find(".aligned") != std::string_view::npos &&
+         !starts_with_any(opcode, {"bar.", "barrier."});
+}
 
 bool stores_to_shared(std::string_view opcode) {
   return opcode.starts_with("st.") && opcode.find(".shared") != std::string_view::npos;
@@ -161,14 +168,21 @@ class PtxDisturber {
     text += fmt::format(key_code, fmt::arg("seed", word_at(offsetof(DisturbanceWords, seed))),
                         fmt::arg("rank_mask", word_at(offsetof(DisturbanceWords, rank_mask))));
     if (function.is_kernel) text += fills(function) + pause();
-    // One pause serves a whole row of stores.
-    bool has_paused = false;
+    bool has_paused = false;  // One pause serves a whole row of stores.
+    bool may_be_apart = true;
     for (auto each = code; each != function.body.end(); ++each) {
       const std::string_view opcode = each->opcode();
-      if (stores_to_shared(opcode) && !std::exchange(has_paused, true)) text += pause();
+      if (stores_to_shared(opcode) && !std::exchange(has_paused, true)) {
+        text += pause();
+        may_be_apart = true;
+      }
+      if (needs_whole_warp(opcode) && std::exchange(may_be_apart, false))
+        text += "bar.warp.sync -1;\n";
       text += each->text + "\n";
       if (is_barrier(opcode)) text += pause();
-      if (joins_lanes(opcode) || each->kind == ptx::Statement::Kind::label) has_paused = false;
+      const bool is_label = each->kind == ptx::Statement::Kind::label;
+      if (is_label || joins_lanes(opcode)) has_paused = false;
+      if (is_label || is_barrier(opcode) || opcode.starts_with("call")) may_be_apart = true;
     }
     return text + "}";
   }

@@ -12,6 +12,8 @@ namespace tuner {
 struct RacePlan {
   // If it is set, there is one check, after a run on other data of this kind.
   std::optional<int> other_data;
+  // Or after a run with the floating-point inputs that are not random moved along by one element.
+  bool rotated_data = false;
   // Else there is one under each of these. Delays are cut short where runs would take long.
   std::vector<Disturbance> rounds;
   std::size_t least_rounds = 1;
@@ -19,7 +21,7 @@ struct RacePlan {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(other_data, rounds, least_rounds, seconds);
+    archive(other_data, rotated_data, rounds, least_rounds, seconds);
   }
 };
 

@@ -52,14 +52,18 @@ bool uses_shared_memory(const Plan& plan, const Interface& interface) {
 }
 
 // A variable may also hide in a function or behind a macro, which only the winner is tried for.
-bool may_keep_state(const Code& code, const Plan& plan, bool is_winner) {
+// PTX declares them all, but the cpu device has none.
+bool may_keep_state(const Code& code, const Variant& variant, const Plan& plan, bool is_winner) {
   const auto is_kept = [](const Plan::Scratch& scratch) { return scratch.fill.empty(); };
-  const auto is_named = [&](const char* word) {
+  if (code.has_device_variables || std::ranges::any_of(plan.scratch, is_kept)) return true;
+  if (!is_winner) return false;
+  if (!variant.ptx.empty()) {
+    return variant.ptx.find(".global .align") != std::string::npos ||
+           variant.ptx.find(".global .attribute") != std::string::npos;
+  }
+  return std::ranges::any_of(std::array{"static", "__device__", "__managed__"}, [&](auto word) {
     return std::ranges::binary_search(code.identifiers, word);
-  };
-  return code.has_device_variables || std::ranges::any_of(plan.scratch, is_kept) ||
-         (is_winner &&
-          std::ranges::any_of(std::array{"static", "__device__", "__managed__"}, is_named));
+  });
 }
 
 }  // namespace
@@ -75,8 +79,19 @@ Outcome RaceChecks::check(const Configuration& configuration, const Runnable& ru
       })) {
     return {};
   }
-  Outcome outcome = check_state(runnable, is_winner);
-  if (outcome.ok()) outcome = check_disturbed(configuration, runnable, is_winner);
+  const VariantQueue::Handle original = evaluator_.variants().request_alone(configuration);
+  const VariantQueue::Handle altered =
+      lab_.device().is_cpu() ? original : evaluator_.variants().request_disturbed(configuration);
+  lab_.loop().run_until([&] {
+    return original->state != Variant::State::compiling &&
+           altered->state != Variant::State::compiling;
+  });
+  if (original->state == Variant::State::failed) return compile_failure(*original);
+  // This comes first, since a run on other data also leaves its traces in shared memory.
+  Outcome outcome = check_disturbed(*altered, original->interface, runnable, is_winner);
+  if (outcome.ok() &&
+      may_keep_state(lab_.workshop().kt().code, *original, runnable.plan, is_winner))
+    outcome = check_state(runnable);
   if (outcome.ok()) passed_.emplace_back(configuration, is_winner);
   return outcome;
 }
@@ -87,13 +102,13 @@ Outcome RaceChecks::run(const Runnable& runnable, RacePlan plan) {
 
 // Variables are dirtied only by the variant's own runs. Garbage in them would fail a table, or a
 // counter that the last block resets.
-Outcome RaceChecks::check_state(const Runnable& runnable, bool is_winner) {
-  if (!may_keep_state(lab_.workshop().kt().code, runnable.plan, is_winner)) return {};
-  for (const int kind : {0, 1, 2}) {
-    Outcome outcome = run(runnable, {.other_data = kind});
+Outcome RaceChecks::check_state(const Runnable& runnable) {
+  for (const RacePlan& plan : {RacePlan{.other_data = 0}, RacePlan{.other_data = 1},
+                               RacePlan{.other_data = 2}, RacePlan{.rotated_data = true}}) {
+    Outcome outcome = run(runnable, plan);
     const bool died = outcome.status == Status::crashed || outcome.status == Status::timeout;
     // Only another draw is sure to be data that the kernel is meant for.
-    if (outcome.ok() || (died && kind != 0)) continue;
+    if (outcome.ok() || (died && plan.other_data != 0)) continue;
     add_context(
         outcome,
         "depends on what a run on other inputs left in a __device__ variable or in scratch");
@@ -102,8 +117,8 @@ Outcome RaceChecks::check_state(const Runnable& runnable, bool is_winner) {
   return {};
 }
 
-Outcome RaceChecks::check_disturbed(const Configuration& configuration, Runnable runnable,
-                                    bool is_winner) {
+Outcome RaceChecks::check_disturbed(const Variant& altered, const Interface& interface,
+                                    Runnable runnable, bool is_winner) {
   const DeviceInfo& device = lab_.device();
   const auto give_up = [&](std::string_view what, std::string_view reason) {
     if (!is_winner) return;
@@ -111,19 +126,12 @@ Outcome RaceChecks::check_disturbed(const Configuration& configuration, Runnable
         fmt::format("the fastest variant is not fully checked for races, since {}: {}", what,
                     reason.substr(0, reason.find('\n'))));
   };
-  const VariantQueue::Handle original = evaluator_.variants().request_alone(configuration);
-  const VariantQueue::Handle code =
-      device.is_cpu() ? original : evaluator_.variants().request_disturbed(configuration);
-  lab_.loop().run_until([&] {
-    return original->state != Variant::State::compiling && code->state != Variant::State::compiling;
-  });
-  if (original->state == Variant::State::failed) return compile_failure(*original);
-  if (code->state == Variant::State::failed) {
-    give_up("its altered copy does not compile", code->errors);
+  if (altered.state == Variant::State::failed) {
+    give_up("its altered copy does not compile", altered.errors);
     return {};
   }
-  if (!code->image) return {};
-  runnable.image = *code->image;
+  if (!altered.image) return {};
+  runnable.image = *altered.image;
 
   std::vector<Provocation> provocations = {
       {order_plan(device, Disturbance::Order::warps, is_winner),
@@ -132,7 +140,7 @@ Outcome RaceChecks::check_disturbed(const Configuration& configuration, Runnable
       {order_plan(device, Disturbance::Order::lanes, is_winner),
        "has a race, since it fails when the threads of a warp do not run in step (is a "
        "__syncwarp() missing?)"}};
-  if (uses_shared_memory(runnable.plan, original->interface)) {
+  if (uses_shared_memory(runnable.plan, interface)) {
     provocations.insert(provocations.begin(), {garbage_plan(device, is_winner),
                                                "reads shared memory before it is written"});
   }

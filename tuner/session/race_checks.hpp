@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -20,8 +19,10 @@ class RaceChecks {
   Outcome check(const Configuration& configuration, const Runnable& runnable, bool is_winner);
 
  private:
-  Outcome check_state(const Runnable& runnable, bool is_winner);
-  Outcome check_disturbed(const Configuration& configuration, Runnable runnable, bool is_winner);
+  Outcome check_state(const Runnable& runnable);
+  // On the cpu device, `altered` is the variant itself.
+  Outcome check_disturbed(const Variant& altered, const Interface& interface, Runnable runnable,
+                          bool is_winner);
   bool fails_undisturbed(const Runnable& altered, const Outcome& failure);
   Outcome run(const Runnable& runnable, RacePlan plan);
 

@@ -22,7 +22,10 @@ __global__ void k(int* y, const int* x) {
   load_matrix_sync(left, tiles[warp][0], 16);
   load_matrix_sync(right, tiles[warp][1], 16);
   fill_fragment(product, 0);
+  // Lanes may part at this store, and the product needs them all.
+  const_cast<volatile float*>(products[warp])[threadIdx.x % 32] = 1;
   mma_sync(product, left, right, product);
+  __syncwarp();
   store_matrix_sync(products[warp], product, 16, mem_row_major);
   __syncwarp();
   for (int at = threadIdx.x % 32; at < 256; at += 32) y[start + at] = products[warp][at];

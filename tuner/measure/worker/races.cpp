@@ -18,6 +18,25 @@ double affordable_delay(std::uint32_t last_cycles, double last_us) {
   return last_cycles * std::max(longest_run_us / std::max(last_us, 1.0), 1.0);
 }
 
+// Values that the user gave stay in the user's domain. Integers stay in place, being often offsets.
+void run_on_rotated_data(const Bench& bench, Testbed& testbed, const Runner& runner) {
+  const std::vector<Address> addresses = testbed.arrange(runner, round_on_garbage(0));
+  for (std::size_t index = 0; index < addresses.size(); ++index) {
+    const BufferSpec& buffer = testbed.buffers()[index];
+    const Range given = testbed.initial(index);
+    if (given.begin == 0 || buffer.length < 2 || buffer.initial.kind == Generator::Kind::random ||
+        !std::ranges::all_of(buffer.fields, is_floating, &Field::scalar)) {
+      continue;
+    }
+    const std::size_t step = buffer.element_bytes;
+    bench.device.copy(addresses[index], {given.begin + step, given.bytes - step});
+    bench.device.copy(addresses[index] + given.bytes - step, {given.begin, step});
+  }
+  const Watchdog::Watch watch(bench.watchdog, bench.timeout_s);
+  runner.run(addresses);
+  bench.device.wait();
+}
+
 }  // namespace
 
 Outcome check_races(const Bench& bench, Testbed& testbed, const request::CheckRaces& request) {
@@ -25,10 +44,9 @@ Outcome check_races(const Bench& bench, Testbed& testbed, const request::CheckRa
   const RacePlan& plan = request.plan;
   const std::unique_ptr<Module> module = bench.device.load(request.runnable.image);
   const Runner runner(bench.device, *module, request.runnable.plan);
-  if (plan.other_data) {
-    testbed.run_on_other_data(runner, *plan.other_data);
-    return testbed.check(runner, round_on_leftovers).outcome;
-  }
+  if (plan.other_data) testbed.run_on_other_data(runner, *plan.other_data);
+  if (plan.rotated_data) run_on_rotated_data(bench, testbed, runner);
+  if (plan.rounds.empty()) return testbed.check(runner, round_on_leftovers).outcome;
   double most_cycles = std::numeric_limits<double>::infinity();
   for (std::size_t index = 0; index < plan.rounds.size(); ++index) {
     if (index >= plan.least_rounds && stopwatch.seconds() > plan.seconds) break;
