@@ -12,12 +12,38 @@
 namespace tuner::cli {
 namespace {
 
-std::string sizes_text(const Template& kt, const Problem& problem) {
+std::string sizes_text(const Template& kt, const SizeRange::Sizes& sizes) {
   std::vector<std::string> parts;
   parts.reserve(kt.sizes.size());
   for (std::size_t at = 0; at < kt.sizes.size(); ++at)
-    parts.push_back(fmt::format("{}={}", kt.sizes[at], problem.sizes.at(at)));
+    parts.push_back(fmt::format("{}={}", kt.sizes[at], sizes.at(at)));
   return join(parts, " ");
+}
+
+std::string checked_sizes(const Template& kt, const Verdict& verdict) {
+  if (!verdict.right_at_other_sizes) return "for the tuned size only";
+  const std::string count = "at " + count_of(verdict.verified_at.size(), "other size");
+  if (!verdict.range) return count;
+  std::vector<std::string> largest;
+  for (const SizeRange::Sizes& sizes : verdict.range->most) largest.push_back(sizes_text(kt, sizes));
+  return fmt::format("{}, up to {}", count, join(largest, " and "));
+}
+
+// "on 11 other kinds of data, with other values of alpha, in place"
+std::string checked_data(const Verdict& verdict) {
+  std::vector<std::string> kinds;
+  std::vector<std::string> parts;
+  for (const std::string& name : verdict.data_sets) {
+    if (name == "in place") {
+      parts.push_back(name);
+    } else if (name.starts_with("other values")) {
+      parts.push_back("with " + name);
+    } else {
+      kinds.push_back(name);
+    }
+  }
+  if (!kinds.empty()) parts.insert(parts.begin(), "on " + count_of(kinds.size(), "other kind") + " of data");
+  return join(parts, ", ");
 }
 
 }  // namespace
@@ -30,23 +56,27 @@ std::string verified_rows(const Template& kt, const Verdict& verdict) {
           ? "against the default configuration, for want of an `expect` or a `reference`"
       : kt.references.empty() ? "against `expect`"
                               : "against the `reference`";
-  if (verdict.worst_ulps != 0) text += fmt::format(", to {} ULP", with_commas(verdict.worst_ulps));
-  std::vector<std::string> sizes;
-  sizes.reserve(verdict.verified_at.size());
-  for (const Problem& problem : verdict.verified_at) sizes.push_back(sizes_text(kt, problem));
-  if (sizes.size() > 4) sizes = {count_of(sizes.size(), "other size")};
-  if (!sizes.empty()) text += ", and also at " + join(sizes, ", ");
-  if (!verdict.right_at_other_sizes && !kt.sizes.empty()) text += "; for the tuned size only";
+  if (verdict.worst_error != 0) {
+    text += fmt::format(", to {:.1e} of a typical value", verdict.worst_error);
+  } else if (verdict.worst_ulps == 0) {
+    text += ", exactly";
+  }
+  if (const std::string data = checked_data(verdict); !data.empty()) text += "\n" + data;
+  if (!kt.sizes.empty()) text += "\n" + checked_sizes(kt, verdict);
   return row("verified", text);
 }
 
 Json verified_fields(const Template& /*kt*/, const Verdict& verdict) {
-  return {{"max_error_ulps", verdict.worst_ulps},
+  const bool is_known = verdict.checks >= current_checks;
+  return {{"max_error", is_known ? Json(verdict.worst_error) : Json()},
+          {"max_error_ulps", verdict.worst_ulps},
+          {"data_sets", verdict.data_sets},
           {"tuned_size_only", !verdict.right_at_other_sizes}};
 }
 
-std::string no_verdict_text(const TuningResult& /*result*/) {
-  return emphasized("no variant is right") + "\n";
+std::string no_verdict_text(const TuningResult& result) {
+  if (result.refusal.empty()) return emphasized("no variant is right") + "\n";
+  return emphasized("no verdict") + "\n" + row("because", result.refusal);
 }
 
 }  // namespace tuner::cli

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "tuner/language/draft.hpp"
 #include "tuner/language/number.hpp"
 #include "tuner/language/wording.hpp"
@@ -65,18 +67,25 @@ FileData parse_file_call(const Draft& draft, Cursor& cursor) {
 }
 
 RandomInit parse_random(Draft& draft, Cursor& cursor, const std::string& place) {
-  constexpr std::string_view usage = "write random(lo, hi)";
+  const bool is_normal = cursor.peek().is("normal");
+  const std::string_view usage = is_normal ? "write normal(mean, sd)" : "write random(lo, hi)";
   cursor.take(2);
   const auto bound = [&](std::string_view end) {
     const Tokens inside = cursor.rest().first(cursor.rest().size() - 1);
     const std::size_t length = find_outside_brackets(inside, ",");
-    if (length == 0) cursor.fail_expected("a bound", usage);
+    if (length == 0) cursor.fail_expected(is_normal ? "a number" : "a bound", usage);
     Snippet snippet = draft.add({Fragment::Kind::init, cursor.take(length), place});
     cursor.expect(end, usage);
     return snippet;
   };
   Snippet low = bound(",");
-  return {std::move(low), bound(")")};
+  return {std::move(low), bound(")"), is_normal};
+}
+
+// A formula may call a function of the user's with the same name, as in normal(i, 7).
+bool is_normal_call(const Cursor& cursor) {
+  if (!is_call_of(cursor, "normal")) return false;
+  return std::ranges::none_of(cursor.rest(), [](const Token& token) { return token.is("i"); });
 }
 
 Init parse_init(Draft& draft, Cursor& cursor, const Buffer& buffer) {
@@ -92,8 +101,8 @@ Init parse_init(Draft& draft, Cursor& cursor, const Buffer& buffer) {
   }
   const std::string place = "the INIT of " + quote(buffer.name);
   if (is_call_of(cursor, "file")) return parse_file_call(draft, cursor);
-  if (is_call_of(cursor, "random")) return parse_random(draft, cursor, place);
-  const Tokens code = rest_as_code(cursor, "INIT is random(lo, hi), file(\"x.npy\") or C++ in i");
+  if (is_call_of(cursor, "random") || is_normal_call(cursor)) return parse_random(draft, cursor, place);
+  const Tokens code = rest_as_code(cursor, "INIT is random(lo, hi), normal(mean, sd), file(\"x.npy\") or C++ in i");
   return Formula{"i", draft.add({Fragment::Kind::init, code, place, "i"})};
 }
 
@@ -163,10 +172,16 @@ void parse_value_line(Draft& draft, Cursor& cursor) {
   const auto [type, name] = parse_typed_name(cursor, "=", usage);
   const std::string place = "value " + quote(name.text);
   draft.declare(name, Name::Kind::value, draft.kt.values.size());
+  const bool is_only = is_call_of(cursor, "only");
+  Tokens code = rest_as_code(cursor, usage);
+  if (is_only) {
+    if (code.size() == 3) draft.file.fail(code.back(), "`only` needs a value", "write only(16)");
+    code = code.subspan(2, code.size() - 3);
+  }
   draft.kt.values.push_back({std::string(name.text),
                              draft.add({Fragment::Kind::type, type, "the type of " + place}),
-                             draft.add({Fragment::Kind::value, rest_as_code(cursor, usage), place}),
-                             draft.file.position(name)});
+                             draft.add({Fragment::Kind::value, code, place}),
+                             draft.file.position(name), is_only});
 }
 
 void parse_expect(Draft& draft, Cursor& cursor) {

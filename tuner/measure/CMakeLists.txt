@@ -11,10 +11,11 @@ add_custom_command(OUTPUT prebuilt_check_images.cpp
   DEPENDS tuner_prebuild_checks VERBATIM)
 
 tuner_library(tuner_measure
-  SOURCES arguments.cpp device_client.cpp oracle.cpp oracle_program.cpp plan.cpp prebuilt_checks.cpp
+  SOURCES arguments.cpp device_client.cpp draws.cpp oracle.cpp oracle_program.cpp plan.cpp prebuilt_checks.cpp
           protocol.cpp status.cpp worker/batch.cpp worker/checker.cpp worker/counters.cpp
           worker/energy.cpp worker/findings.cpp worker/gauge.cpp worker/guarded_buffer.cpp
           worker/handler.cpp worker/races.cpp worker/runner.cpp worker/serve.cpp worker/testbed.cpp
+          worker/memory_pool.cpp worker/oracle_runner.cpp worker/right_results.cpp
           worker/timer.cpp worker/tolerances.cpp
           worker/watchdog.cpp worker/yardsticks.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/prebuilt_check_images.cpp

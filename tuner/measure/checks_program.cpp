@@ -9,9 +9,9 @@
 namespace tuner {
 
 std::span<const std::string_view> check_symbols() {
-  static constexpr std::array<std::string_view, 6> symbols = {
+  static constexpr std::array<std::string_view, 8> symbols = {
       "tuner_compare",     "tuner_poison", "tuner_find_poison",
-      "tuner_check_guard", "tuner_survey", "tuner_random"};
+      "tuner_check_guard", "tuner_sample", "tuner_random", "tuner_nudge", "tuner_widen_spread"};
   return symbols;
 }
 

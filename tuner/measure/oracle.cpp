@@ -11,7 +11,6 @@
 #include "tuner/language/npy.hpp"
 #include "tuner/language/parts.hpp"
 #include "tuner/language/problems.hpp"
-#include "tuner/measure/oracle_program.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner {
@@ -93,25 +92,40 @@ std::vector<Field> read_layout(const Buffer& buffer, Records& records) {
 
 using Bounds = std::optional<std::pair<WideNumber, WideNumber>>;
 
-checks::RandomRange random_range(const Buffer& buffer, const Bounds& bounds, Scalar scalar) {
-  if (!bounds) {
-    return scalar == Scalar::boolean ? checks::RandomRange{0, 1, 0, 1}
-                                     : checks::RandomRange{0.5, 1.5, 1, 100};
+bool is_finite_as(double number, Scalar scalar) {
+  return std::isfinite(as_double(decode_scalar(encode_scalar(number, scalar)->data(), scalar)));
+}
+
+checks::RandomRange normal_range(const RandomInit& init, double mean, double deviation,
+                                 Scalar scalar) {
+  constexpr double farthest = 7;  // In deviations, of any draw.
+  const bool is_held = is_floating(scalar)
+                           ? is_finite_as(std::abs(mean) + (farthest * deviation), scalar)
+                           : std::isfinite(mean + deviation);
+  if (!is_held || deviation < 0) {
+    throw InputError(
+        init.low.position,
+        fmt::format("normal({}, {}) gives no values of {}", mean, deviation, cpp_name(scalar)),
+        "the deviation may not be negative, and seven of them must fit the type");
   }
-  auto [low, high] = *bounds;
+  const checks::RandomRange limits = range_of({.integers = Draw::whole_range}, scalar);
+  return {mean, deviation, limits.integer_low, limits.integer_high, checks::RandomRange::normal};
+}
+
+checks::RandomRange random_range(const RandomInit& init, WideNumber low, WideNumber high,
+                                 Scalar scalar) {
+  if (init.is_normal) return normal_range(init, low.real, high.real, scalar);
   if (std::abs(low.real) < 0x1p52) low.integer = static_cast<std::int64_t>(std::ceil(low.real));
   if (std::abs(high.real) < 0x1p52) high.integer = static_cast<std::int64_t>(std::floor(high.real));
   const bool is_integer = !is_floating(scalar);
   const bool empty =
       is_integer ? std::ceil(low.real) > std::floor(high.real) : low.real > high.real;
   const auto held = [&](const WideNumber& bound) {
-    if (is_integer) return fits(bound, scalar);
-    return std::isfinite(
-        as_double(decode_scalar(encode_scalar(bound.real, scalar)->data(), scalar)));
+    return is_integer ? fits(bound, scalar) : is_finite_as(bound.real, scalar);
   };
   if (empty || !held(low) || !held(high)) {
     throw InputError(
-        std::get<RandomInit>(buffer.init).low.position,
+        init.low.position,
         fmt::format("random({}, {}) is not a range of {}", low.real, high.real, cpp_name(scalar)),
         "the low bound comes first, and both must fit the type");
   }
@@ -123,8 +137,8 @@ checks::RandomRange random_range(const Buffer& buffer, const Bounds& bounds, Sca
 class SpecBuilder {
  public:
   SpecBuilder(const Instance& defaults, const Planner& planner, Records& records,
-              std::span<const CompiledKernel> kernels, Slot slot)
-      : defaults_(defaults), planner_(planner), records_(records), kernels_(kernels), slot_(slot) {}
+              std::span<const CompiledKernel> kernels, const Conditions& conditions)
+      : defaults_(defaults), planner_(planner), records_(records), kernels_(kernels), conditions_(conditions) {}
 
   std::string fill(const Buffer& buffer) {
     if (has_computed_fill(buffer)) return std::string(records_.next());
@@ -137,7 +151,8 @@ class SpecBuilder {
     BufferSpec spec{.name = buffer.name, .role = buffer.role, .element_bytes = type.bytes};
     if (buffer.role == Buffer::Role::scratch) return spec;
     spec.length = planner_.length_of(buffer);
-    spec.tolerance = buffer.tolerance;
+    const std::size_t index = &buffer - defaults_.kt.buffers.data();
+    spec.tolerance = conditions_.tolerances.empty() ? buffer.tolerance : conditions_.tolerances[index];
     Bounds bounds;
     if (std::holds_alternative<RandomInit>(buffer.init)) {
       const auto low = Records::as<WideNumber>(records_.next());
@@ -151,27 +166,27 @@ class SpecBuilder {
     if (spec.initial.kind == Generator::Kind::none && buffer.role != Buffer::Role::out) {
       spec.initial.kind = Generator::Kind::random;
       if (spec.length == 0) bounds.reset();  // As in random(0, n - 1) with n = 0.
+      const Draws draws = conditions_.draws.empty() ? Draws{} : conditions_.draws[index];
       for (const Field& field : spec.fields) {
-        spec.initial.ranges.push_back(random_range(buffer, bounds, field.scalar));
+        spec.initial.ranges.push_back(
+            bounds ? random_range(std::get<RandomInit>(buffer.init), bounds->first, bounds->second, field.scalar)
+                   : range_of(draws, field.scalar));
       }
     }
     spec.expected = generator(buffer.expected, spec, builtin);
     if (buffer.is_output() && spec.expected.kind == Generator::Kind::none) {
-      const Template& kt = defaults_.kt;
-      const auto gives_it = [&](const Launch& line) {
-        return takes_buffer(line, &buffer - kt.buffers.data());
-      };
-      spec.expected.kind = std::ranges::any_of(kt.references, gives_it)
+      const auto gives_it = [&](const Launch& line) { return takes_buffer(line, index); };
+      spec.expected.kind = std::ranges::any_of(defaults_.kt.references, gives_it)
                                ? Generator::Kind::reference_run
                                : Generator::Kind::default_run;
     }
     const auto take = [&](const std::optional<GivenArray>& array, Generator& target) {
-      if (!array || slot_ != Slot::tuned) return;
+      if (!array || !conditions_.has_given_arrays) return;
       target = {Generator::Kind::bytes,
                 read_given(buffer, *array, builtin, spec.element_bytes, spec.length)};
     };
     take(buffer.given_init, spec.initial);
-    take(buffer.given_expected, spec.expected);
+    if (!conditions_.changes_inputs()) take(buffer.given_expected, spec.expected);
     return spec;
   }
 
@@ -190,18 +205,38 @@ class SpecBuilder {
   const Planner& planner_;
   Records& records_;
   std::span<const CompiledKernel> kernels_;
-  Slot slot_;
+  const Conditions& conditions_;
   std::size_t next_kernel_ = 0;
 };
 
-void require_ok(const Outcome& outcome, const Instance& defaults) {
+// The formula that was running when the oracle failed, if any was.
+const Formula* formula_at(const Template& kt, OracleStep step) {
+  if (step.kind == OracleStep::Kind::init) return std::get_if<Formula>(&kt.buffers.at(step.buffer).init);
+  if (step.kind != OracleStep::Kind::expect) return nullptr;
+  return std::get_if<Formula>(&kt.buffers.at(step.buffer).expected);
+}
+
+void require_ok(const Reply& reply, const Instance& defaults) {
+  const Outcome& outcome = reply.outcome;
   if (outcome.ok()) return;
-  const std::string sizes = describe(defaults.kt, defaults.problem);
+  std::string sizes = describe(defaults.kt, defaults.problem);
+  if (!sizes.empty()) sizes = " for " + sizes;
+  const Formula* formula = outcome.blames_machine ? nullptr : formula_at(defaults.kt, reply.step);
+  if (formula != nullptr && (reply.fault == DeviceError::Kind::illegal_access ||
+                             outcome.status == Status::out_of_bounds)) {
+    throw InputError(
+        formula->code.position,
+        fmt::format("this {} reads outside a buffer{}: {}",
+                    reply.step.kind == OracleStep::Kind::init ? "INIT" : "`expect`", sizes, outcome.message),
+        "guard its indices at both ends, as in `i + 1 < n ? x[i + 1] : 0`, and give a buffer of "
+        "indices an INIT");
+  }
   const std::string message =
-      fmt::format("{}: the right results could not be made{}: {}", defaults.kt.path,
-                  sizes.empty() ? "" : " for " + sizes, outcome.message);
-  if (outcome.blames_machine) throw Unavailable(message);
-  throw InputError(message, "check the `value`, INIT, `expect` and `reference` lines");
+      fmt::format("the right results could not be made{}: {}", sizes, outcome.message);
+  constexpr std::string_view hint = "check the `value`, INIT, `expect` and `reference` lines";
+  if (outcome.blames_machine) throw Unavailable(defaults.kt.path + ": " + message);
+  if (formula != nullptr) throw InputError(formula->code.position, message, hint);
+  throw InputError(defaults.kt.path + ": " + message, hint);
 }
 
 }  // namespace
@@ -263,26 +298,29 @@ void Oracle::check_verify_sizes(const Scope& scope, const Variant& baseline) con
   }
 }
 
-PreparedProblem Oracle::prepare(DeviceClient& client, Slot slot, const Problem& problem) const {
+PreparedProblem Oracle::prepare(DeviceClient& client, Slot slot, const Problem& problem,
+ const Conditions& conditions) const {
   const Instance defaults{kt_, problem, defaults_};
   PreparedProblem prepared;
   const Planner planner(defaults, interface_, device_, &prepared.constants);
   const auto own_kernels = std::span(binary_.kernels).subspan(oracle_launches(kt_).size());
   request::Prepare request{
-      .slot = slot, .oracle_image = binary_.image, .numbers = oracle_numbers(kt_, planner.scope())};
+      .slot = slot, .oracle_image = binary_.image, .numbers = oracle_numbers(kt_, planner.scope(), conditions.value),
+ .in_place = conditions.in_place, .judging = conditions.judging};
 
   const Reply evaluated = client.call(request::Evaluate{binary_.image, own_kernels.front().symbol,
                                                         request.numbers, kt_.buffers.size()});
-  require_ok(evaluated.outcome, defaults);
+  require_ok(evaluated, defaults);
   Records records(evaluated.records);
   for (const Value& value : kt_.values) {
     prepared.constants.values.push_back(read_value(defaults, value, records));
   }
-  SpecBuilder builder(defaults, planner, records, own_kernels.subspan(1), slot);
+  SpecBuilder builder(defaults, planner, records, own_kernels.subspan(1), conditions);
   for (const Buffer& buffer : kt_.buffers) {
     const ProbedType& type = interface_.buffers.at(request.buffers.size());
     prepared.constants.fills.push_back({builder.fill(buffer), type});
     request.buffers.push_back(builder.spec(buffer, type));
+    prepared.fields.push_back(request.buffers.back().fields);
   }
   request.reference_run = planner.plan_reference();
   request.symbols = request.reference_run.symbols;
@@ -295,10 +333,15 @@ PreparedProblem Oracle::prepare(DeviceClient& client, Slot slot, const Problem& 
   }
 
   Reply reply = client.call(request);
-  if (!kt_.default_is_reference() || reply.outcome.blames_machine) {
-    require_ok(reply.outcome, defaults);
+  if (reply.step.kind == OracleStep::Kind::nudged && request.judging.leniency == Leniency::none) {
+    request.judging.may_nudge = false;
+    reply = client.call(request);
   }
-  prepared.warnings = std::move(reply.warnings);
+  const bool blames_default = kt_.default_is_reference() && !reply.outcome.blames_machine &&
+                              formula_at(kt_, reply.step) == nullptr &&
+                              reply.step.kind != OracleStep::Kind::nudged;
+  if (!blames_default) require_ok(reply, defaults);
+  prepared.report = std::move(reply.oracle);
   prepared.reference = std::move(reply.outcome);
   prepared.usable = !reply.worker_ends && !reply.fault;
   return prepared;

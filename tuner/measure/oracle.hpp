@@ -4,14 +4,29 @@
 
 #include "tuner/compile/compiler.hpp"
 #include "tuner/measure/device_client.hpp"
+#include "tuner/measure/draws.hpp"
+#include "tuner/measure/oracle_program.hpp"
 #include "tuner/measure/plan.hpp"
 
 namespace tuner {
 
+// How a check differs from what the template says, apart from its sizes.
+struct Conditions {
+  std::vector<Draws> draws;  // For each buffer, or empty. They apply where there is no INIT.
+  std::optional<ValueChange> value;
+  std::vector<SharedAddress> in_place;
+  std::vector<std::optional<Tolerance>> tolerances;  // For each buffer, or empty.
+  bool has_given_arrays = false;                     // They fit only the tuned size.
+  Judging judging;
+
+  [[nodiscard]] bool changes_inputs() const { return !draws.empty() || value; }
+};
+
 // A problem whose data and right results are on the device.
 struct PreparedProblem {
   Constants constants;
-  std::vector<std::string> warnings;
+  std::vector<std::vector<Field>> fields;  // Of each buffer.
+  OracleReport report;
   // What went wrong with the default configuration, where it is the reference.
   Outcome reference;
   bool usable = true;  // False if that took the worker down, and nothing can be run.
@@ -24,7 +39,8 @@ class Oracle {
   Oracle(const Instance& defaults, Binary binary, const DeviceInfo& device);
 
   // `problem` has the `fixed` values that the oracle was compiled for. Throws InputError.
-  PreparedProblem prepare(DeviceClient& client, Slot slot, const Problem& problem) const;
+  PreparedProblem prepare(DeviceClient& client, Slot slot, const Problem& problem,
+ const Conditions& conditions) const;
 
   // Finds the mistakes that prepare() would, as far as that takes no device.
   void check(const Problem& problem) const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tuner/compile/variant_program.hpp"
+#include "tuner/language/token.hpp"
 #include "tuner/measure/device_code.hpp"
 #include "tuner/support/text.hpp"
 
@@ -38,6 +39,23 @@ std::vector<const Let*> lets_used(const Template& kt) {
       lets.push_back(&let);
   }
   return lets;
+}
+
+// As in f<name>(…) or f<name, 4>(…), where it must stay a constant.
+bool is_template_argument(std::span<const Token> tokens, std::string_view name) {
+  bool is_named = false;
+  std::size_t depth = 0;
+  for (std::size_t at = 0; at + 1 < tokens.size(); ++at) {
+    const Token& token = tokens[at];
+    if (token.is("<")) ++depth;
+    is_named = is_named || (depth > 0 && token.is(name));
+    if (is_named && token.is(">") && tokens[at + 1].is_any({"(", "::", "{"})) return true;
+    if (token.is_any({">", "?", "&&", "||"})) {
+      depth = 0;
+      is_named = false;
+    }
+  }
+  return false;
 }
 
 // The flags that say what the code means, not how to compile it.
@@ -110,7 +128,7 @@ class KernelWriter {
       code += "using tuner_support::" + name + ";\n";
     }
     code += fmt::format("struct tuner_frame {{ long long tuner_words[{}]; }};\n",
-                        kt_.sizes.size() + lets_.size() + kt_.buffers.size() + 1);
+                        kt_.sizes.size() + lets_.size() + kt_.buffers.size() + 2);
     for (const Buffer& buffer : kt_.buffers) code += alias(type_of(buffer), buffer.type);
     for (const Value& value : kt_.values) code += alias("tuner_type_of_" + value.name, value.type);
   }
@@ -128,9 +146,16 @@ class KernelWriter {
     };
     for (const std::string& size : kt_.sizes) declare("long long", size);
     for (const Let* let : lets_) declare("long long", let->name);
+    declare("long long", "tuner_changed");
+    declare("long long", "tuner_change");
     for (const Buffer& buffer : kt_.buffers) declare("const " + type_of(buffer) + "*", buffer.name);
     for (const Value& value : kt_.values) {
-      code += fmt::format("const tuner_type_of_{0} {0} ={1};\n", value.name, placed(value.code));
+      std::string source = placed(value.code);
+      if (may_vary(defaults_, value)) {
+        source = fmt::format(" tuner_value<tuner_type_of_{}>({}, tuner_changed == {}, tuner_change)",
+                             value.name, source, &value - kt_.values.data());
+      }
+      code += fmt::format("const tuner_type_of_{0} {0} ={1};\n", value.name, source);
     }
   }
 
@@ -204,10 +229,31 @@ std::vector<Launch> oracle_launches(const Template& kt) {
   return launches;
 }
 
-std::vector<std::int64_t> oracle_numbers(const Template& kt, const Scope& scope) {
+std::vector<std::int64_t> oracle_numbers(const Template& kt, const Scope& scope,
+ const std::optional<ValueChange>& change) {
   std::vector<std::int64_t> numbers = scope.problem->sizes;
   for (const Let* let : lets_used(kt)) numbers.push_back(let->value.evaluate(scope));
+  std::int64_t bytes = 0;
+  if (change) change->bytes.copy(reinterpret_cast<char*>(&bytes), sizeof(bytes));
+  numbers.insert(numbers.end(), {change ? static_cast<std::int64_t>(change->index) : -1, bytes});
   return numbers;
+}
+
+bool may_vary(const Instance& defaults, const Value& value) {
+  const Template& kt = defaults.kt;
+  const auto is_name = [](const Token& token) {
+    return token.kind == Token::Kind::identifier && !token.is_any({"true", "false"});
+  };
+  if (value.is_only || !is_builtin_scalar(defaults, value) ||
+      std::ranges::any_of(tokenize(value.code.text), is_name)) {
+    return false;
+  }
+  const std::string code = directive_code(kt);
+  if (is_template_argument(tokenize(code), value.name)) return false;
+  const auto passes_it = [&](const Launch& line) {
+    return std::ranges::count(line.arguments, value.name, &Argument::text) != 0;
+  };
+  return mentions(code, value.name) || std::ranges::any_of(oracle_launches(kt), passes_it);
 }
 
 Program oracle_program(const Instance& defaults, std::string_view arch) {

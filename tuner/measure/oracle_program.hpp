@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -19,12 +21,22 @@ namespace tuner {
 // `random`, and the two records of its layout if needs_layout().
 Program oracle_program(const Instance& defaults, std::string_view arch);
 
+// Another number for a `value` that may_vary().
+struct ValueChange {
+  std::size_t index = 0;
+  std::string bytes;
+};
+
 // The `reference` lines, then the launch lines if the default is the reference for any output.
 std::vector<Launch> oracle_launches(const Template& kt);
 
-// The start of the argument that its kernels share: the sizes, then the lets that they may use.
-// The address of each buffer follows.
-std::vector<std::int64_t> oracle_numbers(const Template& kt, const Scope& scope);
+// The start of the argument that its kernels share: the sizes, the lets that they may use, and the
+// change to a value. The address of each buffer follows.
+std::vector<std::int64_t> oracle_numbers(const Template& kt, const Scope& scope,
+                                         const std::optional<ValueChange>& change);
+
+// Whether it is a plain number that the oracle follows, and that a caller may choose freely.
+bool may_vary(const Instance& defaults, const Value& value);
 
 bool has_computed_fill(const Buffer& buffer);
 bool needs_layout(const Instance& defaults, const Buffer& buffer);

@@ -20,6 +20,12 @@ struct Pace {
   double final_s;
   double finalist_recheck_s;
   double winner_recheck_s;
+  // For checks that the template did not ask for: the time for each set of data, the time for all
+  // the sizes above the first larger one, and the least timeout.
+  double data_set_s;
+  double growth_s;
+  double trial_timeout_s;
+  double checked_bytes_per_s;  // Roughly how fast buffers are readied and compared.
 };
 
 inline const Pace& pace_of(const DeviceInfo& device) {
@@ -34,7 +40,8 @@ inline const Pace& pace_of(const DeviceInfo& device) {
                                .cheap_run_us = 20,
                                .final_s = 2,
                                .finalist_recheck_s = 0.001,
-                               .winner_recheck_s = 0.25};
+                               .winner_recheck_s = 0.25,
+.data_set_s = 0.002, .growth_s = 0.1, .trial_timeout_s = 2, .checked_bytes_per_s = 5e11};
   static constexpr Pace cpu = {.default_timeout_s = 60,
                                .search_batch_us = 500,
                                .final_batch_us = 1000,
@@ -46,7 +53,8 @@ inline const Pace& pace_of(const DeviceInfo& device) {
                                .cheap_run_us = 2000,
                                .final_s = 1.5,
                                .finalist_recheck_s = 0.05,
-                               .winner_recheck_s = 1};
+                               .winner_recheck_s = 1,
+.data_set_s = 0.01, .growth_s = 0.1, .trial_timeout_s = 10, .checked_bytes_per_s = 1e9};
   return device.is_cpu() ? cpu : gpu;
 }
 

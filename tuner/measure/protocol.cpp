@@ -29,21 +29,29 @@ TUNER_WIRE_FIELDS(Energy, joules, watts, noise)
 TUNER_WIRE_FIELDS(Counters::Accesses, requests, sectors, bytes)
 TUNER_WIRE_FIELDS(Counters, dram_read_bytes, dram_write_bytes, loads, stores, local_bytes,
                   instructions)
-TUNER_WIRE_FIELDS(Reply, refusal, hint, outcome, fault, worker_ends, device, records, warnings,
-                  time_us, worst_ulps, l2_method, seconds_checking, seconds_timing, yardsticks,
+TUNER_WIRE_FIELDS(Judging, leniency, is_thorough, may_nudge, finds_blind_spots, inputs_are_tiny,
+                  inputs_are_equal, usual_scales, timeout_s, memory_share)
+TUNER_WIRE_FIELDS(SharedAddress, output, input)
+TUNER_WIRE_FIELDS(BlindSpot, buffer, kind, is_exact)
+TUNER_WIRE_FIELDS(OracleReport, scales, blind_spots, all_finite, seconds)
+TUNER_WIRE_FIELDS(OracleStep, kind, buffer)
+TUNER_WIRE_FIELDS(Reply, refusal, hint, outcome, fault, worker_ends, device, records, oracle, step,
+                  time_us, worst_ulps, worst_error, l2_method, seconds_checking, seconds_timing, yardsticks,
                   ceilings, energy, counters)
 
 namespace checks {
-TUNER_WIRE_FIELDS(RandomRange, low, high, integer_low, integer_high)
+TUNER_WIRE_FIELDS(RandomRange, low, high, integer_low, integer_high, shape)
 }
 
 namespace request {
 template <class Archive>
 void serialize(Archive& /*archive*/, Open& /*request*/) {}
+template <class Archive>
+void serialize(Archive& /*archive*/, Release& /*request*/) {}
 TUNER_WIRE_FIELDS(Configure, checks_image, check_symbols, timeout_s, cold_l2)
 TUNER_WIRE_FIELDS(Evaluate, image, symbol, numbers, buffer_count)
 TUNER_WIRE_FIELDS(Prepare, slot, oracle_image, numbers, buffers, symbols, reference_run,
-                  default_run)
+                  default_run, in_place, judging)
 TUNER_WIRE_FIELDS(Measure, runnable, best_us)
 TUNER_WIRE_FIELDS(Check, runnable, least_rounds, most_rounds, seconds)
 TUNER_WIRE_FIELDS(CheckOverread, runnable, alignment)

@@ -9,6 +9,7 @@
 
 #include "tuner/language/template.hpp"
 #include "tuner/measure/device_code/check_types.cuh"
+#include "tuner/measure/judging.hpp"
 #include "tuner/measure/plan.hpp"
 #include "tuner/measure/race_request.hpp"
 #include "tuner/measure/readings.hpp"
@@ -48,7 +49,7 @@ struct BufferSpec {
   }
 };
 
-// The worker holds two problems at once: the one being tuned, and one at other sizes.
+// The worker holds two problems at once: the one being tuned, and one with other sizes or data.
 enum class Slot { tuned, other };
 
 struct Runnable {
@@ -86,7 +87,12 @@ struct Prepare {
   std::vector<Plan::Symbol> symbols;
   Plan reference_run;
   Plan default_run;
+  std::vector<SharedAddress> in_place;
+  Judging judging;
 };
+
+// Frees the memory of the other problem.
+struct Release {};
 
 // Checks a variant, then times it for as long as it might beat `best_us`.
 struct Measure {
@@ -149,7 +155,7 @@ struct ReadCounters {
 }  // namespace request
 
 using Request =
-    std::variant<request::Open, request::Configure, request::Evaluate, request::Prepare,
+    std::variant<request::Open, request::Configure, request::Evaluate, request::Prepare, request::Release,
                  request::Measure, request::Check, request::CheckOverread, request::CheckRaces,
                  request::Sample, request::MeasureYardsticks, request::MeasureCeilings,
                  request::MeasureEnergy, request::ReadCounters>;
@@ -166,9 +172,11 @@ struct Reply {
 
   DeviceInfo device;    // Of the greeting, which the worker sends unasked.
   std::string records;  // Of Evaluate.
-  std::vector<std::string> warnings;
+  OracleReport oracle;  // Of Prepare.
+  OracleStep step;      // Where the oracle failed, if it did.
   double time_us = 0;
   std::uint64_t worst_ulps = 0;
+  double worst_error = 0;
   std::string l2_method;  // "rotate", "flush" or "warm".
   double seconds_checking = 0;
   double seconds_timing = 0;

@@ -21,6 +21,9 @@ enum class Status {
 std::string_view name_of(Status status);
 std::optional<Status> status_named(std::string_view name);
 
+// Ends the message of a variant that changes a value which the default, as the reference, does not.
+inline constexpr std::string_view default_leaves_it = "; the default leaves that value untouched";
+
 // How a variant fared.
 struct Outcome {
   Status status = Status::ok;

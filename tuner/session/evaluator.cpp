@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t longest_message = 2000;
 
-// An empty grid is a mistake at the size being tuned, unless there is nothing to compute.
+// An empty grid is a mistake at the size being tuned, unless a size is 0.
 Planner::EmptyGrid empty_grid_rule(Slot slot, const Problem& problem) {
   const bool has_work = std::ranges::count(problem.sizes, 0) == 0;
   return slot == Slot::tuned && has_work ? Planner::EmptyGrid::refuse : Planner::EmptyGrid::skip;
@@ -68,6 +68,20 @@ void Evaluator::check_default() const {
   }
 }
 
+void Evaluator::check_reference_compiles() const {
+  const Variant& variant = *code_.variants.default_variant();
+  if (!job_.kt.default_is_reference() || job_.kt.params.empty() || code_.oracle->binary.ok ||
+      variant.state == Variant::State::ok) {
+    return;
+  }
+  const InputError error = compile_error(job_.kt, code_.oracle->binary.log);
+  throw InputError(
+      Error::CompilerLog{error.message()},
+      fmt::format("{}{}the default configuration ({}) is the reference, and does not compile; if "
+                  "others do, give one of them as `default`, or add an `expect` line",
+                  error.hint(), error.hint().empty() ? "" : "; ", describe(job_.kt, job_.defaults)));
+}
+
 const PreparedProblem& Evaluator::prepare() {
   if (prepared_) return *prepared_;
   const Stopwatch stopwatch;
@@ -77,18 +91,20 @@ const PreparedProblem& Evaluator::prepare() {
   });
   if (code_.oracle->killed)
     throw Unavailable("cannot build the oracle: " + code_.oracle->binary.log);
+  check_reference_compiles();
   oracle_.emplace(Instance{job_.kt, job_.problem, job_.defaults}, code_.oracle->binary,
                   lab_.device());
   check_default();
   oracle_->check_verify_sizes(job_.scope, *code_.variants.default_variant());
-  prepared_ = oracle_->prepare(lab_.client(), Slot::tuned, job_.problem);
+  prepared_ = oracle_->prepare(lab_.client(), Slot::tuned, job_.problem, {.has_given_arrays = true});
   if (prepared_->usable && prepared_->reference.ok()) lab_.stations().share_problem();
   profile_.preparing += stopwatch.seconds();
   return *prepared_;
 }
 
-PreparedProblem Evaluator::prepare_other(const Problem& problem) {
-  return oracle_->prepare(lab_.client(), Slot::other, problem);
+PreparedProblem Evaluator::prepare_other(const Problem& problem, Conditions conditions) {
+  conditions.has_given_arrays = problem == job_.problem;
+  return oracle_->prepare(lab_.client(), Slot::other, problem, conditions);
 }
 
 // Types that say what the problem is must not change with the params.
@@ -137,7 +153,10 @@ Evaluator::Readied Evaluator::ready(Slot slot, const Instance& instance,
   check_types(variant.interface);
   try {
     const Planner planner(instance, variant.interface, lab_.device(), &prepared.constants);
-    return Runnable{slot, *variant.image, planner.plan(empty_grid_rule(slot, instance.problem))};
+    Plan plan = planner.plan(empty_grid_rule(slot, instance.problem));
+    if (slot == Slot::tuned && plan.launches.empty())
+      return Outcome{Status::cannot_launch, "launches nothing, so there is nothing to check or to time"};
+    return Runnable{slot, *variant.image, std::move(plan)};
   } catch (const InputError& error) {
     return Outcome{Status::cannot_launch, error.message()};
   }
@@ -145,7 +164,13 @@ Evaluator::Readied Evaluator::ready(Slot slot, const Instance& instance,
 
 Outcome Evaluator::qualified(Outcome outcome, const PreparedProblem& prepared,
                              const Configuration& configuration) const {
-  if (prepared.reference.ok()) return outcome;
+  if (prepared.reference.ok()) {
+    if (job_.kt.default_is_reference() && configuration == job_.defaults &&
+        outcome.status == Status::wrong && !outcome.message.starts_with("changed the input")) {
+      add_context(outcome, "the default configuration is the reference, and disagrees with itself");
+    }
+    return outcome;
+  }
   if (configuration == job_.defaults) return prepared.reference;
   if (!outcome.ok() && outcome.status != Status::wrong) return outcome;
   return {Status::wrong,

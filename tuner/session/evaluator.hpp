@@ -32,8 +32,8 @@ class Evaluator {
   // Waits until the tuned problem is on the device. Throws InputError for a mistake in the
   // template.
   const PreparedProblem& prepare();
-  // Puts another size there beside it.
-  PreparedProblem prepare_other(const Problem& problem);
+  // Puts another size, or other data, there beside it.
+  PreparedProblem prepare_other(const Problem& problem, Conditions conditions);
 
   // What to send to the device, or why there is nothing to send.
   using Readied = std::variant<Runnable, Outcome>;
@@ -44,10 +44,13 @@ class Evaluator {
   [[nodiscard]] Outcome qualified(Outcome outcome, const PreparedProblem& prepared,
                                   const Configuration& configuration) const;
 
+  // The types of the problem. Only after prepare().
+  [[nodiscard]] const Interface& interface() const { return oracle_->interface(); }
   VariantQueue& variants() { return code_.variants; }
 
  private:
   void check_default() const;
+  void check_reference_compiles() const;
   void check_types(const Interface& interface) const;
   [[nodiscard]] Readied ready(Slot slot, const Instance& instance, const PreparedProblem& prepared,
                               const Variant& variant) const;

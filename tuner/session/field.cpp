@@ -57,7 +57,7 @@ std::vector<const Evaluation*> field_of(const Job& job, const Lab& lab, const Le
 std::optional<Verdict> unbeaten_verdict(const Job& job, const Lab& lab, const Ledger& ledger) {
   std::optional<Verdict> verdict = ledger.standing_verdict();
   const bool for_energy = lab.options().objective == Objective::energy;
-  if (!verdict || verdict->energies.empty() == for_energy ||
+  if (!verdict || verdict->checks != current_checks || verdict->energies.empty() == for_energy ||
       verdict->toolchain != lab.toolchain() || verdict->baseline.configuration != job.defaults ||
       verdict->size_requirements != size_requirements(job.kt)) {
     return std::nullopt;

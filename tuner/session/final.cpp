@@ -5,9 +5,11 @@
 #include <algorithm>
 
 #include "tuner/language/key.hpp"
+#include "tuner/session/blind_spots.hpp"
 #include "tuner/session/energy.hpp"
 #include "tuner/session/field.hpp"
-#include "tuner/session/odd_sizes.hpp"
+#include "tuner/session/larger_sizes.hpp"
+#include "tuner/session/reference_doubts.hpp"
 #include "tuner/session/work.hpp"
 
 namespace tuner {
@@ -15,6 +17,8 @@ namespace {
 
 constexpr int winner_rechecks = 128;
 constexpr int finalist_rechecks = 32;
+
+bool travels(const Entrant& entrant) { return !entrant.tuned_size_only && !entrant.passed_at.empty(); }
 
 }  // namespace
 
@@ -27,6 +31,7 @@ std::optional<Verdict> settled_verdict(const Job& job, const Lab& lab, const Led
 std::optional<Verdict> Final::run() {
   lab_.progress() = {Progress::Stage::final, ledger_.evaluations().size(), ledger_.failed()};
   if (!evaluator_.prepare().usable) return std::nullopt;
+  data_trials_.emplace(trials_);
   const bool only_counts =
       lab_.options().counters && ledger_.evaluations().size() == ledger_.reused();
   if (auto verdict = only_counts ? unbeaten_verdict(job_, lab_, ledger_) : std::nullopt) {
@@ -39,9 +44,13 @@ std::optional<Verdict> Final::run() {
   // Another process may store a verdict meanwhile, so the field is filled again at the end.
   const auto is_new = [](const Finalist& finalist) { return !finalist.screened; };
   bool complete = false;
-  for (admit_field(); !field_.empty() && (!complete || std::ranges::any_of(field_, is_new));
+  for (admit_field(); !is_refused() && !field_.empty() && (!complete || std::ranges::any_of(field_, is_new));
        admit_field()) {
-    complete = screen() && time() && recheck();
+    complete = screen() && time() && recheck() && grow();
+  }
+  if (!refusal_.empty()) {
+    ledger_.withdraw_verdict();
+    return std::nullopt;
   }
   if (field_.empty()) return std::nullopt;
   Verdict verdict = decide();
@@ -53,6 +62,12 @@ std::optional<Verdict> Final::run() {
   store(verdict);
   if (lab_.options().counters) add_counters(verdict);
   return verdict;
+}
+
+bool Final::is_refused() {
+  const ReferenceDoubt doubt = doubt_reference(job_, ledger_);
+  if (refusal_.empty() && doubt.is_grave) refusal_ = doubt.text;
+  return !refusal_.empty();
 }
 
 void Final::store(const Verdict& verdict) {
@@ -94,7 +109,10 @@ void Final::admit(const Configuration& configuration, double expected_us) {
   if (std::ranges::count(field_, configuration, &Finalist::configuration) != 0) return;
   if (std::ranges::count(rejected_, configuration) != 0) return;
   field_.push_back(
-      {configuration, expected_us, evaluator_.variants().request_alone(configuration)});
+      {{.configuration = configuration,
+        .expected_us = expected_us,
+        .variant = evaluator_.variants().request_alone(configuration),
+        .blind_spots = blind_spots_of(trials_)}});
   race_checks_.expect(configuration);
 }
 
@@ -107,71 +125,27 @@ bool Final::drop_failed() {
   }) == 0;
 }
 
-Outcome Final::check_overread(const Runnable& runnable) {
-  Reply reply = lab_.client().call(request::CheckOverread{runnable, 16});
-  // A kernel may count on the 256-byte alignment that every allocation has.
-  if (!reply.outcome.ok() && reply.fault != DeviceError::Kind::illegal_access) {
-    reply = lab_.client().call(request::CheckOverread{runnable, 256});
-  }
-  if (reply.fault != DeviceError::Kind::illegal_access) return reply.outcome;
-  return {Status::out_of_bounds,
-          "reads past the end of a buffer, which faults when no memory follows it: " +
-              reply.outcome.message};
-}
-
-Outcome Final::check_thoroughly(const Runnable& runnable) {
-  const Outcome outcome = lab_.client().call(request::Check{runnable}).outcome;
-  return outcome.ok() ? check_overread(runnable) : outcome;
-}
-
-void Final::verify_at(const Problem& problem, std::span<Finalist* const> finalists,
-                      bool is_odd_size) {
-  const Template& kt = job_.kt;
-  const auto applies = [&](const Configuration& each) {
-    return requirements_hold(kt, job_.scope, problem, each);
-  };
-  const std::string sizes = describe(kt, problem);
-  std::optional<PreparedProblem> prepared;
-  for (Finalist* finalist : finalists) {
-    if (!finalist->outcome.ok() || !applies(finalist->configuration)) continue;
-    if (kt.default_is_reference() && !applies(job_.defaults)) {
-      const std::string warning = fmt::format(
-          "not verified at {}, where the default, which is the reference, does not apply", sizes);
-      if (!is_odd_size && std::ranges::count(warnings_, warning) == 0) warnings_.push_back(warning);
-      return;
-    }
-    if (!prepared) prepared = evaluator_.prepare_other(problem);
-    auto readied =
-        evaluator_.ready_at(problem, *prepared, finalist->configuration, *finalist->variant);
-    const auto* runnable = std::get_if<Runnable>(&readied);
-    finalist->outcome =
-        runnable != nullptr
-            ? evaluator_.qualified(check_thoroughly(*runnable), *prepared, finalist->configuration)
-            : std::get<Outcome>(readied);
-    add_context(finalist->outcome, "at " + sizes);
-    if (finalist->outcome.ok()) finalist->verified_at.push_back(problem);
-    finalist->failed_at_other_size = !finalist->outcome.ok();
-  }
-}
-
 bool Final::screen() {
-  std::vector<Finalist*> newcomers;
+  std::vector<Entrant*> newcomers;
   for (Finalist& finalist : field_) {
     if (std::exchange(finalist.screened, true)) continue;
     lab_.loop().run_until([&] { return finalist.variant->state != Variant::State::compiling; });
     auto readied = evaluator_.ready(finalist.configuration, *finalist.variant);
     if (auto* runnable = std::get_if<Runnable>(&readied)) {
       finalist.runnable = std::move(*runnable);
-      finalist.outcome = evaluator_.qualified(check_thoroughly(finalist.runnable),
+      finalist.outcome = evaluator_.qualified(trials_.check(finalist.runnable, true).outcome,
                                               evaluator_.prepare(), finalist.configuration);
     } else {
       finalist.outcome = std::get<Outcome>(readied);
     }
     newcomers.push_back(&finalist);
   }
-  for (const Problem& problem : verify_problems(job_.kt, job_.scope))
-    verify_at(problem, newcomers, false);
-  return drop_failed();
+  size_trials_.verify(newcomers);
+  size_trials_.try_odd_sizes(still_right(newcomers));
+  std::optional<std::string> refusal = data_trials_->run(newcomers);
+  if (!refusal) refusal = close_blind_spots(trials_, newcomers);
+  refusal_ = refusal.value_or("");
+  return drop_failed() && !refusal;
 }
 
 bool Final::time() {
@@ -203,8 +177,9 @@ bool Final::recheck() {
         &finalist == &field_.front()
             ? request::Check{finalist.runnable, 4, winner_rechecks, pace.winner_recheck_s}
             : request::Check{finalist.runnable, 1, finalist_rechecks, pace.finalist_recheck_s});
-    finalist.outcome = reply.outcome;
     finalist.worst_ulps = reply.worst_ulps;
+    finalist.worst_error = reply.worst_error;
+    finalist.outcome = evaluator_.qualified(reply.outcome, evaluator_.prepare(), finalist.configuration);
     add_context(finalist.outcome, "right in some runs, but not in all");
     if (!finalist.outcome.ok()) continue;
     finalist.outcome =
@@ -213,36 +188,22 @@ bool Final::recheck() {
   return drop_failed();
 }
 
-// For the winner and the default, unless a `verify` size has done it. A failure here is no
-// disgrace, since the template did not ask for it, but it limits the verdict.
-void Final::try_odd_sizes(Finalist& winner, Finalist* baseline, Verdict& verdict) {
-  std::vector<std::pair<Problem, std::vector<Finalist*>>> trials;
-  for (Finalist* finalist : {&winner, baseline == &winner ? nullptr : baseline}) {
-    if (finalist == nullptr || !finalist->verified_at.empty()) continue;
-    for (const Problem& problem : odd_sizes(job_.kt, job_.scope, finalist->configuration)) {
-      auto trial = std::ranges::find(trials, problem, [](const auto& each) { return each.first; });
-      if (trial == trials.end()) trial = trials.insert(trial, {problem, {}});
-      trial->second.push_back(finalist);
-    }
-  }
-  for (const auto& [problem, finalists] : trials) {
-    try {
-      verify_at(problem, finalists, true);
-    } catch (const InputError&) {
-      continue;  // The template makes no sense there: its data come from a file, say.
-    }
-  }
-  const auto travels = [](const Finalist* finalist) {
-    return finalist != nullptr && finalist->outcome.ok() && !finalist->verified_at.empty();
-  };
-  verdict.right_at_other_sizes = travels(&winner);
-  verdict.baseline.right_at_other_sizes = travels(baseline);
-  if (!winner.outcome.ok()) {
-    verdict.warnings.push_back(fmt::format(
-        "the winner is only for this size, since it fails {} ({}). Say where it applies "
-        "with `require`, or add a `verify` line",
-        winner.outcome.message, name_of(winner.outcome.status)));
-  }
+Final::Finalist* Final::find_default() {
+  const auto found = std::ranges::find(field_, job_.defaults, &Finalist::configuration);
+  return found == field_.end() ? nullptr : &*found;
+}
+
+// Large problems take time, so only those that will be served are tried there.
+bool Final::grow() {
+  Finalist& winner = field_.front();
+  if (std::exchange(winner.grown, true)) return true;
+  std::vector<Entrant*> entrants = {&winner};
+  if (Finalist* baseline = find_default(); baseline != nullptr && baseline != &winner)
+    entrants.push_back(baseline);
+  try_larger_sizes(trials_, entrants);
+  size_trials_.explain_limit(winner);
+  lab_.client().call(request::Release{});
+  return drop_failed();
 }
 
 Verdict Final::decide() {
@@ -255,21 +216,30 @@ Verdict Final::decide() {
       .l2_method = race_.l2_method,
       .toolchain = lab_.toolchain(),
       .worst_ulps = winner.worst_ulps,
+      .worst_error = winner.worst_error,
       .interface = winner.variant->interface,
       .fills = prepared.constants.fills,
+      .right_at_other_sizes = travels(winner),
+      .range = range_of(job_, winner),
+      .data_sets = winner.data_sets,
       .in_template_lists = in_template_lists(kt, winner.configuration),
+      .verified_at = winner.passed_at,
       .size_requirements = size_requirements(kt),
       .baseline = {job_.defaults, std::nullopt, evaluator_.variants().default_variant()->interface},
-      .warnings = prepared.warnings};
-  verdict.warnings.insert(verdict.warnings.end(), warnings_.begin(), warnings_.end());
+      .warnings = winner.warnings};
+  if (ReferenceDoubt doubt = doubt_reference(job_, ledger_); !doubt.text.empty())
+    verdict.warnings.push_back(std::move(doubt.text));
   if (!race_.warning.empty()) verdict.warnings.push_back(race_.warning);
-  Finalist* baseline = nullptr;
-  for (Finalist& finalist : field_) {
+  for (const Finalist& finalist : field_) {
     verdict.finalists.push_back({finalist.configuration, finalist.timing});
     if (lab_.options().objective == Objective::energy) verdict.energies.push_back(finalist.energy);
-    if (finalist.configuration == job_.defaults) baseline = &finalist;
   }
-  if (baseline != nullptr) verdict.baseline.timing = baseline->timing;
+  if (const Finalist* baseline = find_default()) {
+    verdict.baseline.timing = baseline->timing;
+    verdict.baseline.right_at_other_sizes = travels(*baseline);
+    if (baseline->tuned_size_only || baseline->fails_above)
+      verdict.baseline.range = range_of(job_, *baseline);
+  }
   if (verdict.energies.empty())
     verdict.effects = effects_of(kt, lab_.device(), ledger_.evaluations(), winner.configuration);
   if (!lab_.device().is_cpu()) {
@@ -278,8 +248,6 @@ Verdict Final::decide() {
     verdict.yardsticks =
         lab_.client().call(request::MeasureYardsticks{winner.runnable, work}).yardsticks;
   }
-  try_odd_sizes(winner, baseline, verdict);
-  verdict.verified_at = winner.verified_at;
   return verdict;
 }
 

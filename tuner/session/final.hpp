@@ -4,10 +4,12 @@
 #include <optional>
 #include <vector>
 
+#include "tuner/session/data_trials.hpp"
 #include "tuner/session/evaluator.hpp"
 #include "tuner/session/ledger.hpp"
 #include "tuner/session/race.hpp"
 #include "tuner/session/race_checks.hpp"
+#include "tuner/session/size_trials.hpp"
 
 namespace tuner {
 
@@ -24,20 +26,18 @@ class Final {
 
   // Stores the verdict, if there is one.
   std::optional<Verdict> run();
+  // Why there is none, where the variants' statuses do not say.
+  [[nodiscard]] const std::string& refusal() const { return refusal_; }
 
  private:
-  struct Finalist {
-    Configuration configuration;
-    double expected_us = 0;
-    VariantQueue::Handle variant;
+  struct Finalist : Entrant {
     Runnable runnable;
     Timing timing;
     Energy energy;  // Zero unless it is the objective.
     std::uint64_t worst_ulps = 0;
-    std::vector<Problem> verified_at;
+    double worst_error = 0;
     bool screened = false;
-    bool failed_at_other_size = false;
-    Outcome outcome;
+    bool grown = false;
   };
 
   void admit_field();
@@ -46,12 +46,11 @@ class Final {
   bool screen();
   bool time();
   bool recheck();
+  bool grow();
   bool drop_failed();
 
-  void verify_at(const Problem& problem, std::span<Finalist* const> finalists, bool is_odd_size);
-  Outcome check_thoroughly(const Runnable& runnable);
-  Outcome check_overread(const Runnable& runnable);
-  void try_odd_sizes(Finalist& winner, Finalist* baseline, Verdict& verdict);
+  bool is_refused();
+  Finalist* find_default();
   Verdict decide();
   void store(const Verdict& verdict);
   void add_counters(Verdict& verdict);
@@ -61,10 +60,13 @@ class Final {
   Ledger& ledger_;
   Evaluator& evaluator_;
   RaceChecks race_checks_{lab_, evaluator_};
+  Trials trials_{job_, lab_, ledger_, evaluator_};
+  SizeTrials size_trials_{trials_};
+  std::optional<DataTrials> data_trials_;
   std::list<Finalist> field_;
   std::vector<Configuration> rejected_;
   Race race_;
-  std::vector<std::string> warnings_;
+  std::string refusal_;
 };
 
 }  // namespace tuner

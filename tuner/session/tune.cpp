@@ -72,7 +72,9 @@ void tune_problem(const Job& job, const ParamSpace& space, Lab& lab, Ledger& led
   if (result.measured == 0) result.verdict = settled_verdict(job, lab, ledger);
   if (!result.verdict && (ledger.best() != nullptr || ledger.standing_verdict())) {
     if (!evaluator) evaluator.emplace(job, lab, profile);
-    result.verdict = Final(job, lab, ledger, *evaluator).run();
+    Final final(job, lab, ledger, *evaluator);
+    result.verdict = final.run();
+    result.refusal = final.refusal();
     lab.stations().lead().held_final = true;
   }
   profile.final = stopwatch.lap() - (profile.preparing - prepared_in_search);

@@ -24,7 +24,19 @@ struct Rule {
   Word most_ulps;
   double relative;
   double absolute;
-  double typical;  // The RMS of the right values, to scale errors by.
+  double typical;  // Of the right values, to scale errors by.
+  double largest;  // Unless it is 0, right values beyond it or not finite are not checked.
+
+  // For each scalar, the upper half of a double: how far it moves when the inputs move a little.
+  Word spread_address;
+  double spread_gain;
+  Word most_excused;  // How many integers may need their spread.
+
+  // Of an `inout`, whose error must also be small beside its change.
+  Word initial_address;
+  double typical_change;
+  double own_rounding;
+  double change_spread_gain;
 };
 
 // Starts as zeros. Positions are stored inverted, so that the largest is the first.
@@ -33,25 +45,28 @@ struct Tally {
   Word inverted_first_wrong;
   Word unwritten;
   Word inverted_first_unwritten;
+  Word excused;
+  Word inverted_first_excused;
   Word worst_ulps;
   double worst_absolute;
   double worst_relative;
 };
 
-// What one thread saw of the right values.
-struct Survey {
-  double largest;
-  double scaled_squares;
-  Word finite;
-  Word nonzero;
-  Word faint;  // Of those, the ones up to a given magnitude.
+// The magnitudes at one scalar. `value` is negative if it is not finite.
+struct Sample {
+  double value;
+  double change;
+  double spread;
 };
 
 struct RandomRange {
-  double low;
-  double high;
+  enum Shape : int { uniform, without_zero, normal };
+
+  double low;   // Or the mean.
+  double high;  // Or the standard deviation.
   Word integer_low;
   Word integer_high;
+  Shape shape;
 };
 
 constexpr int no_poison = -1;

@@ -94,13 +94,37 @@ __device__ __forceinline__ double distance(const View& view, Word got, Word want
   return fabs(to_double(view, got) - to_double(view, want));
 }
 
-__device__ __forceinline__ bool matches(const View& view, const Rule& rule, Word got, Word want) {
+__device__ __forceinline__ double spread_at(Word address, Word index) {
+  if (address == 0) return 0;
+  return __longlong_as_double(Word(reinterpret_cast<const unsigned*>(address)[index]) << 32);
+}
+
+__device__ __forceinline__ double allowance(const View& view, const Rule& rule, Word index,
+                                            double want) {
+  const double spread = spread_at(rule.spread_address, index);
+  const double bound = rule.absolute + rule.relative * fabs(want) + rule.spread_gain * spread;
+  if (rule.initial_address == 0) return bound;
+  const Word bits = load(rule.initial_address + offset_of(view, index), view.bytes);
+  if (!is_finite(view, bits)) return bound;
+  const double initial = to_double(view, bits);
+  return fmin(bound, (fabs(want - initial) + rule.typical_change) / 8 +
+                         rule.own_rounding * fmax(fabs(want), fabs(initial)) +
+                         rule.change_spread_gain * spread);
+}
+
+__device__ __forceinline__ bool is_unchecked(const View& view, const Rule& rule, Word want) {
+  return rule.largest != 0 &&
+         (!is_finite(view, want) || fabs(to_double(view, want)) > rule.largest);
+}
+
+__device__ __forceinline__ bool matches(const View& view, const Rule& rule, Word index, Word got,
+                                        Word want) {
   if (got == want) return true;
   if (rule.kind == Rule::bits) return false;
   if (!is_finite(view, got) || !is_finite(view, want))
     return is_nan(view, got) && is_nan(view, want);
   if (rule.kind == Rule::ulps) return steps_between(view, got, want) <= rule.most_ulps;
-  return distance(view, got, want) <= rule.absolute + rule.relative * fabs(to_double(view, want));
+  return distance(view, got, want) <= allowance(view, rule, index, to_double(view, want));
 }
 
 // Flavour 0 is a NaN or a large negative integer. A kernel that takes the maximum of its output's
@@ -118,9 +142,9 @@ __device__ __forceinline__ Word plain_poison(const View& view, int flavour) {
 
 // Poison that cannot pass for `want`.
 __device__ __forceinline__ Word poison_for(const View& view, const Rule& rule, int flavour,
-                                           Word want) {
+                                           Word index, Word want) {
   const Word poison = plain_poison(view, flavour);
-  if (!matches(view, rule, poison, want)) return poison;
+  if (!matches(view, rule, index, poison, want)) return poison;
   if (view.fraction_bits == 0) return want ^ sign_bit(view);
   return plain_poison(view, is_nan(view, want) ? 1 : 0);
 }
@@ -133,7 +157,9 @@ __device__ __forceinline__ void raise_to(void* target, Word value) {
 __device__ __forceinline__ void add_to(Tally* total, const Tally& own) {
   if (own.wrong != 0) atomicAdd(&total->wrong, own.wrong);
   if (own.unwritten != 0) atomicAdd(&total->unwritten, own.unwritten);
+  if (own.excused != 0) atomicAdd(&total->excused, own.excused);
   if (own.wrong == 0 && own.unwritten == 0 && own.worst_ulps == 0) return;
+  raise_to(&total->inverted_first_excused, own.inverted_first_excused);
   raise_to(&total->inverted_first_wrong, own.inverted_first_wrong);
   raise_to(&total->inverted_first_unwritten, own.inverted_first_unwritten);
   raise_to(&total->worst_ulps, own.worst_ulps);
@@ -143,12 +169,17 @@ __device__ __forceinline__ void add_to(Tally* total, const Tally& own) {
 
 __device__ __forceinline__ void note_difference(const View& view, const Rule& rule, int flavour,
                                                 Word index, Word got, Word want, Tally& own) {
-  if (!matches(view, rule, got, want)) {
-    if (flavour != no_poison && got == poison_for(view, rule, flavour, want)) {
+  if (is_unchecked(view, rule, want)) return;
+  if (!matches(view, rule, index, got, want)) {
+    if (flavour != no_poison && got == poison_for(view, rule, flavour, index, want)) {
       if (own.unwritten++ == 0) own.inverted_first_unwritten = ~index;
       return;
     }
     if (own.wrong++ == 0) own.inverted_first_wrong = ~index;
+  } else if (view.fraction_bits == 0 && rule.spread_address != 0 &&
+             distance(view, got, want) >
+                 rule.absolute + rule.relative * fabs(to_double(view, want))) {
+    if (own.excused++ == 0) own.inverted_first_excused = ~index;
   }
   if (is_nan(view, got) && is_nan(view, want)) return;
   const bool finite = is_finite(view, got) && is_finite(view, want);
@@ -191,7 +222,7 @@ extern "C" __global__ void tuner_poison(View view, Word want_address, Rule rule,
     store(view.address + offset, view.bytes,
           want_address == 0
               ? plain_poison(view, flavour)
-              : poison_for(view, rule, flavour, load(want_address + offset, view.bytes)));
+              : poison_for(view, rule, flavour, index, load(want_address + offset, view.bytes)));
   });
 }
 
@@ -222,35 +253,89 @@ extern "C" __global__ void tuner_check_guard(const Word* words, Word count, Word
   add_to(total, own);
 }
 
-// One result for each thread: the host adds them up in order, so the total is repeatable.
-extern "C" __global__ void tuner_survey(View view, double scale, double faint, Survey* results) {
-  Survey own = {};
-  for_each_index(view.count, [&](Word index) {
-    const Word bits = load(view.address + offset_of(view, index), view.bytes);
-    if (!is_finite(view, bits)) return;
-    const double value = fabs(to_double(view, bits));
-    if (value > own.largest) own.largest = value;
-    own.scaled_squares += (value * scale) * (value * scale);
-    ++own.finite;
-    own.nonzero += value > 0 ? 1 : 0;
-    own.faint += value > 0 && value <= faint ? 1 : 0;
-  });
-  results[blockIdx.x * blockDim.x + threadIdx.x] = own;
+// SplitMix64 of the scalar's index, so that data do not depend on the grid or the device.
+__device__ __forceinline__ Word random_bits(Word seed, Word index) {
+  Word bits = seed + (index + 1) * 0x9e3779b97f4a7c15ULL;
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9ULL;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111ebULL;
+  return bits ^ bits >> 31;
 }
 
-// SplitMix64 of the scalar's index, so the data do not depend on the grid or the device.
+// Takes one scalar from each of `count` equal stretches.
+extern "C" __global__ void tuner_sample(View view, Word initial_address, Word spread_address,
+                                        Word count, Sample* samples) {
+  for_each_index(count, [&](Word at) {
+    const Word begin = at * view.count / count;
+    const Word index = begin + __umul64hi(random_bits(0, at), (at + 1) * view.count / count - begin);
+    const Word offset = offset_of(view, index);
+    const Word bits = load(view.address + offset, view.bytes);
+    const Word initial = initial_address == 0 ? bits : load(initial_address + offset, view.bytes);
+    Sample sample = {-1, 0, spread_at(spread_address, index)};
+    if (is_finite(view, bits)) {
+      sample.value = fabs(to_double(view, bits));
+      if (is_finite(view, initial)) sample.change = distance(view, bits, initial);
+    }
+    samples[at] = sample;
+  });
+}
+
+// Moves each number by up to `share` of itself: with no seed all one way, else each its own.
+extern "C" __global__ void tuner_nudge(View view, Word seed, double share) {
+  for_each_index(view.count, [&](Word index) {
+    const Word address = view.address + offset_of(view, index);
+    const Word bits = load(address, view.bytes);
+    if (!is_finite(view, bits)) return;
+    const double value = to_double(view, bits);
+    const Word noise = random_bits(seed, index);
+    const double step = (0.5 + double(noise >> 11) * 0x1p-54) * share * fabs(value);
+    const Word moved = from_double(view, seed != 0 && noise % 2 != 0 ? value - step : value + step);
+    if (step != 0 && is_finite(view, moved)) store(address, view.bytes, moved);
+  });
+}
+
+// `up` and `down` are the results of opposite nudges. A jump shows in only one of the two.
+extern "C" __global__ void tuner_widen_spread(View want, Word up, Word down, int counts_jumps,
+                                              double weight, unsigned* spread) {
+  for_each_index(want.count, [&](Word index) {
+    const Word offset = offset_of(want, index);
+    const Word bits = load(want.address + offset, want.bytes);
+    if (!is_finite(want, bits)) return;
+    const auto move = [&](Word address) {
+      const Word moved = load(address + offset, want.bytes);
+      if (is_finite(want, moved)) return fmin(distance(want, moved, bits), 1e300);
+      return counts_jumps != 0 ? 1e300 : 0;
+    };
+    const double one = move(up);
+    const double other = move(down);
+    const double size = weight * (counts_jumps != 0 ? fmax(one, other) : fmin(one, other));
+    const unsigned upper = unsigned(Word(__double_as_longlong(size)) >> 32);
+    if (upper > spread[index]) spread[index] = upper;
+  });
+}
+
+__device__ __forceinline__ Word normal_scalar(const View& view, const RandomRange& range,
+                                              Word bits) {
+  const float radius = sqrtf(-2 * logf((float(bits >> 32) + 0.5f) * 0x1p-32f));
+  const float angle = float(unsigned(bits)) * (6.2831853f * 0x1p-32f);
+  const double value = fma(double(radius * cosf(angle)), range.high, range.low);
+  if (view.fraction_bits != 0) return from_double(view, value);
+  if (value <= to_double(view, range.integer_low)) return range.integer_low;
+  if (value >= to_double(view, range.integer_high)) return range.integer_high;
+  return value < 0 ? Word(static_cast<long long>(value - 0.5)) : Word(value + 0.5);
+}
+
 extern "C" __global__ void tuner_random(View view, Word seed, RandomRange range) {
   for_each_index(view.count, [&](Word index) {
-    Word bits = seed + (index + 1) * 0x9e3779b97f4a7c15ULL;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9ULL;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebULL;
-    bits ^= bits >> 31;
-    if (view.fraction_bits != 0) {
+    Word bits = random_bits(seed, index);
+    if (range.shape == RandomRange::normal) {
+      bits = normal_scalar(view, range, bits);
+    } else if (view.fraction_bits != 0) {
       bits =
           from_double(view, fma(double(bits >> 11) * 0x1p-53, range.high - range.low, range.low));
     } else if (const Word choices = range.integer_high - range.integer_low + 1; choices != 0) {
       bits = range.integer_low + __umul64hi(bits, choices);
     }
+    if (range.shape == RandomRange::without_zero && bits == 0) bits = 1;
     store(view.address + offset_of(view, index), view.bytes, bits);
   });
 }

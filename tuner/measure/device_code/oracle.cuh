@@ -39,6 +39,15 @@ __device__ Number tuner_number(T value) {
   return {static_cast<double>(value), static_cast<long long>(value)};
 }
 
+// A literal `value`, or the one in `bytes` if a check has chosen to change it.
+template <class T>
+__device__ T tuner_value(T literal, bool is_changed, long long bytes) {
+  for (unsigned at = 0; is_changed && at < sizeof(T); ++at) {
+    reinterpret_cast<unsigned char*>(&literal)[at] = static_cast<unsigned char>(bytes >> 8 * at);
+  }
+  return literal;
+}
+
 // Where the scalars of a struct are. `scalar` counts as tuner::Scalar does. A field has a tolerance
 // of its own, so members are kept apart, and only the elements of an array share one.
 struct Layout {
@@ -160,4 +169,5 @@ using tuner_support::tuner_generate;
 using tuner_support::tuner_number;
 using tuner_support::tuner_record;
 using tuner_support::tuner_record_layout;
+using tuner_support::tuner_value;
 using tuner_Writer = tuner_support::Writer;

@@ -2,17 +2,17 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstring>
 #include <utility>
+
+#include "tuner/measure/draws.hpp"
 
 namespace tuner {
 namespace {
 
 constexpr std::size_t results_bytes = 2 << 20;
 constexpr std::int64_t gpu_block = 256;
-constexpr std::int64_t most_survey_blocks = 128;
-static_assert(most_survey_blocks * gpu_block * sizeof(checks::Survey) <= results_bytes);
+constexpr checks::Word most_samples = 1024;
 
 int fraction_bits(Scalar scalar) {
   switch (scalar) {
@@ -41,14 +41,12 @@ std::vector<Plain> download_all(Device& device, Address begin, std::size_t count
 
 checks::View view_of(const BufferSpec& buffer, const Field& field, Address address) {
   const Scalar scalar = field.scalar;
-  const bool is_signed = scalar == Scalar::i8 || scalar == Scalar::i16 || scalar == Scalar::i32 ||
-                         scalar == Scalar::i64;
   return {.address = address + field.offset,
           .stride = static_cast<checks::Word>(buffer.element_bytes),
           .run = static_cast<checks::Word>(field.run),
           .count = static_cast<checks::Word>(buffer.length * field.run),
           .bytes = static_cast<int>(size_of(scalar)),
-          .is_signed = is_signed ? 1 : 0,
+          .is_signed = is_signed_integer(scalar) ? 1 : 0,
           .fraction_bits = fraction_bits(scalar)};
 }
 
@@ -122,30 +120,25 @@ std::vector<checks::Tally> Checker::collect() {
   return tallies;
 }
 
-Checker::Summary Checker::survey(const checks::View& view, double faint_up_to) {
-  Geometry geometry = over(view.count);
-  geometry.grid[0] = std::min(geometry.grid[0], most_survey_blocks);
-  const std::size_t threads = geometry.grid[0] * geometry.block[0];
-  const Range results{results_->range().begin, threads * sizeof(checks::Survey)};
-  const auto attempt = [&](double scale) {
-    launch(Kernel::survey, geometry, view, scale, faint_up_to, results.begin);
-    checks::Survey total{};
-    for (const auto& part : download_all<checks::Survey>(device_, results.begin, threads)) {
-      total = {std::max(total.largest, part.largest), total.scaled_squares + part.scaled_squares,
-               total.finite + part.finite, total.nonzero + part.nonzero, total.faint + part.faint};
-    }
-    const double rms =
-        total.finite == 0 ? 0 : std::sqrt(total.scaled_squares / total.finite) / scale;
-    return Summary{total.largest, rms, total.finite == view.count,
-                   total.faint / std::max<double>(total.nonzero, 1)};
-  };
-  Summary summary = attempt(1);
-  // Squares that overflowed would make the tolerance infinite.
-  if (summary.largest > 1e100 || (summary.largest < 1e-100 && summary.largest > 1e-300)) {
-    summary = attempt(1 / summary.largest);
-  }
+void Checker::nudge(const checks::View& view, std::uint64_t seed, double share) {
+  launch(Kernel::nudge, over(view.count), view, seed, share);
+}
+
+void Checker::widen_spread(const checks::View& want, Address up, Address down, bool counts_jumps,
+                           double weight, Address spread) {
+  launch(Kernel::widen_spread, over(want.count), want, up, down, counts_jumps ? 1 : 0, weight,
+         spread);
+}
+
+std::vector<checks::Sample> Checker::sample(const checks::View& view, Address initial,
+                                            Address spread) {
+  const checks::Word count = std::min(view.count, most_samples);
+  if (count == 0) return {};
+  const Range results{results_->range().begin, count * sizeof(checks::Sample)};
+  launch(Kernel::sample, over(count), view, initial, spread, count, results.begin);
+  auto samples = download_all<checks::Sample>(device_, results.begin, count);
   device_.fill(results, {"\0", 1});
-  return summary;
+  return samples;
 }
 
 }  // namespace tuner

@@ -18,18 +18,16 @@ Geometry sweep(const DeviceInfo& device, std::size_t count, std::size_t least_pe
 // their tally in the next collect().
 class Checker {
  public:
-  struct Summary {
-    double largest = 0;
-    double rms = 0;
-    bool all_finite = true;
-    double faint_share = 0;  // Of the nonzero values.
-  };
-
   Checker(Device& device, const request::Configure& configuration);
 
   void randomize(const checks::View& view, std::uint64_t seed, const checks::RandomRange& range);
   void poison(const checks::View& view, Address want, const checks::Rule& rule, int flavour);
-  Summary survey(const checks::View& view, double faint_up_to = 0);
+  void nudge(const checks::View& view, std::uint64_t seed, double share);
+  void widen_spread(const checks::View& want, Address up, Address down, bool counts_jumps,
+                    double weight, Address spread);
+  // Of up to 1024 scalars, always the same ones. No tally may be waiting.
+  std::vector<checks::Sample> sample(const checks::View& view, Address initial = 0,
+                                     Address spread = 0);
 
   std::size_t compare(const checks::View& view, Address want, const checks::Rule& rule,
                       int flavour);
@@ -42,7 +40,7 @@ class Checker {
   [[nodiscard]] Module& module() const { return *module_; }
 
  private:
-  enum class Kernel { compare, poison, find_poison, check_guard, survey, random };
+  enum class Kernel { compare, poison, find_poison, check_guard, sample, random, nudge, widen_spread };
 
   template <class... Arguments>
   void launch(Kernel kernel, const Geometry& geometry, Arguments... arguments);

@@ -82,7 +82,7 @@ Outcome explain_guard(const Finding& fault) {
 
 }  // namespace
 
-Outcome explain(const Finding& fault, Device& device) {
+Outcome explain(const Finding& fault, Device& device, Leniency leniency) {
   if (fault.kind < Finding::Kind::changed_input) return explain_guard(fault);
   const checks::Tally& tally = fault.tally;
   // Among many wrong values of a narrow type, a few equal the poison by chance.
@@ -104,9 +104,14 @@ Outcome explain(const Finding& fault, Device& device) {
             fmt::format("changed the input {} from {} to {} ({} values changed)",
                         place_of(fault, first), want, got, share(fault, tally.wrong))};
   }
+  std::string remark = leniency < Leniency::clear ? near_miss(fault) : "";
+  if (fault.buffer->expected.kind == Generator::Kind::default_run && fault.initial != 0 &&
+      value_at(fault, fault.initial, first, device) == want && remark.empty()) {
+    remark = default_leaves_it;
+  }
   return {Status::wrong,
           fmt::format("{} is {}, expected {} ({} values are wrong){}", place_of(fault, first), got,
-                      want, share(fault, tally.wrong), near_miss(fault))};
+                      want, share(fault, tally.wrong), remark)};
 }
 
 }  // namespace tuner

@@ -18,12 +18,13 @@ struct Finding {
   Address want = 0;
   std::size_t zone_bytes = 0;
   const checks::Rule* rule = nullptr;
+  Address initial = 0;
   checks::Tally tally{};
 
   [[nodiscard]] bool is_fault() const { return tally.wrong != 0 || tally.unwritten != 0; }
 };
 
 // The status and message for a fault, with the values at its first index, read from the device.
-Outcome explain(const Finding& fault, Device& device);
+Outcome explain(const Finding& fault, Device& device, Leniency leniency);
 
 }  // namespace tuner

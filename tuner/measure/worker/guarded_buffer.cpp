@@ -4,13 +4,13 @@
 
 namespace tuner {
 
-void GuardedBuffer::lay_out(Device& device, std::size_t bytes, checks::Word pattern,
+void GuardedBuffer::lay_out(Device& device, MemoryPool& pool, std::size_t bytes, checks::Word pattern,
                             std::optional<std::size_t> end_alignment) {
   constexpr std::size_t widest_zone = 4 << 20;
   constexpr std::size_t word = sizeof(pattern);
   if (!memory_ || memory_->range().bytes < bytes + 2 * guard_bytes) {
     memory_.reset();
-    memory_ = device.allocate(bytes + 2 * guard_bytes);
+    memory_ = pool.allocate(bytes + 2 * guard_bytes);
   }
   const Range all = memory_->range();
   data_ = {end_alignment ? (all.end() - bytes) / *end_alignment * *end_alignment

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 
 #include "tuner/device/device.hpp"
 #include "tuner/measure/device_code/check_types.cuh"
+#include "tuner/measure/worker/memory_pool.hpp"
 
 namespace tuner {
 
@@ -15,7 +15,7 @@ class GuardedBuffer {
  public:
   // Makes room for `bytes`, and writes the guard zones. With `end_alignment`, the buffer goes as
   // close to the unmapped page after it as that alignment allows.
-  void lay_out(Device& device, std::size_t bytes, checks::Word pattern,
+  void lay_out(Device& device, MemoryPool& pool, std::size_t bytes, checks::Word pattern,
                std::optional<std::size_t> end_alignment = std::nullopt);
 
   [[nodiscard]] const Range& data() const { return data_; }
@@ -24,7 +24,7 @@ class GuardedBuffer {
   [[nodiscard]] checks::Word pattern() const { return pattern_; }
 
  private:
-  std::unique_ptr<Memory> memory_;
+  MemoryPool::Lease memory_;
   Range data_;
   Range before_;
   Range after_;

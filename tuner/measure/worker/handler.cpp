@@ -22,6 +22,19 @@ Device& Handler::device() {
   return *device_;
 }
 
+Handler::Prepared::Prepared(Handler& handler, request::Prepare request)
+    : oracle(handler.oracle_module(request.oracle_image)),
+      testbed(*handler.bench_, *handler.pool_, std::move(request)),
+      results(*handler.bench_, *handler.pool_, testbed, *oracle, handler.step_) {}
+
+std::shared_ptr<Module> Handler::oracle_module(const std::string& image) {
+  if (const std::uint64_t hash = hash64(image); !oracle_ || hash != oracle_hash_) {
+    oracle_ = device().load(image);
+    oracle_hash_ = hash;
+  }
+  return oracle_;
+}
+
 Timer& Handler::timer() {
   if (!timer_) timer_.emplace(*bench_, testbed(Slot::tuned));
   return *timer_;
@@ -50,14 +63,15 @@ Reply Handler::operator()(const request::Open& /*request*/) {
 
 Reply Handler::operator()(const request::Configure& request) {
   checker_.emplace(device(), request);
+  if (!pool_) pool_.emplace(device());
   bench_.emplace(Bench{device(), *checker_, watchdog_, request.timeout_s, request.cold_l2});
   return {};
 }
 
 Reply Handler::operator()(const request::Evaluate& request) {
   constexpr std::size_t records_bytes = 2 << 20;
-  const std::unique_ptr<Module> oracle = device().load(request.image);
-  const std::unique_ptr<Memory> records = device().allocate(records_bytes);
+  const std::shared_ptr<Module> oracle = oracle_module(request.image);
+  const MemoryPool::Lease records = pool_->allocate(records_bytes);
   Address begin = records->range().begin;
   std::uint64_t used = sizeof(used);
   device().upload(begin, {reinterpret_cast<const char*>(&used), sizeof(used)});
@@ -72,13 +86,21 @@ Reply Handler::operator()(request::Prepare& request) {
   if (request.slot == Slot::tuned) {
     timer_.reset();
     modules_.clear();
-    for (std::optional<Testbed>& testbed : testbeds_) testbed.reset();
+    for (std::optional<Prepared>& each : prepared_) each.reset();
   }
-  std::optional<Testbed>& slot = testbeds_.at(static_cast<std::size_t>(request.slot));
-  slot.emplace(*bench_, std::move(request));
+  const bool is_tuned = request.slot == Slot::tuned;
+  std::optional<Prepared>& slot = prepared(request.slot);
+  slot.emplace(*this, std::move(request));
   Reply reply;
-  reply.outcome = slot->run_oracle(reply.warnings);
+  reply.outcome = slot->results.make(reply.oracle);
+  if (is_tuned) pool_->release_spare();
   return reply;
+}
+
+Reply Handler::operator()(const request::Release& /*request*/) {
+  prepared(Slot::other).reset();
+  pool_->release_spare();
+  return {};
 }
 
 // The least of a few samples, or of fewer as soon as the variant has clearly lost.
@@ -124,16 +146,17 @@ Reply Handler::operator()(const request::Check& request) {
   Reply reply;
   for (int round = 0; round < request.most_rounds && reply.outcome.ok(); ++round) {
     if (round >= request.least_rounds && stopwatch.seconds() > request.seconds) break;
-    const Testbed::Checked checked = testbed(request.runnable.slot).check(runner, round);
+    const Testbed::Checked checked = prepared(request.runnable.slot)->results.check(runner, round);
     reply.outcome = checked.outcome;
     reply.worst_ulps = std::max(reply.worst_ulps, checked.worst_ulps);
+    reply.worst_error = std::max(reply.worst_error, checked.worst_error);
   }
   return reply;
 }
 
 Reply Handler::operator()(const request::CheckOverread& request) {
   // A round whose guard zones are NaN, and whose scratch buffers hold what was left in them.
-  return {.outcome = testbed(request.runnable.slot)
+  return {.outcome = prepared(request.runnable.slot)->results
                          .check(runner_for(request.runnable), 1, request.alignment)
                          .outcome};
 }

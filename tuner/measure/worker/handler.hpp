@@ -8,7 +8,7 @@
 
 #include "tuner/device/cuda/energy_meter.hpp"
 #include "tuner/measure/protocol.hpp"
-#include "tuner/measure/worker/testbed.hpp"
+#include "tuner/measure/worker/right_results.hpp"
 #include "tuner/measure/worker/timer.hpp"
 
 namespace tuner {
@@ -23,6 +23,7 @@ class Handler {
   Reply operator()(const request::Configure& request);
   Reply operator()(const request::Evaluate& request);
   Reply operator()(request::Prepare& request);
+  Reply operator()(const request::Release& request);
   Reply operator()(const request::Measure& request);
   Reply operator()(const request::Check& request);
   Reply operator()(const request::CheckOverread& request);
@@ -35,6 +36,8 @@ class Handler {
 
   // After a failure, the variables of the code that ran last cannot be trusted.
   void forget_last_module();
+  // What the oracle was doing, if the last request ended in it. Any thread may ask.
+  OracleStep take_step() { return step_.exchange({}); }
 
  private:
   struct Loaded {
@@ -42,9 +45,21 @@ class Handler {
     std::unique_ptr<Module> module;
   };
 
+  struct Prepared {
+    Prepared(Handler& handler, request::Prepare request);
+
+    std::shared_ptr<Module> oracle;
+    Testbed testbed;
+    RightResults results;
+  };
+
   Device& device();
+  std::shared_ptr<Module> oracle_module(const std::string& image);
+  std::optional<Prepared>& prepared(Slot slot) {
+    return prepared_.at(static_cast<std::size_t>(slot));
+  }
   Runner runner_for(const Runnable& runnable);
-  Testbed& testbed(Slot slot) { return *testbeds_.at(static_cast<std::size_t>(slot)); }
+  Testbed& testbed(Slot slot) { return prepared(slot)->testbed; }
   Timer& timer();
   double time_for_search(const Runner& runner, double first_run_us, std::optional<double> best_us);
 
@@ -53,7 +68,11 @@ class Handler {
   std::unique_ptr<Device> device_;
   std::optional<Checker> checker_;
   std::optional<Bench> bench_;
-  std::array<std::optional<Testbed>, 2> testbeds_;
+  std::optional<MemoryPool> pool_;
+  std::atomic<OracleStep> step_;
+  std::uint64_t oracle_hash_ = 0;
+  std::shared_ptr<Module> oracle_;
+  std::array<std::optional<Prepared>, 2> prepared_;
   std::optional<Timer> timer_;
   std::optional<EnergyMeter> meter_;
   std::list<Loaded> modules_;  // The most recently used first.

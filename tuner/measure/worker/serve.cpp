@@ -90,19 +90,22 @@ void serve_device(std::span<const std::string> arguments) {
   parent.send(encode(greeting));
 
   const GpuTurns turns = is_cpu ? GpuTurns() : GpuTurns(greeting.device.uuid);
+  std::optional<Handler> handler;
   Watchdog watchdog([&](double limit_s) {
     end_with(parent,
              {.outcome = {Status::timeout, fmt::format("a run did not end within {:g} s", limit_s),
                           false, limit_s},
-              .worker_ends = true});
+              .worker_ends = true,
+              .step = handler->take_step()});
   });
-  Handler handler([&] { return is_cpu ? open_cpu_device() : open_gpu(ordinal); }, watchdog);
+  handler.emplace([&] { return is_cpu ? open_cpu_device() : open_gpu(ordinal); }, watchdog);
   while (true) {
     Request request = decode_request(parent.receive());
     turns.take();
-    const Reply reply = attempt([&] { return std::visit(handler, request); });
+    Reply reply = attempt([&] { return std::visit(*handler, request); });
+    reply.step = handler->take_step();
     if (reply.worker_ends) end_with(parent, reply);
-    if (!reply.outcome.ok()) handler.forget_last_module();
+    if (!reply.outcome.ok()) handler->forget_last_module();
     turns.give_back();
     parent.send(encode(reply));
   }

@@ -3,10 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
-#include "tuner/measure/worker/tolerances.hpp"
 #include "tuner/support/hash.hpp"
 #include "tuner/support/text.hpp"
 
@@ -14,10 +12,6 @@ namespace tuner {
 namespace {
 
 using Role = Buffer::Role;
-
-Address start_of(const std::unique_ptr<Memory>& memory) {
-  return memory ? memory->range().begin : 0;
-}
 
 bool has_initial(const BufferSpec& buffer) { return buffer.initial.kind != Generator::Kind::none; }
 
@@ -47,27 +41,20 @@ constexpr checks::Rule same_bits{.kind = checks::Rule::bits};
 
 }  // namespace
 
-std::vector<std::int64_t> oracle_frame(std::vector<std::int64_t> numbers,
-                                       std::span<const Address> buffers) {
-  numbers.insert(numbers.end(), buffers.begin(), buffers.end());
-  numbers.push_back(0);  // An array may not be empty.
-  return numbers;
-}
-
-Testbed::Testbed(const Bench& bench, request::Prepare problem)
-    : bench_(bench), problem_(std::move(problem)), storage_(problem_.buffers.size()) {
+Testbed::Testbed(const Bench& bench, MemoryPool& pool, request::Prepare problem)
+    : bench_(bench), pool_(pool), problem_(std::move(problem)), storage_(problem_.buffers.size()) {
   Device& device = bench_.device;
   std::size_t needed = 0;
   for (const BufferSpec& buffer : buffers()) needed += bytes_needed(buffer);
-  const std::size_t free = device.free_bytes();
-  if (needed > free) refuse_to_fit(buffers(), needed, free, device.info());
+  const std::size_t free = pool.free_bytes();
+  if (needed > free * problem_.judging.memory_share) refuse_to_fit(buffers(), needed, free, device.info());
   try {
     for (std::size_t index = 0; index < storage_.size(); ++index) {
       const BufferSpec& buffer = buffers()[index];
       if (buffer.role == Role::scratch) continue;
-      if (has_initial(buffer)) storage_[index].initial = device.allocate(buffer.bytes());
-      if (buffer.is_output()) storage_[index].want = device.allocate(buffer.bytes());
-      storage_[index].working.lay_out(device, buffer.bytes(), guard_pattern(index, 0));
+      if (has_initial(buffer)) storage_[index].initial = pool.allocate(buffer.bytes());
+      if (buffer.is_output()) storage_[index].want = pool.allocate(buffer.bytes());
+      place(index, 0, std::nullopt);
     }
   } catch (const DeviceError& error) {
     if (error.kind() != DeviceError::Kind::out_of_memory) throw;
@@ -79,28 +66,15 @@ Range Testbed::initial(std::size_t buffer) const {
   return {start_of(storage_[buffer].initial), buffers()[buffer].bytes()};
 }
 
-// A naive formula may rightly take far longer than a variant.
-double Testbed::oracle_timeout_s() const { return std::max(10 * bench_.timeout_s, 30.0); }
+double Testbed::timeout_s() const {
+  return std::min(problem_.judging.timeout_s.value_or(bench_.timeout_s), bench_.timeout_s);
+}
 
-void Testbed::generate(const Generator& generator, std::size_t buffer, Address target,
-                       Module& oracle) {
-  Device& device = bench_.device;
-  const BufferSpec& spec = buffers()[buffer];
-  if (generator.kind == Generator::Kind::bytes) {
-    device.upload(target, generator.data);
-  } else if (generator.kind == Generator::Kind::random) {
-    randomize(buffer, target, "");
-  } else if (generator.kind == Generator::Kind::kernel) {
-    std::vector<Address> inputs;
-    inputs.reserve(storage_.size());
-    for (const Storage& storage : storage_) inputs.push_back(start_of(storage.initial));
-    std::vector<std::int64_t> frame = oracle_frame(problem_.numbers, inputs);
-    std::int64_t length = spec.length;
-    const Watchdog::Watch watch(bench_.watchdog, oracle_timeout_s());
-    device.launch(oracle.kernel(generator.data), sweep(device.info(), length, 256),
-                  std::array<void*, 3>{frame.data(), &target, &length});
-    device.wait();
-  }
+Address Testbed::place(std::size_t buffer, int round, std::optional<std::size_t> end_alignment) {
+  GuardedBuffer& working = storage_[buffer].working;
+  working.lay_out(bench_.device, pool_, buffers()[buffer].bytes(), guard_pattern(buffer, round),
+                  end_alignment);
+  return working.data().begin;
 }
 
 void Testbed::randomize(std::size_t buffer, Address target, std::string_view salt) {
@@ -113,84 +87,14 @@ void Testbed::randomize(std::size_t buffer, Address target, std::string_view sal
   }
 }
 
-void Testbed::fill_symbols(Module& module, std::span<const Plan::Symbol> symbols) {
-  for (const Plan::Symbol& symbol : symbols) {
-    bench_.device.copy(module.variable(symbol.name).begin, initial(symbol.buffer));
-  }
-}
-
-Outcome Testbed::run_oracle(std::vector<std::string>& warnings) {
-  const std::unique_ptr<Module> oracle = bench_.device.load(problem_.oracle_image);
-  for (std::size_t index = 0; index < storage_.size(); ++index) {
-    generate(buffers()[index].initial, index, start_of(storage_[index].initial), *oracle);
-    for (const Plan::Symbol& symbol : problem_.symbols) {
-      if (symbol.buffer == index) fill_symbols(*oracle, {&symbol, 1});
-    }
-  }
-  if (const Outcome fault = run_reference(*oracle, Generator::Kind::reference_run); !fault.ok()) {
-    throw InputError("the `reference` is itself faulty: " + fault.message,
-                     "it must write all of each output that has no `expect`, and nothing else");
-  }
-  Outcome outcome = run_reference(*oracle, Generator::Kind::default_run);
-  for (std::size_t index = 0; index < storage_.size(); ++index) {
-    if (!buffers()[index].is_output()) continue;
-    generate(buffers()[index].expected, index, start_of(storage_[index].want), *oracle);
-    Storage& storage = storage_[index];
-    const Output output{buffers()[index], start_of(storage.want), start_of(storage.initial)};
-    storage.rules = rules_for(bench_.checker, output, warnings);
-    storage.known = true;
-  }
-  bench_.device.wait();
-  for (BufferSpec& buffer : problem_.buffers) buffer.initial.data = buffer.expected.data = {};
-  return outcome;
-}
-
-// Takes the right values of those outputs that are to come from `source`.
-Outcome Testbed::run_reference(Module& oracle, Generator::Kind source) {
-  const auto comes_from_it = [&](const BufferSpec& buffer) {
-    return buffer.expected.kind == source;
-  };
-  if (std::ranges::none_of(buffers(), comes_from_it)) return {};
-  const bool is_default = source == Generator::Kind::default_run;
-  const Runner reference(bench_.device, oracle,
-                         is_default ? problem_.default_run : problem_.reference_run);
-  run_once(reference, arrange(reference, 0), is_default ? bench_.timeout_s : oracle_timeout_s());
-  const Outcome outcome = inspect(reference, 0).outcome;
-  for (std::size_t index = 0; index < storage_.size(); ++index) {
-    if (!comes_from_it(buffers()[index])) continue;
-    bench_.device.copy(start_of(storage_[index].want), storage_[index].working.data());
-  }
-  return outcome.ok() ? find_unwritten_reference(reference, source) : outcome;
-}
-
-// A right value may happen to look like poison, but not like two kinds of it.
-Outcome Testbed::find_unwritten_reference(const Runner& reference, Generator::Kind source) {
-  const auto search = [&](bool second_run) {
-    std::vector<Finding> findings;
-    for (std::size_t index = 0; index < storage_.size(); ++index) {
-      const BufferSpec& buffer = buffers()[index];
-      if (buffer.role != Role::out || buffer.expected.kind != source) continue;
-      for (const Field& field : buffer.fields) {
-        bench_.checker.find_poison(
-            view_of(buffer, field, start_of(storage_[index].want)),
-            second_run ? storage_[index].working.data().begin + field.offset : 0);
-        findings.push_back({.buffer = &buffer, .field = &field});
-      }
-    }
-    return judge(std::move(findings)).outcome;
-  };
-  if (search(false).ok()) return {};
-  run_once(reference, arrange(reference, 1), oracle_timeout_s());
-  return search(true);
-}
-
 std::vector<Address> Testbed::arrange_shared(const Runner& runner, int round,
                                              std::optional<std::size_t> end_alignment) {
   Device& device = bench_.device;
-  fill_symbols(runner.module(), runner.plan().symbols);
+  for (const Plan::Symbol& symbol : runner.plan().symbols)
+    device.copy(runner.module().variable(symbol.name).begin, initial(symbol.buffer));
   for (const Plan::Scratch& scratch : runner.plan().scratch) {
     GuardedBuffer& working = storage_[scratch.buffer].working;
-    working.lay_out(device, scratch.bytes, guard_pattern(scratch.buffer, round), end_alignment);
+    working.lay_out(device, pool_, scratch.bytes, guard_pattern(scratch.buffer, round), end_alignment);
     // Odd rounds find what the last run left, as a real program's second run would.
     if (round % 2 == 0) device.fill(working.data(), round % 4 == 0 ? "\x7b" : "\xff");
   }
@@ -206,9 +110,8 @@ std::vector<Address> Testbed::arrange(const Runner& runner, int round,
     const BufferSpec& buffer = buffers()[index];
     Storage& storage = storage_[index];
     if (buffer.role == Role::scratch) continue;
-    storage.working.lay_out(bench_.device, buffer.bytes(), guard_pattern(index, round),
-                            end_alignment);
-    const Address target = storage.working.data().begin;
+    const Address target = place(index, round, end_alignment);
+    const bool known = !storage.rules.empty();
     if (storage.initial) {
       bench_.device.copy(target, initial(index));
       continue;
@@ -216,11 +119,23 @@ std::vector<Address> Testbed::arrange(const Runner& runner, int round,
     for (std::size_t at = 0; at < buffer.fields.size(); ++at) {
       const Field& field = buffer.fields[at];
       bench_.checker.poison(
-          view_of(buffer, field, target), storage.known ? start_of(storage.want) + field.offset : 0,
-          storage.known ? storage.rules[at] : same_bits, round % checks::poison_flavours);
+          view_of(buffer, field, target), known ? start_of(storage.want) + field.offset : 0,
+          known ? storage.rules[at] : same_bits, round % checks::poison_flavours);
     }
   }
   return arrange_shared(runner, round, end_alignment);
+}
+
+// Each such output starts as its input, which the kernel is given in no other place.
+void Testbed::share_addresses(std::vector<Address>& addresses, int round) {
+  for (const auto& [output, input] : problem_.in_place) {
+    GuardedBuffer& working = storage_[output].working;
+    working.lay_out(bench_.device, pool_,
+                    std::max(buffers()[output].bytes(), buffers()[input].bytes()),
+                    guard_pattern(output, round));
+    addresses[input] = addresses[output] = working.data().begin;
+    bench_.device.copy(working.data().begin, initial(input));
+  }
 }
 
 double Testbed::run_once(const Runner& runner, std::span<const Address> addresses,
@@ -234,7 +149,7 @@ double Testbed::run_once(const Runner& runner, std::span<const Address> addresse
   return device.microseconds_between(0, 1);
 }
 
-Testbed::Checked Testbed::inspect(const Runner& runner, int round) {
+Testbed::Checked Testbed::inspect(const Runner& runner, int round, bool with_outputs) {
   Checker& checker = bench_.checker;
   std::vector<Finding> findings;
   for (std::size_t index = 0; index < storage_.size(); ++index) {
@@ -251,7 +166,7 @@ Testbed::Checked Testbed::inspect(const Runner& runner, int round) {
       checker.check_guard(zone, storage.working.pattern());
       findings.push_back({kind, &buffer, nullptr, zone.begin, data, zone.bytes});
     }
-    if (buffer.is_output() && !storage.known) continue;
+    if (buffer.is_output() && !with_outputs) continue;
     // The kernels see a `constant` through its symbol.
     const auto symbol = std::ranges::find(runner.plan().symbols, index, &Plan::Symbol::buffer);
     if (symbol != runner.plan().symbols.end()) data = runner.module().variable(symbol->name).begin;
@@ -263,25 +178,32 @@ Testbed::Checked Testbed::inspect(const Runner& runner, int round) {
           view_of(buffer, field, data), want + field.offset, rule,
           buffer.role == Role::out ? round % checks::poison_flavours : checks::no_poison);
       const auto kind = buffer.is_output() ? Finding::Kind::output : Finding::Kind::changed_input;
-      findings.push_back({kind, &buffer, &field, data, want, 0, &rule});
+      findings.push_back({kind, &buffer, &field, data, want, 0, &rule, start_of(storage.initial)});
     }
   }
   return judge(std::move(findings));
 }
 
-// `findings` are in the order in which their kernels were launched.
 Testbed::Checked Testbed::judge(std::vector<Finding> findings) {
   const std::vector<checks::Tally> tallies = bench_.checker.collect();
   Checked checked;
   const Finding* gravest = nullptr;
   for (std::size_t index = 0; index < findings.size(); ++index) {
     Finding& finding = findings[index];
-    finding.tally = tallies.at(index);
+    checks::Tally& tally = finding.tally = tallies.at(index);
+    if (tally.excused != 0 && tally.excused > finding.rule->most_excused) {
+      tally.wrong += tally.excused;
+      tally.inverted_first_wrong = std::max(tally.inverted_first_wrong, tally.inverted_first_excused);
+    }
+    checked.worst_error = std::max(checked.worst_error, tally.worst_relative);
     checked.worst_ulps = std::max<std::uint64_t>(checked.worst_ulps, finding.tally.worst_ulps);
     if (finding.is_fault() && (gravest == nullptr || finding.kind < gravest->kind))
       gravest = &finding;
   }
-  if (gravest != nullptr) checked.outcome = explain(*gravest, bench_.device);
+  if (gravest == nullptr) return checked;
+  checked.outcome = explain(*gravest, bench_.device, problem_.judging.leniency);
+  checked.only_values_differ =
+      gravest->kind == Finding::Kind::output && checked.outcome.status == Status::wrong;
   return checked;
 }
 
@@ -291,7 +213,7 @@ void Testbed::run_on_other_data(const Runner& runner) {
     if (buffers()[index].initial.kind == Generator::Kind::random)
       randomize(index, addresses[index], " again");
   }
-  run_once(runner, addresses, bench_.timeout_s);
+  run_once(runner, addresses, timeout_s());
 }
 
 Outcome Testbed::check_streams(const Runner& runner) {
@@ -309,9 +231,10 @@ Testbed::Checked Testbed::check(const Runner& runner, int round,
   const auto keeps = [](const Plan::Scratch& scratch) { return scratch.fill.empty(); };
   const bool after_other_data = round == 3 && std::ranges::any_of(runner.plan().scratch, keeps);
   if (after_other_data) run_on_other_data(runner);
-  const std::vector<Address> addresses = arrange(runner, round, end_alignment);
+  std::vector<Address> addresses = arrange(runner, round, end_alignment);
+  share_addresses(addresses, round);
   if (before_run) before_run();
-  const double time_us = run_once(runner, addresses, bench_.timeout_s);
+  const double time_us = run_once(runner, addresses, timeout_s());
   Checked checked = inspect(runner, round);
   checked.time_us = time_us;
   if (after_other_data && !checked.outcome.ok()) {

@@ -24,10 +24,6 @@ struct Bench {
   bool cold_l2;
 };
 
-// The argument that the oracle's kernels share.
-std::vector<std::int64_t> oracle_frame(std::vector<std::int64_t> numbers,
-                                       std::span<const Address> buffers);
-
 // One problem on the device: its inputs, its right outputs, and the memory that variants run in.
 class Testbed {
  public:
@@ -35,13 +31,19 @@ class Testbed {
     Outcome outcome;
     double time_us = 0;  // Of that one run, with nothing done to make it accurate.
     std::uint64_t worst_ulps = 0;
+    double worst_error = 0;
+    bool only_values_differ = false;
+  };
+  struct Storage {
+    MemoryPool::Lease initial;
+    MemoryPool::Lease want;
+    MemoryPool::Lease spread;
+    GuardedBuffer working;
+    std::vector<checks::Rule> rules;  // For each field of an output, once `want` is filled in.
   };
 
-  // Throws InputError if the buffers do not fit.
-  Testbed(const Bench& bench, request::Prepare problem);
-
-  // Fills the inputs and the right outputs. The outcome is the default's, if it is the reference.
-  Outcome run_oracle(std::vector<std::string>& warnings);
+  // Throws InputError if the buffers do not fit. RightResults fills them.
+  Testbed(const Bench& bench, MemoryPool& pool, request::Prepare problem);
 
   // Runs a variant from fresh inputs and poisoned outputs, and checks all that it left. Poison,
   // guard zones and the garbage in scratch buffers differ from round to round.
@@ -60,30 +62,27 @@ class Testbed {
   std::vector<Address> arrange_shared(const Runner& runner, int round,
                                       std::optional<std::size_t> end_alignment = std::nullopt);
 
+  // Lays one buffer out between its guards, and returns where it is.
+  Address place(std::size_t buffer, int round, std::optional<std::size_t> end_alignment);
+  void randomize(std::size_t buffer, Address target, std::string_view salt);
+  double run_once(const Runner& runner, std::span<const Address> addresses, double timeout_s);
+  // Checks what a run left.
+  Checked inspect(const Runner& runner, int round, bool with_outputs = true);
+  // `findings` are in the order in which their kernels were launched.
+  Checked judge(std::vector<Finding> findings);
+
+  [[nodiscard]] request::Prepare& problem() { return problem_; }
+  [[nodiscard]] Storage& storage(std::size_t buffer) { return storage_[buffer]; }
   [[nodiscard]] const std::vector<BufferSpec>& buffers() const { return problem_.buffers; }
   [[nodiscard]] Range initial(std::size_t buffer) const;
 
  private:
-  struct Storage {
-    std::unique_ptr<Memory> initial;
-    std::unique_ptr<Memory> want;
-    GuardedBuffer working;
-    std::vector<checks::Rule> rules;  // For each field of an output.
-    bool known = false;               // Whether `want` is filled in yet.
-  };
-
-  void generate(const Generator& generator, std::size_t buffer, Address target, Module& oracle);
-  void randomize(std::size_t buffer, Address target, std::string_view salt);
+  void share_addresses(std::vector<Address>& addresses, int round);
   Outcome check_streams(const Runner& runner);
-  Outcome run_reference(Module& oracle, Generator::Kind source);
-  Outcome find_unwritten_reference(const Runner& reference, Generator::Kind source);
-  void fill_symbols(Module& module, std::span<const Plan::Symbol> symbols);
-  double run_once(const Runner& runner, std::span<const Address> addresses, double timeout_s);
-  Checked inspect(const Runner& runner, int round);
-  Checked judge(std::vector<Finding> findings);
-  [[nodiscard]] double oracle_timeout_s() const;
+  [[nodiscard]] double timeout_s() const;
 
   Bench bench_;
+  MemoryPool& pool_;
   request::Prepare problem_;
   std::vector<Storage> storage_;
 };

@@ -1,0 +1,216 @@
+#include "tuner/session/trials.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "tuner/session/doubts.hpp"
+
+namespace tuner {
+namespace {
+
+constexpr std::size_t most_others = 16;
+constexpr std::size_t most_crashes_of_others = 3;
+
+// These say nothing of the results.
+bool is_inconclusive(const Trial& trial, const Outcome& outcome) {
+  if (trial.is_asked_for) return false;
+  return outcome.blames_machine || outcome.status == Status::cannot_launch ||
+         (outcome.status == Status::timeout && trial.expected_s > 0);
+}
+
+}  // namespace
+
+std::vector<Entrant*> still_right(Entrants entrants) {
+  std::vector<Entrant*> right;
+  for (Entrant* entrant : entrants) {
+    if (entrant->outcome.ok()) right.push_back(entrant);
+  }
+  return right;
+}
+
+void excuse(Entrants entrants) {
+  for (Entrant* entrant : entrants) {
+    entrant->outcome = {};
+    entrant->failed_at_other_size = false;
+  }
+}
+
+bool Trials::applies(const Problem& problem, const Configuration& configuration) const {
+  return is_allowed(job_.kt, job_.scope, problem, configuration);
+}
+
+bool Trials::can_launch(const Problem& problem, const Entrant& entrant) const try {
+  const Planner planner({job_.kt, problem, entrant.configuration}, entrant.variant->interface,
+                        lab_.device());
+  static_cast<void>(planner.plan(Planner::EmptyGrid::skip));
+  return true;
+} catch (const InputError&) {
+  return false;
+}
+
+std::pair<double, double> Trials::extent_of(const Problem& problem) const {
+  const Planner planner({job_.kt, problem, job_.defaults}, evaluator_.interface(), lab_.device());
+  double bytes = 0;
+  double longest = 0;
+  for (const Buffer& buffer : job_.kt.buffers) {
+    if (buffer.role == Buffer::Role::scratch) continue;
+    bytes += planner.bytes_of(buffer);
+    longest = std::max<double>(longest, planner.length_of(buffer));
+  }
+  return {bytes, longest};
+}
+
+double Trials::tuned_seconds(Entrants entrants) const {
+  const double checking = extent_of(job_.problem).first / lab_.pace().checked_bytes_per_s;
+  double seconds = tuned().report.seconds + checking;
+  for (const Entrant* entrant : entrants) seconds += (entrant->expected_us * 1e-6) + checking;
+  return seconds;
+}
+
+Reply Trials::check(const Runnable& runnable, bool with_overread, int rounds) {
+  Reply reply = lab_.client().call(request::Check{runnable, rounds, rounds});
+  if (!reply.outcome.ok() || !with_overread) return reply;
+  const auto faults = [&] { return reply.fault == DeviceError::Kind::illegal_access; };
+  reply = lab_.client().call(request::CheckOverread{runnable, 16});
+  if (reply.step.kind != OracleStep::Kind::none) return reply;
+  // A kernel may count on the 256-byte alignment that every allocation has.
+  if (!reply.outcome.ok() && !faults()) reply = lab_.client().call(request::CheckOverread{runnable, 256});
+  if (faults()) {
+    reply.outcome = {Status::out_of_bounds,
+                     "reads past the end of a buffer, which faults when no memory follows it: " +
+                         reply.outcome.message};
+  }
+  return reply;
+}
+
+std::optional<PreparedProblem> Trials::prepare(const Trial& trial, Entrants entrants) {
+  Conditions conditions = trial.conditions;
+  Judging& judging = conditions.judging;
+  judging.finds_blind_spots = trial.expected_s == 0 && std::ranges::any_of(entrants, [](const Entrant* each) {
+    return !each->blind_spots.empty();
+  });
+  judging.is_thorough = judging.is_thorough || judging.finds_blind_spots;
+  if (trial.is_asked_for) return evaluator_.prepare_other(trial.problem, std::move(conditions));
+  judging.timeout_s =
+      lab_.pace().trial_timeout_s + (20 * std::max(trial.expected_s, tuned_seconds(entrants)));
+  try {
+    PreparedProblem prepared = evaluator_.prepare_other(trial.problem, std::move(conditions));
+    const Outcome& reference = prepared.reference;
+    if (reference.ok() || !(trial.conditions.changes_inputs() || is_inconclusive(trial, reference)))
+      return prepared;
+  } catch (const InputError&) {
+    return std::nullopt;  // The template makes no sense there: its data come from a file, say.
+  } catch (const Unavailable&) {
+    return std::nullopt;  // There is not the memory.
+  }
+  return std::nullopt;
+}
+
+std::optional<OracleReport> Trials::run(const Trial& trial, Entrants entrants) {
+  std::vector<Entrant*> runners = still_right(entrants);
+  std::erase_if(runners, [&](const Entrant* each) {
+    return !applies(trial.problem, each->configuration) ||
+           (!trial.is_asked_for && !can_launch(trial.problem, *each));
+  });
+  if (runners.empty()) return std::nullopt;
+  if (job_.kt.default_is_reference() && !applies(trial.problem, job_.defaults)) return std::nullopt;
+  const std::optional<PreparedProblem> prepared = prepare(trial, runners);
+  if (!prepared) return std::nullopt;
+  std::vector<Outcome> outcomes;
+  for (const Entrant* entrant : runners) {
+    if (trial.stops_at_crash && !outcomes.empty() && outcomes.front().status == Status::crashed) {
+      outcomes.push_back(outcomes.front());
+      continue;
+    }
+    auto readied = evaluator_.ready_at(trial.problem, *prepared, entrant->configuration, *entrant->variant);
+    if (auto* outcome = std::get_if<Outcome>(&readied)) {
+      outcomes.push_back(std::move(*outcome));
+      continue;
+    }
+    // Whether threads read what others have overwritten is a matter of timing.
+    const int rounds = trial.conditions.in_place.empty() ? 1 : 4;
+    const Reply reply = check(std::get<Runnable>(readied), trial.checks_overread, rounds);
+    if (reply.step.kind != OracleStep::Kind::none) return std::nullopt;
+    outcomes.push_back(evaluator_.qualified(reply.outcome, *prepared, entrant->configuration));
+  }
+  for (std::size_t index = 0; index < runners.size(); ++index)
+    record(trial, prepared->report, *runners[index], std::move(outcomes[index]));
+  return prepared->report;
+}
+
+void Trials::record(const Trial& trial, const OracleReport& report, Entrant& entrant,
+                    Outcome outcome) const {
+  if (is_inconclusive(trial, outcome)) return;
+  const bool is_other_size = trial.problem != job_.problem;
+  if (!outcome.ok()) {
+    add_context(outcome, trial.context);
+    entrant.outcome = std::move(outcome);
+    entrant.failed_at_other_size = is_other_size;
+    return;
+  }
+  ++entrant.passes;
+  if (is_other_size && std::ranges::count(entrant.passed_at, trial.problem) == 0)
+    entrant.passed_at.push_back(trial.problem);
+  if (trial.expected_s > 0) return;
+  std::erase_if(entrant.blind_spots, [&](const BlindSpot& spot) {
+    return std::ranges::none_of(report.blind_spots, [&](const BlindSpot& still) {
+      return still.buffer == spot.buffer && still.kind == spot.kind;
+    });
+  });
+}
+
+// Each has as many values of params as it can that none before it has. Among equals the slowest
+// comes first, since it is the least likely to skip work.
+std::list<Entrant> Trials::others_than(Entrants entrants) {
+  std::set<std::pair<std::size_t, std::string_view>> seen;
+  const auto note = [&](const Configuration& configuration) {
+    for (std::size_t param = 0; param < configuration.size(); ++param)
+      seen.emplace(param, configuration[param].text);
+  };
+  std::vector<const Evaluation*> candidates;
+  for (const Entrant* entrant : entrants) note(entrant->configuration);
+  for (const Evaluation& each : ledger_.evaluations()) {
+    const auto is_it = [&](const Entrant* entrant) { return entrant->configuration == each.configuration; };
+    if (each.outcome.ok() && std::ranges::none_of(entrants, is_it)) candidates.push_back(&each);
+  }
+  std::list<Entrant> others;
+  while (!candidates.empty() && others.size() < most_others) {
+    const auto best = std::ranges::max_element(candidates, {}, [&](const Evaluation* each) {
+      std::size_t unseen = 0;
+      for (std::size_t param = 0; param < each->configuration.size(); ++param)
+        unseen += seen.contains({param, each->configuration[param].text}) ? 0 : 1;
+      return std::pair(unseen, *each->search_us);
+    });
+    const Evaluation& chosen = **best;
+    candidates.erase(best);
+    note(chosen.configuration);
+    others.push_back({chosen.configuration, *chosen.search_us,
+                      evaluator_.variants().request(chosen.configuration)});
+  }
+  evaluator_.variants().advance();
+  return others;
+}
+
+bool Trials::some_pass(const std::string& name, Entrants entrants, const Test& test,
+                       bool tries_others) {
+  const auto any_passes = [&](Entrants group) {
+    std::vector<std::size_t> before;
+    for (const Entrant* entrant : group) before.push_back(entrant->passes);
+    test(group);
+    for (std::size_t index = 0; index < group.size(); ++index) {
+      if (group[index]->outcome.ok() && group[index]->passes > before[index]) passed_.insert(name);
+    }
+    return passed_.contains(name);
+  };
+  if (any_passes(entrants) || still_right(entrants).size() == entrants.size()) return true;
+  if (!tries_others || !failed_by_all_.insert(name).second) return false;
+  const std::size_t restarts = lab_.client().restarts();
+  for (Entrant& other : others_than(entrants)) {
+    if (lab_.client().restarts() - restarts >= most_crashes_of_others) break;
+    lab_.loop().run_until([&] { return other.variant->state != Variant::State::compiling; });
+    if (other.variant->state == Variant::State::ok && any_passes(std::array{&other})) return true;
+  }
+  return false;
+}
+
+}  // namespace tuner
