@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "tuner/cli/result_text.hpp"
 #include "tuner/cli/template_options.hpp"
+#include "tuner/session/coverage.hpp"
 #include "tuner/session/target.hpp"
 
 namespace tuner::cli {
@@ -54,6 +56,10 @@ ExitCode query_command(const Arguments& arguments) {
   for (const Problem& problem : verdicts.problems(overrides))
     answers.push_back({problem, verdicts.choose(problem)});
   if (named.present) notice_if_outdated(kt, *named.present, answers);
+  const auto is_unchecked = [](const Answer& answer) {
+    return answer.choice.entry.verdict.checks < current_checks;
+  };
+  if (std::ranges::any_of(answers, is_unchecked)) print_notice(earlier_checks_notice(kt));
 
   if (line.json()) {
     print_json(query_json(kt, verdicts.device(), answers));

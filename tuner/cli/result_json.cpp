@@ -166,11 +166,12 @@ Json check_json(const Template& kt, std::span<const CheckResult> results) {
 
 Json query_json(const Template& kt, const DeviceInfo& device, std::span<const Answer> answers) {
   return first_and_others(kt, answers, [&](const Answer& answer) -> Json {
-    const auto& [entry, is_default] = answer.choice;
+    const auto& [entry, is_default, miss] = answer.choice;
     return {
         {"device", device_of(device)},
         {"sizes", sizes_of(kt, answer.problem)},
         {"tuned_sizes", is_default ? Json() : sizes_of(kt, entry.problem)},
+        {"miss", is_default ? Json(miss.text) : Json()},
         {"best", is_default ? default_json(kt, device, answer)
                             : best_json(kt, device, entry.verdict, entry.problem, answer.problem)}};
   });

@@ -235,7 +235,7 @@ std::string check_text(const Template& kt, const CheckResult& result) {
 }
 
 std::string query_text(const Template& kt, const DeviceInfo& device, const Answer& answer) {
-  const auto& [entry, is_default] = answer.choice;
+  const auto& [entry, is_default, miss] = answer.choice;
   if (!is_default) {
     std::string text = verdict_text(kt, device, entry.verdict, entry.problem, answer.problem);
     if (method_without_arrays(entry.task.method) == entry.task.method) return text;
@@ -246,7 +246,7 @@ std::string query_text(const Template& kt, const DeviceInfo& device, const Answe
   const Configuration& configuration = answer.choice.configuration();
   return emphasized("default: " + params_text(kt, configuration) +
                     ", since no stored verdict applies at this size") +
-         "\n" + subject_row(kt, answer.problem, device) +
+         "\n" + subject_row(kt, answer.problem, device) + row("why", miss.text) +
          launch_rows({kt, answer.problem, configuration}, answer.choice.interface(), device);
 }
 

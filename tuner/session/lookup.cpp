@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "tuner/embedded/nearest.hpp"
+#include "tuner/session/coverage.hpp"
 #include "tuner/session/doubts.hpp"
 #include "tuner/session/param_space.hpp"
 #include "tuner/session/records.hpp"
@@ -69,6 +70,23 @@ void keep_latest(std::vector<Verdicts::Entry>& entries, const storage::Cache& ca
   entries = std::move(kept);
 }
 
+// A default that one tuning found wrong beyond some range must not serve there through another,
+// not even as its winner.
+void share_default_ranges(std::vector<Verdicts::Entry>& entries) {
+  for (const Verdicts::Entry& limited : entries) {
+    const Verdict::Baseline& known = limited.verdict.baseline;
+    if (!known.range) continue;
+    for (Verdicts::Entry& entry : entries) {
+      Verdict& verdict = entry.verdict;
+      if (verdict.baseline.range || entry.problem.fixed != limited.problem.fixed ||
+          verdict.baseline.configuration != known.configuration)
+        continue;
+      verdict.baseline.range = known.range;
+      if (verdict.configuration == known.configuration) verdict.range = known.range;
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<storage::Device> devices_with(const storage::Cache& cache,
@@ -106,6 +124,7 @@ Verdicts::Verdicts(const storage::Cache& cache, const Template& kt, const std::s
     if (doubts.settle(entry.task, scope_of(entry), entry.verdict))
       stored.push_back(std::move(entry));
   }
+  share_default_ranges(stored);
   for (const bool cold : {true, false}) {
     if (cold_l2.value_or(cold) != cold || !entries_.empty()) continue;
     std::ranges::copy_if(stored, std::back_inserter(entries_),
@@ -149,21 +168,76 @@ std::vector<Problem> Verdicts::problems(const Overrides& overrides) const {
   return list_problems(kt_, overrides, scope_of(entries_.front()));
 }
 
-bool Verdicts::applies(const Choice& choice, const Problem& problem) const {
+// In the order in which an exported header tests them.
+Verdicts::Obstacle Verdicts::obstacle(const Choice& choice, const Problem& problem) const {
   const Verdict& verdict = choice.entry.verdict;
   const bool travels =
       choice.is_default ? verdict.baseline.right_at_other_sizes : verdict.right_at_other_sizes;
-  if (choice.is_default && !verdict.baseline.timing) return false;
-  if (!travels && problem != choice.entry.problem) return false;
+  const bool is_elsewhere = problem != choice.entry.problem;
+  if (choice.is_default && !verdict.baseline.timing) return Obstacle::failed;
+  if (is_elsewhere && !travels) return Obstacle::other_size;
   if (!requirements_hold(kt_, scope_of(choice.entry), problem, choice.configuration()))
-    return false;
+    return Obstacle::requirement;
+  const Instance instance{kt_, problem, choice.configuration()};
   try {
-    const Planner planner({kt_, problem, choice.configuration()}, choice.interface(), device_);
-    static_cast<void>(planner.plan(Planner::EmptyGrid::skip));
-    return true;
+    if (undone_work(instance, choice.interface(), device_)) return Obstacle::idle;
   } catch (const Unlaunchable&) {
-    return false;
+    return Obstacle::unlaunchable;
   }
+  const std::optional<SizeRange>& range = choice.range();
+  const bool is_covered = !is_elsewhere || !range || range->contains(problem.sizes) ||
+                          is_empty_run(instance, choice.interface(), device_);
+  return is_covered ? Obstacle::none : Obstacle::range;
+}
+
+// Of the nearest row that fails only for its range, or else of the nearest.
+Verdicts::Miss Verdicts::nearest_miss(std::span<const Entry* const> rows, bool of_default,
+                                      const Problem& problem) const {
+  const auto distance = [&](std::size_t at) {
+    return embedded::remoteness(rows[at]->problem.sizes, problem.sizes);
+  };
+  const auto obstacle_at = [&](std::size_t at) {
+    try {
+      return obstacle({*rows[at], of_default}, problem);
+    } catch (const InputError&) {
+      return Obstacle::unlaunchable;
+    }
+  };
+  std::size_t found = embedded::nearest(
+      0, rows.size(), distance, [&](std::size_t at) { return obstacle_at(at) == Obstacle::range; });
+  if (found == rows.size())
+    found = embedded::nearest(0, rows.size(), distance, [](std::size_t) { return true; });
+  const Obstacle reason = obstacle_at(found);
+  return {explain(reason, {*rows[found], of_default}, problem), reason == Obstacle::range};
+}
+
+std::string Verdicts::explain(Obstacle reason, const Choice& choice, const Problem& problem) const {
+  const std::string tuned = describe(kt_, choice.entry.problem);
+  const std::string verdict = tuned.empty() ? "the verdict" : "the verdict for " + tuned;
+  const std::string subject = choice.is_default ? "the default" : verdict;
+  const std::string wanted = describe(kt_, problem);
+  switch (reason) {
+    case Obstacle::none:
+      return {};  // It applies, but the caller would not take it.
+    case Obstacle::failed:
+      return subject + " failed its checks";
+    case Obstacle::other_size:
+      return subject + " is not known to be right at other sizes";
+    case Obstacle::requirement:
+      return fmt::format("a `require` does not hold at {} for {}", wanted, subject);
+    case Obstacle::unlaunchable:
+      return fmt::format("{} cannot be launched at {}", subject, wanted);
+    case Obstacle::idle:
+      return fmt::format(
+          "with {}, {}", subject,
+          undone_work({kt_, problem, choice.configuration()}, choice.interface(), device_)
+              .value_or(""));
+    case Obstacle::range:
+      break;
+  }
+  const std::string checked = checked_sizes_text(kt_, choice.range().value_or(SizeRange{}));
+  if (choice.is_default) return "the default passed " + checked + ", but failed outside that range";
+  return fmt::format("{} was checked only {}; {}", subject, checked, how_to_widen(kt_, problem));
 }
 
 std::vector<const Verdicts::Entry*> Verdicts::larger_first() const {
@@ -197,19 +271,24 @@ Verdicts::Choice Verdicts::choose(const Problem& problem,
   std::exception_ptr first_error;  // An overflow, say, which other params may not have.
   const auto accept = [&](std::size_t at) {
     try {
-      return (!allows || allows(choice_at(at))) && applies(choice_at(at), problem);
+      return (!allows || allows(choice_at(at))) &&
+             obstacle(choice_at(at), problem) == Obstacle::none;
     } catch (const InputError&) {
       if (!first_error) first_error = std::current_exception();
       return false;
     }
   };
   const std::size_t found = embedded::choose(count, 2 * count, distance, accept);
-  if (found != 2 * count) return choice_at(found);
+  if (found < count) return choice_at(found);
+  Miss miss = nearest_miss(rows, false, problem);
+  if (found != 2 * count) return {*rows[found - count], true, std::move(miss)};
   if (first_error) std::rethrow_exception(first_error);
+  std::vector<std::string> hints = {nearest_miss(rows, true, problem).text, miss.text,
+                                    "`tuner run --size` tunes that size itself"};
+  std::erase(hints, "");
   throw NoResult(fmt::format("no stored verdict of {} applies at {}, and neither does the default",
                              kt_.name, wanted),
-                 "their `require`s do not hold there, or they are not known to be right at other "
-                 "sizes; tune that size with `tuner run --size`");
+                 join(hints, "; "));
 }
 
 storage::Device stored_device(const storage::Cache& cache, const std::string& template_name,

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,15 +25,23 @@ class Verdicts {
     storage::Code code;  // Empty unless it was asked for.
   };
   // What to run at some size.
+  struct Miss {
+    std::string text;               // Why no verdict applies, and what would change that.
+    bool is_outside_range = false;  // One would, but for its range.
+  };
   struct Choice {
     const Entry& entry;  // The nearest, if it is the default that applies.
     bool is_default;
+    Miss miss;  // For the default.
 
     [[nodiscard]] const Configuration& configuration() const {
       return is_default ? entry.verdict.baseline.configuration : entry.verdict.configuration;
     }
     [[nodiscard]] const Interface& interface() const {
       return is_default ? entry.verdict.baseline.interface : entry.verdict.interface;
+    }
+    [[nodiscard]] const std::optional<SizeRange>& range() const {
+      return is_default ? entry.verdict.baseline.range : entry.verdict.range;
     }
   };
 
@@ -55,9 +64,15 @@ class Verdicts {
                               const std::function<bool(const Choice&)>& allows = {}) const;
 
  private:
+  enum class Obstacle { none, failed, other_size, requirement, unlaunchable, idle, range };
+
   [[nodiscard]] Scope scope_of(const Entry& entry) const;
   [[nodiscard]] bool is_current(const Entry& entry, bool cold_l2) const;
-  [[nodiscard]] bool applies(const Choice& choice, const Problem& problem) const;
+  [[nodiscard]] Obstacle obstacle(const Choice& choice, const Problem& problem) const;
+  [[nodiscard]] Miss nearest_miss(std::span<const Entry* const> rows, bool of_default,
+                                  const Problem& problem) const;
+  [[nodiscard]] std::string explain(Obstacle reason, const Choice& choice,
+                                    const Problem& problem) const;
 
   const Template& kt_;
   DeviceInfo device_;

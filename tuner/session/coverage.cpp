@@ -1,0 +1,88 @@
+#include "tuner/session/coverage.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tuner/support/text.hpp"
+
+namespace tuner {
+namespace {
+
+std::string corner_text(const Template& kt, const SizeRange::Sizes& sizes) {
+  std::vector<std::string> parts;
+  parts.reserve(sizes.size());
+  for (std::size_t at = 0; at < sizes.size(); ++at)
+    parts.push_back(fmt::format("{}={}", kt.sizes.at(at), sizes[at]));
+  return join(parts, " ");
+}
+
+std::string tuple_text(const std::vector<std::string>& items) {
+  return items.size() == 1 ? items.front() : "(" + join(items, ", ") + ")";
+}
+
+bool has_zero_size(const Problem& problem) { return std::ranges::count(problem.sizes, 0) != 0; }
+
+// For a planner that succeeds if it skips empty grids.
+bool has_empty_grid(const Planner& planner) try {
+  static_cast<void>(planner.plan(Planner::EmptyGrid::refuse));
+  return false;
+} catch (const Unlaunchable&) {
+  return true;
+}
+
+}  // namespace
+
+std::string checked_sizes_text(const Template& kt, const SizeRange& range) {
+  if (range.most.empty()) return "at the tuned size";
+  std::vector<std::string> corners;
+  corners.reserve(range.most.size());
+  for (const SizeRange::Sizes& sizes : range.most) corners.push_back(corner_text(kt, sizes));
+  return fmt::format("from {} to {}", corner_text(kt, range.least), join(corners, " or "));
+}
+
+std::string how_to_widen(const Template& kt, const Problem& problem) {
+  std::vector<std::string> values;
+  values.reserve(problem.sizes.size());
+  for (const std::int64_t size : problem.sizes) values.push_back(std::to_string(size));
+  return fmt::format("to widen the range, add `#pragma tuner verify {} = {}` and tune again",
+                     tuple_text(kt.sizes), tuple_text(values));
+}
+
+std::string undone_text(const Buffer& output) {
+  if (output.role == Buffer::Role::out) {
+    return fmt::format("no `launch` line runs at these sizes, so '{}' would not be written",
+                       output.name);
+  }
+  return fmt::format(
+      "the grid is empty at these sizes, so '{}' would not be updated; if that is right, rule the "
+      "`launch` line out with an `if`",
+      output.name);
+}
+
+std::optional<std::string> undone_work(const Instance& instance, const Interface& interface,
+                                       const DeviceInfo& device) {
+  const Planner planner(instance, interface, device);
+  if (!planner.plan(Planner::EmptyGrid::skip).launches.empty()) return std::nullopt;
+  const bool may_keep_inouts = has_zero_size(instance.problem) || !has_empty_grid(planner);
+  for (const Buffer& buffer : instance.kt.buffers) {
+    const bool is_due =
+        buffer.role == Buffer::Role::out || (buffer.is_output() && !may_keep_inouts);
+    if (is_due && planner.bytes_of(buffer) != 0) return undone_text(buffer);
+  }
+  return std::nullopt;
+}
+
+bool is_empty_run(const Instance& instance, const Interface& interface, const DeviceInfo& device) {
+  return has_zero_size(instance.problem) &&
+         Planner(instance, interface, device).plan(Planner::EmptyGrid::skip).launches.empty();
+}
+
+std::string earlier_checks_notice(const Template& kt) {
+  return fmt::format(
+      "a verdict of {} passed only an earlier version's checks, and has no range of sizes; the "
+      "next `tuner run` will check it by the new rules",
+      kt.name);
+}
+
+}  // namespace tuner

@@ -1,0 +1,31 @@
+#pragma once
+
+// Where a stored configuration may serve, and the words for where it may not.
+
+#include <optional>
+#include <string>
+
+#include "tuner/measure/plan.hpp"
+#include "tuner/session/size_range.hpp"
+
+namespace tuner {
+
+// "from n=1 to n=4096"; "from m=1 n=1 to m=64 n=16 or m=16 n=64".
+std::string checked_sizes_text(const Template& kt, const SizeRange& range);
+
+// What to do so that the next verdict's range holds `problem`.
+std::string how_to_widen(const Template& kt, const Problem& problem);
+
+// Why a run that launches nothing is refused, if this output has elements.
+std::string undone_text(const Buffer& output);
+// That text, if the instance launches nothing where there is work to do. An `inout` may be left as
+// it is where a size is 0, or where `if`s rule out every line. These throw as Planner::plan() does.
+std::optional<std::string> undone_work(const Instance& instance, const Interface& interface,
+                                       const DeviceInfo& device);
+// Whether a size is 0 and nothing is launched, which needs no range.
+bool is_empty_run(const Instance& instance, const Interface& interface, const DeviceInfo& device);
+
+// For a verdict with Verdict::checks below current_checks.
+std::string earlier_checks_notice(const Template& kt);
+
+}  // namespace tuner
