@@ -7,6 +7,7 @@
 
 #include "tuner/language/key.hpp"
 #include "tuner/language/problems.hpp"
+#include "tuner/session/coverage.hpp"
 #include "tuner/session/param_space.hpp"
 #include "tuner/session/records.hpp"
 
@@ -78,6 +79,10 @@ std::vector<KnownFault> known_faults(const storage::Cache& cache, const Template
     } else if (!baseline.right_at_other_sizes) {
       faults.push_back({baseline.configuration, *problem, true,
                         "was shown to be right only at " + describe(kt, *problem)});
+    } else if (baseline.range) {
+      faults.push_back({baseline.configuration, *problem, true,
+                        "was shown to be right only " + checked_sizes_text(kt, *baseline.range),
+                        baseline.range});
     }
   }
   return faults;

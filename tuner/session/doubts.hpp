@@ -18,8 +18,13 @@ bool is_allowed(const Template& kt, const Scope& scope, const Problem& problem,
 struct KnownFault {
   Configuration configuration;
   Problem problem;
-  bool only_elsewhere;  // It was right at `problem` itself.
-  std::string text;     // "is wrong: …"
+  bool only_elsewhere;             // It was right at `problem` itself.
+  std::string text;                // "is wrong: …"
+  std::optional<SizeRange> range;  // With `only_elsewhere`: it was right over this too.
+
+  [[nodiscard]] bool spares(const Problem& asked) const {
+    return only_elsewhere && (asked == problem || (range && range->contains(asked.sizes)));
+  }
 };
 
 // For a device that has no verdict to serve, and would therefore run the default.
