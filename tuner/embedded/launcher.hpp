@@ -54,10 +54,17 @@ class Launcher {
     const Result queued = Run<Shape>(*context, choice.row, choice.plan, call).queue();
     if (!queued) return queued;
     const auto& [candidate, variant] = context->gpu->rows[choice.row];
-    return {candidate.is_default          ? Origin::fallback
-            : candidate.is_at(call.sizes) ? Origin::tuned
-                                          : Origin::nearest,
-            variant->params};
+    if (candidate.is_default) {
+      return {Origin::fallback, variant->params,
+              choice.is_outside_range
+                  ? "ran the default configuration: the sizes are outside the range that the tuned "
+                    "code was checked over; a `verify` line widens it"
+                  : "ran the default configuration"};
+    }
+    if (candidate.is_at(call.sizes))
+      return {Origin::tuned, variant->params, "ran the code tuned for this GPU and size"};
+    return {Origin::nearest, variant->params,
+            "ran the code tuned for this GPU at the nearest size"};
   }
 
   // Enough for whichever code the pointers' alignment will allow.
@@ -104,21 +111,39 @@ class Launcher {
  private:
   struct Choice {
     Plan<Shape> plan;
-    Result refusal;  // Of the nearest row, unless another fails only for its alignment.
+    Result refusal;                 // Of the nearest row, unless another has a weightier reason.
+    bool is_outside_range = false;  // Of some verdict.
     std::size_t row;
 
     // `address_bits` gives the bitwise or of the pointers that a plan uses.
     template <class AddressBits>
     Choice(const Context<Shape>& context, const Sizes<Shape>& sizes, AddressBits address_bits) {
+      plan.sizes = sizes;
+      plan.device = &context.device;
+      plan.count_blocks = LoadedRow<Shape>::count_blocks;
       const Gpu<Shape>& gpu = *context.gpu;
       row = choose_row(gpu.rows, gpu.verdicts, gpu.count, sizes, [&](std::size_t at) {
         const LoadedRow<Shape>& loaded = context.rows[at];
         if (loaded.load_error != 0) return refuse(unloadable(loaded));
-        plan = {sizes, &context.device, LoadedRow<Shape>::count_blocks, &loaded};
-        if (!gpu.rows[at].candidate.applies(plan)) return refuse({Status::no_code, plan.refusal});
+        plan.restart(&loaded);
+        if (!gpu.rows[at].candidate.applies(plan)) {
+          if (plan.is_outside_range) note_range(at >= gpu.verdicts);
+          return refuse({Status::no_code, plan.refusal});
+        }
         if ((address_bits(plan) & (gpu.rows[at].variant->alignment - 1)) == 0) return true;
         return refuse({Status::misaligned, "a buffer is not aligned as the kernel needs"});
       });
+    }
+
+    // A default has a range only if it failed outside it, which matters more than any other reason.
+    void note_range(bool of_default) {
+      if (!of_default) {
+        is_outside_range = true;
+      } else if (refusal.status() != Status::misaligned) {
+        refusal = {Status::no_code,
+                   "no tuned code applies at these sizes, and they are outside the range in which "
+                   "the default configuration passed its checks"};
+      }
     }
 
     bool refuse(const Result& reason) {

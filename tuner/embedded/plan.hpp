@@ -76,9 +76,20 @@ struct Plan {
   const void* code = nullptr;
 
   const char* refusal = nullptr;
+  bool is_outside_range = false;  // That is the only reason for the refusal.
+  bool has_empty_grid = false;
   std::array<Launch, Shape::lines> launches{};
   std::array<std::int64_t, Shape::buffers> bytes{};    // 0 if the run does not use it.
   std::array<std::int64_t, Shape::numbers> numbers{};  // The arguments that are EXPRs.
+
+  // For other code at the same sizes. It is quicker than assigning a whole new plan.
+  constexpr void restart(const void* other_code) {
+    code = other_code;
+    refusal = nullptr;
+    is_outside_range = has_empty_grid = false;
+    launches = {};
+    bytes = {};
+  }
 
   constexpr bool refuse(const char* reason) {
     if (refusal == nullptr) refusal = reason;
@@ -91,6 +102,32 @@ struct Plan {
 
   constexpr void require(Int condition, const char* reason) {
     if (!holds(condition)) refuse(reason);
+  }
+
+  [[nodiscard]] constexpr bool launches_nothing() const {
+    bool runs = false;
+    for (const Launch& each : launches) runs = runs || each.runs();
+    return !runs;
+  }
+
+  [[nodiscard]] constexpr bool has_zero_size() const {
+    bool found = false;
+    for (const std::int64_t size : sizes) found = found || size == 0;
+    return found;
+  }
+
+  // An `inout` may be left as it is where a size is 0, or where `if`s rule out every line.
+  [[nodiscard]] constexpr bool skips_update() const {
+    return has_empty_grid && launches_nothing() && !has_zero_size();
+  }
+
+  // The last test. An empty problem for which nothing runs needs no range.
+  constexpr void require_range(bool is_inside) {
+    if (is_inside || refusal != nullptr || (has_zero_size() && launches_nothing())) return;
+    is_outside_range = true;
+    refuse(
+        "the sizes are outside the range that the code was checked over; a `verify` line widens "
+        "it");
   }
 
   // For code that the driver compiles. With no driver to ask, it tells only whether any GPU will
@@ -110,7 +147,10 @@ struct Plan {
     if (!within(stream, 0, last_stream_number)) return refuse("a stream's number is out of range");
     if (!holds(greater_equal(minimum(grid.x, minimum(grid.y, grid.z)), 0)))
       return refuse("the grid is negative");
-    if (grid.x.value == 0 || grid.y.value == 0 || grid.z.value == 0) return false;
+    if (grid.x.value == 0 || grid.y.value == 0 || grid.z.value == 0) {
+      has_empty_grid = true;
+      return false;
+    }
     if (grid.x.value > 2147483647 || grid.y.value > 65535 || grid.z.value > 65535)
       return refuse("the grid is larger than the device allows");
     if (cooperative && grid.x.value * grid.y.value * grid.z.value > resident.value)

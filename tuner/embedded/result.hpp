@@ -22,9 +22,10 @@ enum class Origin {
 class [[nodiscard]] Result {
  public:
   constexpr Result() = default;
-  constexpr Result(Origin from, const char* ran) : origin_(from), params_(ran) {}
+  constexpr Result(Origin from, const char* ran, const char* text)
+      : origin_(from), message_(text), params_(ran) {}
   constexpr Result(Status failure, const char* reason, int code = 0)
-      : status_(failure), cuda_error_(code), reason_(reason) {}
+      : status_(failure), cuda_error_(code), message_(reason) {}
 
   constexpr explicit operator bool() const { return status_ == Status::ok; }
   [[nodiscard]] constexpr Status status() const { return status_; }
@@ -34,17 +35,13 @@ class [[nodiscard]] Result {
   // The driver's CUresult.
   [[nodiscard]] constexpr int cuda_error() const { return cuda_error_; }
 
-  [[nodiscard]] constexpr const char* message() const {
-    if (origin_ == Origin::tuned) return "ran the code tuned for this GPU and size";
-    if (origin_ == Origin::nearest) return "ran the code tuned for this GPU at the nearest size";
-    return origin_ == Origin::fallback ? "ran the default configuration" : reason_;
-  }
+  [[nodiscard]] constexpr const char* message() const { return message_; }
 
  private:
   Status status_ = Status::ok;
   Origin origin_ = Origin::none;
   int cuda_error_ = 0;
-  const char* reason_ = "done";
+  const char* message_ = "done";
   const char* params_ = "";
 };
 

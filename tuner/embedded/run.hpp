@@ -40,6 +40,7 @@ class Run {
 
   Result queue() {
     if (const Result placed = place_buffers(); !placed) return placed;
+    if (const char* refusal = find_overlap()) return {Status::bad_argument, refusal};
     if (!bind_arguments()) return {Status::bad_argument, "a value does not fit its parameter"};
     const int error = fill_scratch();
     return driver().check(error != 0 ? error : launch_all());
@@ -63,12 +64,30 @@ class Run {
           return {Status::bad_argument, "a constant has not been set, or not all of it"};
       }
     }
+    workspace_used_ = used;
     if (used == 0) return {};
     if (workspace == 0 || used > call_.workspace_bytes)
       return {Status::bad_argument, "the workspace is null, or smaller than workspace_bytes()"};
     if (workspace % workspace_alignment != 0)
       return {Status::misaligned, "the workspace is not aligned to 256 bytes"};
     return {};
+  }
+
+  [[nodiscard]] const char* find_overlap() const {
+    for (const auto& [pair, refusal] : Shape::overlap_rules) {
+      const bool is_workspace = pair.one == Shape::buffers;
+      if (pair.is_broken_by(
+              is_workspace ? reinterpret_cast<Address>(call_.workspace) : addresses_[pair.one],
+              is_workspace ? workspace_used_ : bytes_of(pair.one), addresses_[pair.other],
+              bytes_of(pair.other))) {
+        return refusal;
+      }
+    }
+    return nullptr;
+  }
+
+  [[nodiscard]] std::size_t bytes_of(std::size_t buffer) const {
+    return static_cast<std::size_t>(plan_.bytes[buffer]);
   }
 
   // A GPU's host is little-endian, so a narrower integer starts where the wide one does.
@@ -102,8 +121,7 @@ class Run {
     for (std::size_t at = 0; at != Shape::buffers && error == 0; ++at) {
       const auto [element, size] = variant_.buffers[at];
       if (Shape::roles[at] != Role::scratch || size == 0) continue;
-      error = fill(driver(), addresses_[at], static_cast<std::size_t>(plan_.bytes[at]),
-                   {element, size}, call_.stream);
+      error = fill(driver(), addresses_[at], bytes_of(at), {element, size}, call_.stream);
     }
     return error;
   }
@@ -176,6 +194,7 @@ class Run {
   const Plan<Shape>& plan_;
   const Call<Shape>& call_;
   std::array<Address, Shape::buffers> addresses_{};
+  std::size_t workspace_used_ = 0;
   std::array<std::size_t, Shape::lines> first_parameter_{};
   std::array<void*, Shape::arguments> parameters_{};
   std::array<std::uint64_t, Shape::arguments> converted_{};

@@ -6,11 +6,17 @@
 
 #include "tuner/embedded/arguments.hpp"
 #include "tuner/embedded/lookup.hpp"
+#include "tuner/embedded/overlap.hpp"
 
 // What a launcher holds.
 namespace tuner::embedded {
 
 enum class Role { callers, scratch, constant };
+
+struct OverlapRule {
+  Apart pair;
+  const char* refusal;
+};
 
 struct Image {
   const std::uint64_t* words;  // Ended by a zero byte.

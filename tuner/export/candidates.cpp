@@ -56,6 +56,10 @@ bool Candidate::any_size() const {
                     : tuning.verdict.right_at_other_sizes;
 }
 
+const std::optional<SizeRange>& Candidate::range() const {
+  return is_default ? tuning.verdict.baseline.range : tuning.verdict.range;
+}
+
 bool Candidate::has_machine_code() const {
   return !any_device && configuration() == tuning.verdict.configuration;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,7 @@ struct Candidate {
   [[nodiscard]] const Interface& interface() const;
   [[nodiscard]] Instance instance() const { return {kt, tuning.problem, configuration()}; }
   [[nodiscard]] bool any_size() const;
+  [[nodiscard]] const std::optional<SizeRange>& range() const;
   // Whether what was timed is its own machine code, on the device that it is for.
   [[nodiscard]] bool has_machine_code() const;
   // At the tuned size, and without resident_blocks.

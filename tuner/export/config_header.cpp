@@ -133,7 +133,8 @@ class ConfigWriter {
     auto [declarations, list] = size_parameters(kt_, names);
     declarations.insert(declarations.begin(), "std::string_view device");
     return fmt::format(
-        "// The nearest verdict that applies, else the default, else null.\n"
+        "// The nearest verdict that applies and was checked over these sizes, else the default, "
+        "else\n// null.\n"
         "constexpr const Config* find({}) {{\n"
         "  return rt::find_config<config_detail::Shape>(configs, config_detail::devices, device, "
         "{});\n}}\n",

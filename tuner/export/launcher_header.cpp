@@ -6,6 +6,7 @@
 #include "tuner/export/header_frame.hpp"
 #include "tuner/export/launcher_interface.hpp"
 #include "tuner/export/launcher_variant.hpp"
+#include "tuner/export/overlap.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner {
@@ -22,6 +23,18 @@ std::string arch_test(const Template& kt) {
   return tests.empty() ? "arch > 0" : join(tests, " || ");
 }
 
+std::string overlap_rules(const Template& kt) {
+  std::vector<std::string> rules;
+  for (const embedded::Apart& pair : pairs_apart(kt)) {
+    const OverlapText text = overlap_text(kt, pair);
+    rules.push_back(fmt::format("\n      rt::OverlapRule{{{{{}, {}, {}}}, {}}}", pair.one,
+                                pair.other, pair.in_place,
+                                string_literal(text.fault + "; " + text.remedy)));
+  }
+  return fmt::format("  static constexpr std::array<rt::OverlapRule, {}> overlap_rules = {{{}}};\n",
+                     rules.size(), join(rules, ","));
+}
+
 std::string shape_of(const Template& kt, std::int64_t last_stream) {
   std::size_t arguments = 0;
   for (const Launch& launch : kt.launches) arguments += launch.arguments.size();
@@ -35,9 +48,10 @@ std::string shape_of(const Template& kt, std::int64_t last_stream) {
   return fmt::format(
       "struct Shape {{\n{}"
       "  static constexpr std::size_t values = {}, arguments = {}, last_stream = {};\n"
-      "  static constexpr std::array<rt::Role, buffers> roles = {};\n"
+      "  static constexpr std::array<rt::Role, buffers> roles = {};\n{}"
       "  static constexpr bool allows(std::int64_t arch) {{ return {}; }}\n}};\n",
-      plan_shape(kt), kt.values.size(), arguments, last_stream, braced(roles), arch_test(kt));
+      plan_shape(kt), kt.values.size(), arguments, last_stream, braced(roles), overlap_rules(kt),
+      arch_test(kt));
 }
 
 std::string identity_of(const DeviceInfo& gpu) {
@@ -100,8 +114,8 @@ std::string launcher_header(const Shipment& shipment) {
       shipment, families,
       {.format = "launcher",
        .runtime = {"arithmetic.hpp", "plan.hpp", "nearest.hpp", "lookup.hpp", "result.hpp",
-                   "driver.hpp", "arguments.hpp", "tables.hpp", "context.hpp", "fill.hpp",
-                   "run.hpp", "launcher.hpp"},
+                   "driver.hpp", "arguments.hpp", "overlap.hpp", "tables.hpp", "context.hpp",
+                   "fill.hpp", "run.hpp", "launcher.hpp"},
        .prologue = join(std::vector(declarations.begin(), declarations.end()), ""),
        .shared = "using rt::Origin;\nusing rt::Result;\nusing rt::Status;\n",
        .write_family = [](const Family& family) { return LauncherWriter(family).write(); },

@@ -9,6 +9,8 @@
 #include "tuner/device/limits.hpp"
 #include "tuner/export/expression_writer.hpp"
 #include "tuner/measure/arguments.hpp"
+#include "tuner/session/coverage.hpp"
+#include "tuner/support/text.hpp"
 
 namespace tuner {
 namespace {
@@ -63,6 +65,15 @@ std::string residency_of(const DeviceInfo& device, CompiledKernel kernel) {
                      braced(by_blocks));
 }
 
+// "(plan.sizes[0] <= 64 && plan.sizes[1] <= 16)".
+std::string all_sizes(std::string_view comparison, const SizeRange::Sizes& limits) {
+  std::vector<std::string> tests;
+  tests.reserve(limits.size());
+  for (std::size_t at = 0; at < limits.size(); ++at)
+    tests.push_back(fmt::format("plan.sizes[{}] {} {}", at, comparison, integer_text(limits[at])));
+  return tests.size() == 1 ? tests.front() : "(" + join(tests, " && ") + ")";
+}
+
 class PlanWriter {
  public:
   PlanWriter(const Candidate& candidate, const PlanOptions& options, Definitions& definitions)
@@ -79,7 +90,9 @@ class PlanWriter {
                            string_literal("`require " + requirement.text() + "` does not hold"));
     }
     for (std::size_t line = 0; line < kt_.launches.size(); ++line) write_line(line);
+    write_outputs();
     write_constants();
+    write_range();
     const std::string function =
         definitions_.add("constexpr void", "plan",
                          fmt::format("([[maybe_unused]] rt::Plan<Shape>& plan) {{\n{}{}}}",
@@ -92,6 +105,28 @@ class PlanWriter {
   }
 
  private:
+  void write_range() {
+    const std::optional<SizeRange>& range = candidate_.range();
+    if (!range || kt_.sizes.empty()) return;
+    std::vector<std::string> tests;
+    for (const SizeRange::Sizes& most : range->most)
+      tests.push_back(
+          fmt::format("({} && {})", all_sizes(">=", range->least), all_sizes("<=", most)));
+    const SizeRange::Sizes& tuned = candidate_.tuning.problem.sizes;
+    if (!range->contains(tuned)) tests.push_back(all_sizes("==", tuned));
+    body_ += fmt::format("  plan.require_range({});\n", join(tests, " ||\n      "));
+  }
+
+  // The rule of undone_work().
+  void write_outputs() {
+    for (const Buffer& buffer : kt_.buffers) {
+      if (!buffer.is_output()) continue;
+      body_ += fmt::format("  if (plan.{}()) plan.require(rt::equal({}, 0), {});\n",
+                           buffer.role == Buffer::Role::out ? "launches_nothing" : "skips_update",
+                           expressions_.write(buffer.length), string_literal(undone_text(buffer)));
+    }
+  }
+
   std::string extent(const std::array<Expression, 3>& axes) {
     return braced(
         {expressions_.write(axes[0]), expressions_.write(axes[1]), expressions_.write(axes[2])});

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "tuner/export/candidates.hpp"
 #include "tuner/export/formats.hpp"
 #include "tuner/session/records.hpp"
 
@@ -36,26 +37,47 @@ Json launches_of(const Instance& instance, const Interface& interface, const Dev
   return json;
 }
 
-Json result_of(const Template& kt, const Shipment::Device& device, const Shipment::Tuning& tuning) {
-  const Verdict& verdict = tuning.verdict;
+Json problem_of(const Template& kt, const Problem& problem) {
+  return with_numbers(problem_json(kt, problem), kt.fixed, problem.fixed);
+}
+
+Json range_json(const Template& kt, const std::optional<SizeRange>& range) {
+  if (!range) return nullptr;
+  const auto by_name = [&](const SizeRange::Sizes& sizes) {
+    Json json = Json::object();
+    for (std::size_t at = 0; at < sizes.size(); ++at) json[kt.sizes.at(at)] = sizes[at];
+    return json;
+  };
+  Json most = Json::array();
+  for (const SizeRange::Sizes& sizes : range->most) most.push_back(by_name(sizes));
+  return {{"least", by_name(range->least)}, {"most", most}};
+}
+
+Json result_of(const Template& kt, const Shipment::Device& device, const Shipment::Answer& answer) {
   const DeviceInfo& info = device.info;
-  const Instance instance{kt, tuning.problem, verdict.configuration};
+  const Candidate chosen{kt, device.tunings.at(answer.tuning), info, answer.is_default};
+  const Verdict& verdict = chosen.tuning.verdict;
+  const Instance instance{kt, answer.problem, chosen.configuration()};
+  const auto if_tuned = [&](const Json& value) { return answer.is_default ? Json() : value; };
   return {{"device",
            {{"name", info.name},
             {"kind", info.kind},
             {"arch", info.arch},
             {"sm_count", info.sm_count},
             {"key", device.key}}},
-          {"sizes", with_numbers(problem_json(kt, tuning.problem), kt.fixed, tuning.problem.fixed)},
-          {"params", params_of(kt, verdict.configuration)},
+          {"sizes", problem_of(kt, answer.problem)},
+          {"tuned_sizes", if_tuned(problem_of(kt, chosen.tuning.problem))},
+          {"miss", answer.is_default ? Json(answer.miss) : Json()},
+          {"params", params_of(kt, chosen.configuration())},
           {"default_params", params_of(kt, verdict.baseline.configuration)},
           {"flags", compiler_flags(instance, info)},
-          {"time_us", verdict.timing.time_us},
-          {"noise", verdict.timing.noise},
+          {"time_us", if_tuned(verdict.timing.time_us)},
+          {"noise", if_tuned(verdict.timing.noise)},
           {"l2_method", verdict.l2_method},
           {"toolchain", verdict.toolchain},
-          {"tuned_size_only", !verdict.right_at_other_sizes},
-          {"launches", launches_of(instance, verdict.interface, info)}};
+          {"tuned_size_only", !chosen.any_size()},
+          {"range", chosen.any_size() ? range_json(kt, chosen.range()) : Json()},
+          {"launches", launches_of(instance, chosen.interface(), info)}};
 }
 
 }  // namespace
@@ -63,8 +85,8 @@ Json result_of(const Template& kt, const Shipment::Device& device, const Shipmen
 std::string results_json(const Shipment& shipment) {
   Json json = {{"template", shipment.kt.name}, {"source_key", shipment.source_key}};
   for (const Shipment::Device& device : shipment.devices) {
-    for (const Shipment::Tuning& tuning : device.tunings)
-      json["results"].push_back(result_of(shipment.kt, device, tuning));
+    for (const Shipment::Answer& answer : device.answers)
+      json["results"].push_back(result_of(shipment.kt, device, answer));
   }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

@@ -9,7 +9,7 @@ target_include_directories(tuner_runtime PUBLIC
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(tuner_runtime INTERFACE cxx_std_17)
 target_link_libraries(tuner_runtime
-  PRIVATE tuner_alignment tuner_explain tuner_locate tuner_cpu tuner_cuda_headers)
+  PRIVATE tuner_buffer_rules tuner_explain tuner_locate tuner_cpu tuner_cuda_headers)
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(tuner_runtime PRIVATE "LINKER:--version-script=${exports}")
