@@ -61,6 +61,8 @@ std::string defines_for(const Shipment& shipment, const storage::Cache& cache,
   const Problem problem = only_problem(kt, verdicts, device, selection.problems);
   const Verdicts::Choice choice = verdicts.choose(problem);
   const std::string verdict = describe(kt, device, {choice.entry.problem, choice.entry.verdict});
+  // gather() has warned already if the sizes were given.
+  if (choice.is_default && selection.problems.sizes.empty()) warn(choice.miss.text);
   print_notice(choice.is_default
                    ? "no verdict applies there, so these flags are the default's"
                    : fmt::format("these flags are from {}, tuned {}", kt.name, verdict));
