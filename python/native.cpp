@@ -245,14 +245,21 @@ void set_constant(Kernel& kernel, const std::string& name, const nb::tuple& arra
 }
 // NOLINTEND(performance-no-int-to-ptr)
 
+void log_notice(std::string_view notice) {
+  const nb::gil_scoped_acquire acquired;
+  nb::module_::import_("logging").attr("getLogger")("tuner").attr("warning")("%s", text_of(notice));
+}
+
 void bind_kernel(nb::module_& module) {
   using Sizes = std::vector<std::int64_t>;
   const nb::call_guard<nb::gil_scoped_release> without_gil;
   nb::class_<Kernel>(module, "Kernel")
       .def("__init__",
            [](Kernel* kernel, const Source& source, const Path& cache, const Device& device,
-              const Macros& fixed,
-              OnMiss on_miss) { new (kernel) Kernel(source, {cache, device, fixed, on_miss}); })
+              const Macros& fixed, OnMiss on_miss) {
+             new (kernel) Kernel(source, {cache, device, fixed, on_miss});
+             kernel->on_notice(log_notice);
+           })
       .def("size_names", &Kernel::size_names)
       .def("argument_names", &Kernel::argument_names)
       .def(

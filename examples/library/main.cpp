@@ -82,7 +82,10 @@ int main(int argc, char** argv) try {
   };
   if (!rt::tune(SUM_TEMPLATE, tuning).front().best) throw std::runtime_error("no variant is right");
 
-  const rt::Kernel sum(SUM_TEMPLATE, options);
+  rt::Kernel sum(SUM_TEMPLATE, options);
+  sum.on_notice([](std::string_view notice) {
+    std::fprintf(stderr, "%.*s\n", static_cast<int>(notice.size()), notice.data());
+  });
   const bool at_tuned_size = is_right(sum, 1 << 20, on_cpu);
   const bool at_other_size = is_right(sum, 777777, on_cpu);
   return at_tuned_size && at_other_size ? 0 : 1;

@@ -7,6 +7,7 @@
 #include "tuner/export/alignment.hpp"
 #include "tuner/locate/cache_path.hpp"
 #include "tuner/runtime/default_compiler.hpp"
+#include "tuner/session/coverage.hpp"
 #include "tuner/session/param_space.hpp"
 #include "tuner/session/records.hpp"
 
@@ -71,19 +72,29 @@ std::string Catalogue::miss_at(const Problem& problem) const {
 }
 
 Pick Catalogue::select(const Problem& problem) {
-  for (Stored& stored : stored_) {
-    if (stored.entry->problem == problem) return {stored.winner, stored.entry};
-  }
-  std::string miss = miss_at(problem);
-  if (options_.on_miss == OnMiss::fail) {
+  const OnMiss on_miss = options_.on_miss;
+  const auto is_tuned = [&](const Stored& stored) { return stored.entry->problem == problem; };
+  const bool has_own = std::ranges::any_of(stored_, is_tuned);
+  if (!has_own && on_miss == OnMiss::fail) {
     if (failure_) std::rethrow_exception(failure_);
-    throw NoResult(miss, tune_hint);
+    throw NoResult(miss_at(problem), tune_hint);
   }
-  if (stored_.empty()) return {compiled_default(problem), nullptr, std::move(miss)};
+  if (stored_.empty()) {
+    Build& build = compiled_default(problem);
+    const Instance instance{kt_, problem, build.configuration};
+    if (const auto fault = undone_work(instance, build.interface, device_))
+      throw NoResult(*fault, "a `launch` line must run wherever there is work to do");
+    return {build, nullptr, miss_at(problem)};
+  }
   const Verdicts::Choice choice = verdicts_->choose(problem, [&](const Verdicts::Choice& each) {
-    return each.is_default || options_.on_miss == OnMiss::nearest;
+    if (each.is_default) return on_miss != OnMiss::fail;
+    return on_miss == OnMiss::nearest || each.entry.problem == problem;
   });
-  return {build_of(choice), choice.is_default ? nullptr : &choice.entry, std::move(miss)};
+  Pick pick{build_of(choice), choice.is_default ? nullptr : &choice.entry, choice.miss.text,
+            choice.miss.is_outside_range && on_miss == OnMiss::nearest,
+            choice.entry.verdict.checks < current_checks};
+  if (!has_own) pick.miss = miss_at(problem) + (pick.miss.empty() ? "" : ", and ") + pick.miss;
+  return pick;
 }
 
 Build& Catalogue::less_aligned(const Problem& problem, Build& first) {
@@ -118,7 +129,7 @@ Build& Catalogue::compiled_default(const Problem& problem) {
     }
   }();
   for (const KnownFault& fault : faults_) {
-    if (fault.configuration != defaults || (fault.only_elsewhere && fault.problem == problem) ||
+    if (fault.configuration != defaults || fault.spares(problem) ||
         !is_allowed(kt_, scope, fault.problem, defaults)) {
       continue;
     }

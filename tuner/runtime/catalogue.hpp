@@ -19,6 +19,8 @@ struct Pick {
   Build& build;
   const Verdicts::Entry* verdict = nullptr;  // Null for the default.
   std::string miss;
+  bool is_outside_range = false;  // Only that keeps a verdict from serving.
+  bool has_earlier_checks = false;
 };
 
 // All that one template, at one set of `fixed` values, may run on one kind of device. The cache is

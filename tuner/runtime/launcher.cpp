@@ -8,6 +8,7 @@
 #include "tuner/device/cuda/gpu_info.hpp"
 #include "tuner/language/overrides.hpp"
 #include "tuner/runtime/source.hpp"
+#include "tuner/session/coverage.hpp"
 #include "tuner/session/records.hpp"
 #include "tuner/support/text.hpp"
 
@@ -95,18 +96,31 @@ runtime::Choice Launcher::lookup(Sizes sizes) {
   using Origin = runtime::Choice::Origin;
   const Problem problem = problem_at(sizes);
   const std::optional<DeviceInfo> device = present_device();
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   Catalogue& catalogue = catalogue_for(device);
-  auto [build, verdict, miss] = catalogue.select(problem);
-  runtime::Choice choice =
-      choice_of({source_.kt, problem, build.configuration}, build.interface, catalogue.device());
+  const Pick pick = catalogue.select(problem);
+  runtime::Choice choice = choice_of({source_.kt, problem, pick.build.configuration},
+                                     pick.build.interface, catalogue.device());
   choice.origin = Origin::default_configuration;
-  choice.miss = std::move(miss);
-  if (verdict != nullptr) {
-    choice.origin = verdict->problem == problem ? Origin::tuned : Origin::nearest;
-    add_figures(choice, source_.kt, verdict->problem, verdict->verdict, catalogue.device());
+  choice.miss = pick.miss;
+  if (const Verdicts::Entry* entry = pick.verdict) {
+    choice.origin = entry->problem == problem ? Origin::tuned : Origin::nearest;
+    add_figures(choice, source_.kt, entry->problem, entry->verdict, catalogue.device());
   }
+  lock.unlock();
+  tell_of_checks(pick);
   return choice;
+}
+
+// These two are called without the lock, so that the callback may use the Kernel.
+void Launcher::tell_of_checks(const Pick& pick) {
+  if (pick.has_earlier_checks && on_notice_ && !told_of_checks_.exchange(true))
+    on_notice_(earlier_checks_notice(kt()));
+}
+
+void Launcher::tell_of_range(const Pick& pick) {
+  if (pick.is_outside_range && on_notice_ && !told_of_range_.exchange(true))
+    on_notice_("the default configuration runs, since " + pick.miss);
 }
 
 std::uint64_t Launcher::context_id() const {
@@ -140,12 +154,16 @@ const Run& Launcher::run_at(const RunTable::Key& key) {
 
 const Run& Launcher::add_run(const RunTable::Key& key) {
   const Problem problem = problem_at(key.sizes);
-  const std::scoped_lock lock(mutex_);
-  if (const Run* added_meanwhile = runs_.find(key)) return *added_meanwhile;
+  std::unique_lock lock(mutex_);
   Residence& residence = residence_in(key.context);
   Catalogue& catalogue = catalogue_for(residence.context().info());
-  Build& first = catalogue.select(problem).build;
-  Build& build = key.less_aligned ? catalogue.less_aligned(problem, first) : first;
+  const Pick pick = catalogue.select(problem);
+  lock.unlock();
+  tell_of_checks(pick);
+  tell_of_range(pick);
+  lock.lock();
+  if (const Run* added_meanwhile = runs_.find(key)) return *added_meanwhile;
+  Build& build = key.less_aligned ? catalogue.less_aligned(problem, pick.build) : pick.build;
   catalogue.provide_image(build, problem);
   return runs_.add(key, std::make_unique<const Run>(source_.kt, problem, build, residence));
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -20,6 +22,7 @@ class Launcher {
   Launcher(const runtime::Source& source, runtime::Options options);
 
   [[nodiscard]] const Template& kt() const { return source_.kt; }
+  void on_notice(std::function<void(std::string_view)> tell) { on_notice_ = std::move(tell); }
   runtime::Choice lookup(Sizes sizes);
   // These three are for the calling thread's context.
   std::size_t workspace_bytes(Sizes sizes);
@@ -35,10 +38,15 @@ class Launcher {
   Residence& residence_in(std::uint64_t context);
   const Run& run_at(const RunTable::Key& key);
   const Run& add_run(const RunTable::Key& key);
+  void tell_of_checks(const Pick& pick);
+  void tell_of_range(const Pick& pick);
 
   runtime::Options options_;
   KeyedTemplate source_;
   std::vector<Literal> fixed_;
+  std::function<void(std::string_view)> on_notice_;
+  std::atomic<bool> told_of_checks_ = false;
+  std::atomic<bool> told_of_range_ = false;
 
   std::mutex mutex_;                             // Of the two maps and all in them.
   std::map<std::string, Catalogue> catalogues_;  // By the device's key, which like GPUs share.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "tuner/export/overlap.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner {
@@ -58,6 +59,22 @@ Run::Run(const Planner& planner, const Template& kt, const Build& build, Residen
                                       build.interface.kernels[launch.line].parameters[at], module));
     }
   }
+  for (const embedded::Apart& pair : pairs_apart(kt))
+    overlap_rules_.push_back({pair, span_of(pair.one), span_of(pair.other)});
+}
+
+Run::Span Run::span_of(std::size_t buffer) const {
+  if (buffer == kt_.buffers.size()) return {signature_.size(), workspace_.bytes};
+  const std::size_t slot = signature_.slot_of(kt_.buffers[buffer].name);
+  const bool is_used = std::ranges::any_of(plan_.launches, [&](const Plan::Launch& launch) {
+    return std::ranges::count(launch.arguments, buffer, &Plan::Argument::buffer) != 0;
+  });
+  return {slot, is_used ? signature_.bytes_at(slot) : 0};
+}
+
+void Run::refuse_overlap(const embedded::Apart& pair) const {
+  const OverlapText text = overlap_text(kt_, pair);
+  throw InputError(kt_.buffers[pair.other].position, text.fault, text.remedy);
 }
 
 Run::Parameter Run::parameter(const Plan::Argument& planned, const Argument& written,
@@ -142,7 +159,7 @@ void* Run::compute(const Parameter& parameter, runtime::List<runtime::Argument> 
 void Run::launch(runtime::List<runtime::Argument> arguments, runtime::Stream stream,
                  runtime::Workspace workspace) const {
   const std::size_t slot_count = signature_.size();
-  const Frame<std::uint64_t> words(slot_count + parameters_.size());
+  const Frame<std::uint64_t> words(slot_count + 1 + parameters_.size());
   const Frame<void*> pointers(parameters_.size());
   std::uint64_t* const slots = words.data();
   signature_.bind(arguments, slots);
@@ -150,8 +167,14 @@ void Run::launch(runtime::List<runtime::Argument> arguments, runtime::Stream str
   if (workspace_.bytes != 0) check(workspace);
 
   const auto base = reinterpret_cast<Address>(workspace.address);
+  slots[slot_count] = base;
+  for (const auto& [pair, one, other] : overlap_rules_) {
+    if (pair.is_broken_by(slots[one.slot], one.bytes, slots[other.slot], other.bytes))
+      refuse_overlap(pair);
+  }
+
   void** pointer = pointers.data();
-  std::uint64_t* spare = slots + slot_count;
+  std::uint64_t* spare = slots + slot_count + 1;
   for (const Parameter& parameter : parameters_) {
     if (parameter.source == Parameter::Source::slot) {
       *pointer++ = slots + parameter.at;

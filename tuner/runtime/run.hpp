@@ -4,6 +4,7 @@
 #include <tuner/runtime.hpp>
 #include <vector>
 
+#include "tuner/embedded/overlap.hpp"
 #include "tuner/runtime/choice.hpp"
 #include "tuner/runtime/residence.hpp"
 #include "tuner/runtime/signature.hpp"
@@ -39,6 +40,16 @@ class Run {
     std::size_t buffer;
     std::size_t bytes;
   };
+  // Of a buffer that the run uses. The slot after the signature's last is the workspace.
+  struct Span {
+    std::size_t slot;
+    std::size_t bytes;
+  };
+  struct OverlapRule {
+    embedded::Apart pair;
+    Span one;
+    Span other;
+  };
 
   Run(const Planner& planner, const Template& kt, const Build& build, Residence& residence);
   [[nodiscard]] Parameter parameter(const Plan::Argument& planned, const Argument& written,
@@ -47,6 +58,8 @@ class Run {
   // Where a parameter is that comes from neither a slot nor the plan. It may use `word` for it.
   void* compute(const Parameter& parameter, runtime::List<runtime::Argument> arguments,
                 const std::uint64_t* slots, Address workspace, std::uint64_t& word) const;
+  [[nodiscard]] Span span_of(std::size_t buffer) const;
+  [[noreturn, gnu::cold]] void refuse_overlap(const embedded::Apart& pair) const;
   void check_constants() const;
   void check(runtime::Workspace workspace) const;
 
@@ -57,6 +70,7 @@ class Run {
   WorkspaceLayout workspace_;
   std::int64_t last_stream_;
   std::vector<NeededConstant> constants_;
+  std::vector<OverlapRule> overlap_rules_;
   std::vector<Context::Call> calls_;
   std::vector<Parameter> parameters_;  // Of all the calls.
 };

@@ -59,6 +59,7 @@ class Signature {
   [[nodiscard]] std::size_t alignment() const { return alignment_; }
   [[nodiscard]] std::size_t slot_of(std::string_view name) const;
   [[nodiscard]] const DeclaredType& type_at(std::size_t slot) const { return slots_[slot].type; }
+  [[nodiscard]] std::size_t bytes_at(std::size_t slot) const { return slots_[slot].bytes; }
 
   // Puts each address, and each value of up to 8 bytes in its declared type, in `words`. Throws
   // InputError; allocates nothing otherwise.

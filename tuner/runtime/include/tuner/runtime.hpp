@@ -266,6 +266,10 @@ class Kernel {
   [[nodiscard]] std::vector<std::string> size_names() const;
   [[nodiscard]] std::vector<std::string> argument_names() const;
 
+  // `tell` hears once that a verdict has passed only an earlier version's checks, and once that the
+  // default runs because the sizes are outside a verdict's range. Set it before any other call.
+  void on_notice(std::function<void(std::string_view)> tell);
+
   // In all of these, `sizes` are the template's, in the order declared.
   [[nodiscard]] Choice lookup(List<Size> sizes) const;
   // Loads the code for launches at `sizes` ahead of the first, and says what workspace they need.
@@ -280,6 +284,7 @@ class Kernel {
   void set_constant(std::string_view name, const Argument& data, Stream stream = nullptr);
 
   // Queues one run. `arguments` are the in, out and inout buffers and the values, as declared.
+  // What is written must overlap no other buffer, unless an `inplace` line allows it.
   void launch(List<Size> sizes, List<Argument> arguments, Stream stream = nullptr,
               Workspace workspace = {}) const;
 
