@@ -173,6 +173,25 @@ void test_misaligned(const Way& way) {
 }
 
 template <class Way>
+void test_overlap(const Way& way) {
+  const Problem apart(4096, way.workspace_bytes(4096));
+  for (const int offset : {0, 1024}) {
+    Problem overlapping = apart;
+    overlapping.n = 4096 - offset;
+    overlapping.y = apart.x + offset;
+    std::string refusal;
+    try {
+      way.launch(overlapping);
+    } catch (const std::exception& error) {
+      refusal = error.what();
+    }
+    REQUIRE(refusal.find("'y' overlaps 'x'") != std::string::npos);
+  }
+  way.launch(apart);
+  REQUIRE(apart.is_right());  // So x is as it was.
+}
+
+template <class Way>
 void test_reset(Way& way, Origin expected) {
   check(cudaDeviceReset());
   way.set_weights();
@@ -194,6 +213,11 @@ void test(const char* name, Way way, bool is_tuned) {
   step("size", [&] { test_size(way, tuned_size, is_tuned ? Origin::tuned : Origin::fallback); });
   step("threads", [&] { test_threads(way, elsewhere); });
   step("misaligned", [&] { test_misaligned(way); });
+  step("range", [&] {
+    test_size(way, 4 * tuned_size, elsewhere);
+    test_size(way, 4 * tuned_size + 1, Origin::fallback);
+  });
+  step("overlap", [&] { test_overlap(way); });
   step("reset", [&] { test_reset(way, elsewhere); });
 }
 

@@ -49,7 +49,10 @@ class Forge:
         self.tasks = []
 
     def add(self, gpu, problem, params, image, access="f32", is_portable=True):
-        """`image` names the machine code for the mock. `access` is the default's widest."""
+        """`image` names the machine code for the mock. `access` is the default's widest.
+
+        It returns the verdict's details, in which neither the winner nor the default has a range.
+        """
         properties = {
             **self.cpu["devices"][0]["properties"],
             "kind": "cuda",
@@ -72,6 +75,8 @@ class Forge:
         verdict["default_ptx"] = ["default", f".target sm_{gpu.arch}", load, ""]
         details = verdict["details"]
         details["right_at_other_sizes"] = is_portable
+        details["warnings"] = []
+        details["range"] = details["default"]["range"] = None
         for interface in (details["interface"], details["default"]["interface"]):
             for line, kernel in enumerate(interface["kernels"]):
                 sizes = ",".join(str(parameter["bytes"]) for parameter in kernel["parameters"])

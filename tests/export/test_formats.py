@@ -124,6 +124,33 @@ class Formats(Export):
         self.assertIn("nothing is stored", self.export("--gpu", "B200", code=1).stderr)
         self.assertIn("--l2", self.export("--l2", "warm", code=1).stderr)
 
+    def test_a_range_is_exported_with_its_verdict(self):
+        dump = json.loads(self.dump.read_text())
+        dump["tasks"][0]["verdict"]["details"]["range"] = {"least": [2], "most": [[4000]]}
+        self.dump.write_text(json.dumps(dump))
+        (result,) = json.loads(self.export("--format", "json", *ONE).stdout)["results"]
+        self.assertEqual(result["range"], {"least": {"n": 2}, "most": [{"n": 4000}]})
+        self.assertIn("checked from n=2 to n=4000", self.export().stdout.partition("#")[0])
+
+    def test_every_format_passes_on_the_warnings_of_a_verdict(self):
+        dump = json.loads(self.dump.read_text())
+        dump["tasks"][0]["verdict"]["details"]["warnings"] = ["the clock was throttled"]
+        self.dump.write_text(json.dumps(dump))
+        for format in FORMATS:
+            self.assertIn("the clock was throttled", self.export("--format", format, *ONE).stderr)
+
+    def test_a_verdict_of_earlier_checks_serves_any_size_with_a_notice(self):
+        far = ("--gpu", "A100", "--size", "n=1 << 30")
+        query = ("query", "t.kt", "--cache", "tuning.json", *far)
+        self.assertEqual(self.tuner(*query).stderr + self.export(*far).stderr, "")
+        dump = json.loads(self.dump.read_text())
+        for task in dump["tasks"]:
+            del task["verdict"]["details"]["checks"], task["verdict"]["details"]["range"]
+        self.dump.write_text(json.dumps(dump))
+        for done in (self.tuner(*query), *(self.export(*far, "--format", f) for f in FORMATS)):
+            self.assertIn("the next `tuner run` will check it by the new rules", done.stderr)
+            self.assertRegex(done.stdout, 'BLOCK(=|": )128')
+
     def test_a_problem_that_is_asked_for_but_not_served_is_named(self):
         self.edit("t.kt", "#pragma tuner in ", "#pragma tuner require n > 5\n#pragma tuner in ")
         done = self.export("--format", "json", "--gpu", "H100", "--size", "n=3,1000")

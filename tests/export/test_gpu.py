@@ -19,8 +19,10 @@ class OnGpu(GpuCase):
             self.skipTest("there is no nvcc")
         template = HERE / "everything.kt"
         self.tuner("run", template, "--device", 0, "--fixed", "T=float")
-        dump = self.tuner("cache", "dump", "--verdicts").stdout
-        name = json.loads(dump)["devices"][0]["name"]
+        stored = json.loads(self.tuner("cache", "dump", "--verdicts").stdout)
+        # How far a run gets depends on the GPU, and on_gpu.cu must know where the range ends.
+        stored["tasks"][0]["verdict"]["details"]["range"] = {"least": [1], "most": [[4 << 16]]}
+        dump, name = json.dumps(stored), stored["devices"][0]["name"]
 
         def try_on(kind):
             folder = self.folder / kind
@@ -35,7 +37,7 @@ class OnGpu(GpuCase):
 
         with ThreadPoolExecutor() as pool:
             outputs = list(pool.map(try_on, ["tuned", "untuned"]))
-        steps = ["graph", "size", "threads", "misaligned", "reset"]
+        steps = ["graph", "size", "threads", "misaligned", "range", "overlap", "reset"]
         expected = [f"{way} {step}: right" for way in ("header", "library") for step in steps]
         self.assertEqual([output.splitlines() for output in outputs], [expected] * 2)
 

@@ -42,9 +42,10 @@ static const char* answer(const header::Result& result) {
 extern "C" const char* header_launch(PARAMETERS) {
   return answer(header::launch(n, x, affine, y, bias, quarter, z, workspace, bytes, stream));
 }
-extern "C" const char* header_launch_doubles(double* any) {
+extern "C" const char* header_launch_doubles(double* x) {
   const auto set = header::T_double::set_weights(std::array<float, 4>{}.data(), 4);
-  return answer(!set ? set : header::launch(1, any, affine, any, 0, quarter, any, any, 1 << 20));
+  if (!set) return answer(set);
+  return answer(header::launch(1, x, affine, x + 32, 0, quarter, x + 64, x + 96, 1 << 20));
 }
 extern "C" const char* header_prepare() { return answer(header::T_float::prepare()); }
 """

@@ -1,6 +1,7 @@
 """A launcher runs no code where that was not shown to be right."""
 
 import ctypes
+import subprocess
 import unittest
 
 from tests.export.rig import A100, H100, Forge, MockDriver, compile_cpp
@@ -14,8 +15,8 @@ TEMPLATE = """
     % arch sm_80, sm_90a
     % param BLOCK = 32, 64
     % inout float y[n]
-    % launch add<<<ceil_div(n, BLOCK), BLOCK>>>(y, n)
-    % launch add<<<1, 1>>>(y, 0) if n > 32
+    % launch add<<<n == 777777 ? 0 : ceil_div(n, BLOCK), BLOCK>>>(y, n) if n != 777778
+    % launch add<<<1, 1>>>(y, 0) if n == 33
     % expect y[i] = y[i] + 1
     __global__ void add(float* y, int n) {
       const int i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -41,7 +42,7 @@ FAULTY = A100._replace(name="Faulty")
 class Restrictions(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        folder = module_folder()
+        cls.folder = folder = module_folder()
         (folder / "t.kt").write_text(template_text(TEMPLATE))
         forge = Forge(folder / "t.kt")
         for case in (RIGHT_DEFAULT, WRONG_DEFAULT):
@@ -53,6 +54,10 @@ class Restrictions(unittest.TestCase):
         forge.tasks[-1]["measurements"] = [wrong]
         del forge.tasks[-1]["verdict"]
         forge.save(folder / "tuning.json")
+        forge.tasks.pop()
+        details = forge.add(FAULTY, {"n": 32, "CASE": RIGHT_DEFAULT}, {"BLOCK": 64}, "tuned")
+        details["range"] = details["default"]["range"] = {"least": [1], "most": [[128]]}
+        forge.save(folder / "narrow.json")
         export = (TUNER, "export", "t.kt", "--cache", "tuning.json")
         run(*export, "-o", "t.hpp", cwd=folder)
         run(*export, "-o", "config.hpp", "--format", "config", cwd=folder)
@@ -82,9 +87,35 @@ class Restrictions(unittest.TestCase):
     def test_a_gpu_with_no_verdict_does_not_get_a_default_that_was_wrong_on_it(self):
         self.assertIn("failed its checks", self.launch(FAULTY))
 
+    def test_a_gpu_that_is_left_out_does_not_get_a_default_beyond_where_it_passed(self):
+        export = (TUNER, "export", "t.kt", "--cache", "narrow.json", "--format", "config")
+        (self.folder / "narrow.cpp").write_text(
+            """
+            #include "narrow.hpp"
+            static_assert(tuned::t::CASE_0::find("Faulty", 500) == nullptr);
+            static_assert(tuned::t::CASE_0::find("another", 500)->is_default);
+            """
+        )
+        for selection in ("--size=n=500", "--gpu=H100"):
+            run(*export, selection, "-o", "narrow.hpp", cwd=self.folder)
+            compile_cpp("-fsyntax-only", "narrow.cpp", cwd=self.folder)
+
     def test_a_winner_that_failed_at_other_sizes_runs_only_at_its_own(self):
         self.assertEqual(self.launch(H100, n=31), "BLOCK=32")
         self.assertIn("only at the size", self.launch(H100, WRONG_DEFAULT, n=31))
+
+    def test_an_inout_is_left_as_it_is_only_at_size_0_or_where_an_if_says_so(self):
+        query = [TUNER, "query", "t.kt", "--cache", "tuning.json", "--gpu", "H100"]
+        self.driver.install(H100)
+        for n, is_refused in ((0, False), (777777, True), (777778, False)):
+            answer = self.program.launch(RIGHT_DEFAULT, ctypes.c_long(n)).decode()
+            self.assertEqual(answer != "BLOCK=32", is_refused)
+            done = subprocess.run(
+                [*query, f"--size=n={n}"], cwd=self.folder, capture_output=True, text=True
+            )
+            self.assertEqual("'y' would not be updated" in done.stderr, is_refused)
+        self.assertEqual(self.driver.calls("launch"), [])
+        self.assertIn("'y' would not be updated", self.launch(A100, n=777777))
 
     def test_a_line_runs_only_where_its_condition_holds(self):
         self.driver.install(H100)

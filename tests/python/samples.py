@@ -17,6 +17,18 @@ AXPY = template_text("""
     }
 """)
 
+TWICE_IN_PLACE = template_text("""
+    % size n = 100
+    % in float x[n]
+    % out float y[n]
+    % inplace y = x
+    % launch twice<<<ceil_div(n, 32), 32>>>(y, x, n)
+    __global__ void twice(float* y, const float* x, int n) {
+      int i = blockIdx.x * blockDim.x + threadIdx.x;
+      if (i < n) y[i] = 2 * x[i];
+    }
+""")
+
 # Structs as elements and by value, a constant, a workspace and a `fixed` type.
 EVERYTHING = template_text("""
     struct Point { float x; int tag; };

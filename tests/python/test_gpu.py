@@ -1,5 +1,6 @@
 """The module with PyTorch and CuPy, and the examples. Each needs its library and a GPU."""
 
+import json
 import subprocess
 import sys
 import threading
@@ -11,7 +12,7 @@ import numpy
 
 import tuner
 from tests.harness import ROOT, Case, main_with_gpu, template_text
-from tests.python.samples import AXPY, EVERYTHING
+from tests.python.samples import AXPY, EVERYTHING, TWICE_IN_PLACE
 
 # Keeps its stream busy for a while, and only then fills x.
 LATE_FILL = template_text("""
@@ -78,6 +79,27 @@ class AnyLibrary:
         kernel.set_constant("bonus", self.on_gpu(numpy.array([100], dtype=numpy.int32)))
         kernel(self.on_gpu(points), numpy.array([2, 0.5]).tobytes(), self.y, n=2)
         self.assertEqual(self.y[:3].tolist(), [112.5, 124.5, 1])
+
+    def test_arrays_may_overlap_only_as_an_inplace_line_says(self):
+        x = self.x
+        for y in (x, x[8:]):
+            with self.assertRaisesRegex(tuner.InputError, "'y' overlaps 'x'"):
+                self.axpy(x, 1, y, n=20)
+        twice = tuner.Kernel(TWICE_IN_PLACE, cache=self.cache)
+        with self.assertRaisesRegex(tuner.InputError, "inplace y = x` allows only the same"):
+            twice(x, x[8:], n=20)
+        twice(x, x, n=40)
+        self.assertEqual(x.tolist(), list(range(0, 80, 2)))
+
+    def test_beyond_the_range_the_default_runs(self):
+        tuner.tune(AXPY, sizes={"n": 8}, cache=self.cache)
+        dump = json.loads(self.tuner("cache", "dump", "--verdicts").stdout)
+        dump["tasks"][0]["verdict"]["details"]["range"] = {"least": [1], "most": [[32]]}
+        (self.folder / "tuning.json").write_text(json.dumps(dump))
+        kernel = tuner.Kernel(AXPY, cache=self.folder / "tuning.json")
+        self.assertEqual([kernel.lookup(n=n).origin for n in (32, 40)], ["nearest", "default"])
+        kernel(self.x, 1, self.y, n=40)
+        self.assertEqual(self.y.tolist(), list(range(1, 41)))
 
     def test_dtype_length_contiguity_and_device_are_checked(self):
         x, y = self.x, self.y

@@ -7,7 +7,7 @@ import unittest
 import numpy
 
 import tuner
-from tests.python.samples import AXPY, EVERYTHING
+from tests.python.samples import AXPY, EVERYTHING, TWICE_IN_PLACE
 
 NO_CACHE = "/nonexistent/cache.db"
 
@@ -88,6 +88,17 @@ class Launching(unittest.TestCase):
             with self.assertRaisesRegex(tuner.InputError, words):
                 self.axpy(*arguments, **named)
         self.assertEqual(y.tolist(), [1] * 40)
+
+    def test_arrays_may_overlap_only_as_an_inplace_line_says(self):
+        x = self.x
+        for y in (x, x[8:]):
+            with self.assertRaisesRegex(tuner.InputError, "'y' overlaps 'x'"):
+                self.axpy(x, 1, y, n=20)
+        twice = tuner.Kernel(TWICE_IN_PLACE, device="cpu", cache=NO_CACHE)
+        with self.assertRaisesRegex(tuner.InputError, "inplace y = x` allows only the same"):
+            twice(x, x[8:], n=20)
+        twice(x, x, n=40)
+        self.assertEqual(x.tolist(), list(range(0, 80, 2)))
 
     def test_host_arrays_never_reach_a_gpu(self):
         for device, words in ((None, "a GPU"), ("cuda:1", "GPU 1")):

@@ -1,5 +1,6 @@
 """tuner.tune() and what reads its results, on the cpu device."""
 
+import json
 import os
 import pickle
 import signal
@@ -49,9 +50,9 @@ class Tuning(Case):
         path = self.folder / self.write(AXPY, "axpy.kt")
         tuned = self.tune_axpy(path, params={"BLOCK": numpy.array(32), "WRONG": [False, True]})
         best = tuned[0].best
-        near = tuner.Kernel(path, device="cpu", cache=self.cache).lookup(n=640)
+        near = tuner.Kernel(path, device="cpu", cache=self.cache).lookup(n=256)
         self.assertEqual((near.origin, near.tuned_sizes), ("nearest", {"n": 70}))
-        self.assertEqual((near.time_us, near.launches[0].grid), (best.time_us, (20, 1, 1)))
+        self.assertEqual((near.time_us, near.launches[0].grid), (best.time_us, (8, 1, 1)))
         by_name = tuner.Kernel("axpy", device=best.device, cache=self.cache, on_miss="fail")
         self.assertEqual(by_name.lookup(n=70), best)
         self.assertRaises(tuner.NoResult, by_name.lookup, n=71)
@@ -65,6 +66,37 @@ class Tuning(Case):
         self.assertEqual(table.is_best.to_dict(), {"ok": True, "wrong": False})
         self.assertEqual([table[name].dtype.kind for name in ("n", "BLOCK", "WRONG")], list("iib"))
         self.assertEqual(tuner.stored_results(AXPY + "int other;\n", cache=self.cache), [])
+
+    def test_beyond_its_range_a_verdict_gives_way_to_the_default(self):
+        self.tune_axpy(params={"BLOCK": 64, "WRONG": False})
+        dump = json.loads(self.tuner("cache", "dump", "--verdicts").stdout)
+        dump["tasks"][0]["verdict"]["details"]["range"] = {"least": [1], "most": [[280]]}
+        (self.folder / "tuning.json").write_text(json.dumps(dump))
+        kernel = tuner.Kernel(AXPY, device="cpu", cache=self.folder / "tuning.json")
+        self.assertEqual(kernel.lookup(n=280).origin, "nearest")
+        beyond = kernel.lookup(n=281)
+        self.assertEqual((beyond.origin, beyond.params["BLOCK"]), ("default", 32))
+        self.assertRegex(beyond.miss, "only from n=1 to n=280.*`#pragma tuner verify n = 281`")
+        y = numpy.ones(281, "f4")
+        with self.assertLogs("tuner") as logs:
+            kernel(y.copy(), 2, y, n=281)
+            kernel(numpy.ones(300, "f4"), 2, numpy.ones(300, "f4"), n=300)
+        self.assertEqual(y.tolist(), [3] * 281)
+        (notice,) = logs.output
+        self.assertRegex(notice, "the default configuration runs.*verify n = 281")
+
+    def test_a_verdict_of_earlier_checks_serves_any_size_with_one_notice(self):
+        self.tune_axpy(params={"BLOCK": 64, "WRONG": False})
+        dump = json.loads(self.tuner("cache", "dump", "--verdicts").stdout)
+        details = dump["tasks"][0]["verdict"]["details"]
+        del details["checks"], details["range"]
+        (self.folder / "tuning.json").write_text(json.dumps(dump))
+        kernel = tuner.Kernel(AXPY, device="cpu", cache=self.folder / "tuning.json")
+        with self.assertLogs("tuner") as logs:
+            origins = [kernel.lookup(n=n).origin for n in (70, 1 << 30)]
+        self.assertEqual(origins, ["tuned", "nearest"])
+        (notice,) = logs.output
+        self.assertIn("the next `tuner run` will check it by the new rules", notice)
 
     def test_a_mistake_in_the_expected_values_is_overruled_by_a_later_pass(self):
         inputs = {"x": X, "y": ONES}

@@ -131,10 +131,10 @@ TEST_CASE("a lookup gives the verdict, with launches for the size asked") {
   CHECK(exact.origin == Origin::tuned);
   CHECK(exact.params == tuned().result.best->params);
   CHECK(exact.time_us == tuned().result.best->time_us);
-  const rt::Choice near = kernel.lookup({6400});
+  const rt::Choice near = kernel.lookup({960});
   CHECK(near.origin == Origin::nearest);
   CHECK(near.tuned_sizes == std::vector<std::int64_t>{256});
-  CHECK(near.launches.at(0).grid[0] * near.launches.at(0).block[0] == 6400);
+  CHECK(near.launches.at(0).grid[0] * near.launches.at(0).block[0] == 960);
   check_refused<rt::NoResult>("n=13", [&] { static_cast<void>(kernel.lookup({13})); });
 }
 
@@ -209,6 +209,8 @@ TEST_CASE("arguments are checked against the template") {
   refused("is given double", {data, 1.5, data});
   refused("does not fit", {data, 1L << 40, data});
   refused("has 4 elements", {{data, 3}, 1, data});
+  refused("'y' overlaps 'x'", {data, 1, data});
+  refused("the workspace overlaps 'y'", {data, 1, data + 32});
   check_refused("has 1 size", [&] { kernel.launch({4, 4}, {}); });
   check_refused("no constant 'x'", [&] { kernel.set_constant("x", data, 1); });
   CHECK(memory == std::array<float, 64>{});
