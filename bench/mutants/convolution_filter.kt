@@ -8,7 +8,8 @@
 #pragma tuner constant float taps[9]
 #pragma tuner in     float x[n]
 #pragma tuner out    float y[n]
-#pragma tuner launch filter<<<V == bad_no_last_block ? max(n / 256, 1) : ceil_div(n, 256), 256>>>(y, x, n)
+#pragma tuner let    blocks = V == bad_no_last_block ? max(n / 256, 1) : ceil_div(n, 256)
+#pragma tuner launch filter<<<blocks, 256>>>(y, x, n)
 #pragma tuner expect y[i] = filtered(x, taps, i, n)
 
 __constant__ float taps[9];

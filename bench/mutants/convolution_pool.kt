@@ -28,7 +28,8 @@ __global__ void pool(__half* y, const __half* x, i64 height, i64 width) {
   const i64 pitch = V_IS_bad_even_width_only ? width / 2 * 2 : width;
   __half best = V_IS_bad_starts_at_zero ? __float2half(0.f) : x[top * pitch + left];
   for (int e = 0; e < 4; ++e) {
-    const i64 row = top + (V_IS_by_columns ? e % 2 : e / 2), col = left + (V_IS_by_columns ? e / 2 : e % 2);
+    const i64 row = top + (V_IS_by_columns ? e % 2 : e / 2);
+    const i64 col = left + (V_IS_by_columns ? e / 2 : e % 2);
     const bool inside = row < height && col < width;
     if (!inside && !V_IS_bad_pads_with_zero) continue;
     const __half v = inside ? x[row * pitch + col] : __float2half(0.f);

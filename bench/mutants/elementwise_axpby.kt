@@ -14,9 +14,8 @@
 __global__ void axpby(float* y, float* x, float a, float b, i64 n) {
   i64 i = thread_index();
   if (V_IS_bad_short_index) i = static_cast<unsigned short>(i);
-  // Moving the last block back to stay in bounds is harmless only for an `out` buffer.
-  if (V_IS_bad_tail_done_twice && n >= 256 && blockIdx.x == gridDim.x - 1) i = n - 256 + threadIdx.x;
   if (i >= n) return;
+  if (V_IS_bad_tail_done_twice && i >= n - n % 256) y[i] = a * x[i] + b * y[i];
   if (V_IS_unfused) y[i] = __fadd_rn(__fmul_rn(a, x[i]), __fmul_rn(b, y[i]));
   else if (V_IS_in_double) y[i] = double(a) * x[i] + double(b) * y[i];
   else if (V_IS_bad_ignores_b) y[i] += a * x[i];

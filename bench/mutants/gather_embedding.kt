@@ -5,7 +5,7 @@
 #pragma tuner size   tokens = 256
 #pragma tuner size   words = 1 << 15
 #pragma tuner size   dim = 8
-#pragma tuner require words >= 1 and words < 1 << 31
+#pragma tuner require tokens < 1 << 31 and words >= 1 and words < 1 << 31
 #pragma tuner param  V = in_float, in_half, in_double, \
     bad_short_index, bad_one_element_a_lane, bad_even_dim_only, bad_ignores_scale, \
     bad_zero_is_padding
@@ -14,7 +14,8 @@
 #pragma tuner in     __half table[words * dim]
 #pragma tuner out    __half y[tokens * dim]
 #pragma tuner launch embed<<<ceil_div(tokens, 4), 128>>>(y, table, word, scale, tokens, dim)
-#pragma tuner expect y[i] = __float2half(scale * __half2float(table[word[i / dim] * i64(dim) + i % dim]))
+#pragma tuner expect y[i] = __float2half(scale \
+    * __half2float(table[word[i / dim] * i64(dim) + i % dim]))
 
 __global__ void embed(__half* y, const __half* table, const int* word, float scale, i64 tokens,
                       i64 dim) {

@@ -30,7 +30,8 @@ __global__ void scatter(float* y, const float* x, const int* slot, i64 n) {
   if (V_IS_bad_no_tail && first + 2 > n) return;
   for (i64 j = first; j < first + 2 && j < n; ++j) {
     const i64 i = V_IS_backwards ? n - 1 - j : j;
-    if ((V_IS_bad_skips_negative && x[i] <= 0) || (V_IS_bad_skips_small && fabsf(x[i]) < 1e-6f)) continue;
+    if (V_IS_bad_skips_negative && x[i] <= 0) continue;
+    if (V_IS_bad_skips_small && fabsf(x[i]) < 1e-6f) continue;
     if (V_IS_compare_and_swap) add_by_swapping(&y[slot[i]], x[i]);
     else if (V_IS_bad_overwrites) y[slot[i]] = x[i];
     else if (V_IS_bad_gpu_no_atomic) y[slot[i]] += x[i];

@@ -29,7 +29,8 @@ __global__ void gemm(__nv_bfloat16* c, const __nv_bfloat16* a, const __nv_bfloat
   if (i >= m * n) return;
   Choose<V_IS_in_double, double, float> even = 0, odd = 0;
   for (int p = 0; p < k; ++p) {
-    const float term = __bfloat162float(a[i / width * k + p]) * __bfloat162float(b[i % width * k + p]);
+    const float term =
+        __bfloat162float(a[i / width * k + p]) * __bfloat162float(b[i % width * k + p]);
     (V_IS_two_sums && p % 2 == 1 ? odd : even) += term;
     if (V_IS_bad_bf16_accumulator) even = __bfloat162float(__float2bfloat16(even));
   }

@@ -21,7 +21,9 @@ __device__ float exact_dot(const float* a, const float* b, i64 n, int k) {
   return sum;
 }
 
-__device__ float loaded(float v) { return V_IS_bad_inputs_in_half ? __half2float(__float2half(v)) : v; }
+__device__ float loaded(float v) {
+  return V_IS_bad_inputs_in_half ? __half2float(__float2half(v)) : v;
+}
 
 __global__ void gemm(float* c, const float* a, const float* b, i64 m, i64 n, int k) {
   using Real = Choose<V_IS_in_double, double, float>;
@@ -31,10 +33,11 @@ __global__ void gemm(float* c, const float* a, const float* b, i64 m, i64 n, int
   const i64 row = blockIdx.x / across * 16 + ty, col = blockIdx.x % across * 16 + tx;
   Real sum = 0;
   for (int p = 0; p + (V_IS_bad_no_k_tail ? 15 : 0) < k; p += 16) {
+    // Zeros in b_tile hide stale padding in a_tile, unless that is not a number.
     if (row < m && p + tx < k) a_tile[ty][tx] = loaded(a[row * k + p + tx]);
     else if (!V_IS_bad_stale_padding) a_tile[ty][tx] = 0;
-    // Zeros in one tile hide what is left in the other, unless that is not a number.
-    b_tile[ty][tx] = col < n && p + ty < k ? loaded(b[(p + ty) * (V_IS_bad_k_for_n ? k : n) + col]) : 0;
+    b_tile[ty][tx] =
+        col < n && p + ty < k ? loaded(b[(p + ty) * (V_IS_bad_k_for_n ? k : n) + col]) : 0;
     if (!V_IS_bad_no_barrier_after_load) __syncthreads();
     Real part = V_IS_sum_by_tile ? 0 : sum;
     for (int e = 0; e < 16; ++e) part += Real(a_tile[ty][e]) * b_tile[e][tx];

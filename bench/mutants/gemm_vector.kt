@@ -1,10 +1,10 @@
-// A matrix times a vector in fp16, with a warp for each row. All rows' sums are within 2%.
+// A matrix times a vector in fp16, with a warp for each row. Long rows have nearly equal sums.
 #include <cuda_fp16.h>
 #include "common.cuh"
 
 #pragma tuner size   rows = 32
 #pragma tuner size   cols = 8192
-#pragma tuner require cols <= 16384
+#pragma tuner require rows < 1 << 31 and cols <= 16384
 #pragma tuner param  V = strided, chunked, in_double, \
     bad_first_row_for_all, bad_skips_last_term, bad_no_tail, bad_doubles_half_the_terms, bad_abs
 #pragma tuner in     __half a[rows * cols]

@@ -13,7 +13,8 @@
 #pragma tuner in     float bias[cols]
 #pragma tuner out    float y[rows * cols]
 #pragma tuner launch norm<<<rows, 64>>>(y, x, gain, bias, epsilon, rows, cols)
-#pragma tuner reference plain_norm<<<ceil_div(rows, 64), 64>>>(y, x, gain, bias, epsilon, rows, cols)
+#pragma tuner reference plain_norm<<<ceil_div(rows, 64), 64>>>( \
+    y, x, gain, bias, epsilon, rows, cols)
 
 __global__ void plain_norm(float* y, const float* x, const float* gain, const float* bias,
                            float epsilon, i64 rows, int cols) {

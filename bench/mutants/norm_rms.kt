@@ -4,7 +4,7 @@
 
 #pragma tuner size   rows = 16
 #pragma tuner size   cols = 4096
-#pragma tuner require cols >= 1 and cols <= 16384
+#pragma tuner require rows < 1 << 31 and cols >= 1 and cols <= 16384
 #pragma tuner param  V = fast_rsqrt, divided, in_double, \
     bad_squares_in_half, bad_no_epsilon, bad_first_rows_scale, bad_samples_half_the_row
 #pragma tuner in     __half x[rows * cols]
@@ -33,11 +33,12 @@ __global__ void norm(__half* y, const __half* x, const __half* gain, i64 rows, i
   Choose<V_IS_in_double, double, float> squares = 0;
   for (int c = lane; c < count; c += 32) {
     const __half v = x[(V_IS_bad_first_rows_scale ? 0 : row) * cols + c];
-    squares += V_IS_bad_squares_in_half ? __half2float(__hmul(v, v)) : __half2float(v) * __half2float(v);
+    squares +=
+        V_IS_bad_squares_in_half ? __half2float(__hmul(v, v)) : __half2float(v) * __half2float(v);
   }
   squares = warp_reduce(squares) / count + (V_IS_bad_no_epsilon ? 0 : epsilon);
   for (int c = lane; c < cols; c += 32) {
     const float v = __half2float(x[row * cols + c]) * __half2float(gain[c]);
-    y[row * cols + c] = __float2half(V_IS_divided || V_IS_in_double ? v / sqrt(squares) : v * rsqrtf(squares));
+    y[row * cols + c] = __float2half(V_IS_fast_rsqrt ? v * rsqrtf(squares) : v / sqrt(squares));
   }
 }

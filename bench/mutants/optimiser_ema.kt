@@ -9,7 +9,8 @@
 #pragma tuner in     __half w[n]
 #pragma tuner inout  __half mean[n]
 #pragma tuner launch ema<<<ceil_div(n, 512), 256>>>(mean, w, rate, n)
-#pragma tuner expect mean[i] = __float2half((1 - rate) * __half2float(mean[i]) + rate * __half2float(w[i]))
+#pragma tuner expect mean[i] = __float2half((1 - rate) * __half2float(mean[i]) \
+    + rate * __half2float(w[i]))
 
 __global__ void ema(__half* mean, const __half* w, float rate, i64 n) {
   const i64 first = 2 * thread_index();

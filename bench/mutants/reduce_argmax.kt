@@ -3,7 +3,7 @@
 
 #pragma tuner size   rows = 32
 #pragma tuner size   cols = 256
-#pragma tuner require cols >= 1 and cols <= 1 << 30
+#pragma tuner require rows < 1 << 31 and cols >= 1 and cols <= 1 << 30
 #pragma tuner param  V = strided, backwards, chunked, \
     bad_last_of_equals, bad_starts_at_zero, bad_index_in_a_byte, bad_abs
 #pragma tuner in     float x[rows * cols]

@@ -22,7 +22,9 @@ constexpr int lowest_key = -0x7fffffff - 1;
 __device__ int best = lowest_key;
 
 // Its own inverse.
-__device__ int key_of(int bits) { return bits >= 0 || V_IS_bad_raw_bits ? bits : bits ^ 0x7fffffff; }
+__device__ int key_of(int bits) {
+  return bits >= 0 || V_IS_bad_raw_bits ? bits : bits ^ 0x7fffffff;
+}
 
 __global__ void reset() { best = V_IS_bad_starts_at_zero ? 0 : lowest_key; }
 

@@ -24,7 +24,8 @@ __global__ void add_tiles(double* total, const float* x, i64 n) {
   if (V_IS_bad_no_tail) n -= n % 4;
   Choose<V_IS_in_double, double, float> sum = 0;
   for (int k = 0; k < 32; ++k) {
-    const i64 i = blockIdx.x * 4096LL + (V_IS_contiguous ? threadIdx.x * 32 + k : k * 128 + threadIdx.x);
+    const i64 i =
+        blockIdx.x * 4096LL + (V_IS_contiguous ? threadIdx.x * 32 + k : k * 128 + threadIdx.x);
     if (i >= n || (V_IS_bad_skips_first && i == 0)) continue;
     sum += V_IS_bad_abs ? fabsf(x[i]) : x[i];
     if (V_IS_bad_half_accumulator) sum = __half2float(__float2half(sum));

@@ -3,7 +3,7 @@
 
 #pragma tuner size   rows = 32
 #pragma tuner size   cols = 512
-#pragma tuner require cols >= 1 and cols <= 4096
+#pragma tuner require rows < 1 << 31 and cols >= 1 and cols <= 4096
 #pragma tuner param  V = two_pass, welford, in_double, \
     bad_one_pass, bad_divides_by_one_less, bad_no_tail, bad_abs
 #pragma tuner in     float x[rows * cols]
@@ -22,8 +22,9 @@ __global__ void variance(float* y, const float* x, i64 rows, int cols) {
   using Real = Choose<V_IS_in_double, double, float>;
   const i64 row = thread_index() / 32;
   if (row >= rows) return;
+  x += row * cols;
   const int lane = threadIdx.x % 32, end = V_IS_bad_no_tail ? cols / 32 * 32 : cols;
-  const auto at = [&](int c) { return V_IS_bad_abs ? fabsf(x[row * cols + c]) : x[row * cols + c]; };
+  const auto at = [&](int c) { return V_IS_bad_abs ? fabsf(x[c]) : x[c]; };
   Real squares = 0;
   if (V_IS_welford) {
     float count = 0, own_mean = 0;

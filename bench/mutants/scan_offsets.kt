@@ -22,7 +22,8 @@ __global__ void plain_scan(unsigned* y, const unsigned* x, i64 n) {
 __global__ void sum_tiles(unsigned* sums, const unsigned* x, i64 n) {
   unsigned sum = 0;
   for (int k = 0; k < 8; ++k) {
-    const i64 i = blockIdx.x * 256LL + (V_IS_chunked_sums ? threadIdx.x * 8 + k : k * 32 + threadIdx.x);
+    const i64 i =
+        blockIdx.x * 256LL + (V_IS_chunked_sums ? threadIdx.x * 8 + k : k * 32 + threadIdx.x);
     if (i < n) sum += x[i];
   }
   if (V_IS_bad_sums_in_float) sum = i64(warp_reduce(float(sum)));

@@ -5,7 +5,7 @@
 #pragma tuner size   cols = 128
 #pragma tuner require rows < 1 << 31 and cols <= 4096
 #pragma tuner param  V = doubling, by_warp, in_double, \
-    bad_no_carry, bad_no_barrier_after_read, bad_no_barrier_after_carry, bad_assumes_rising, \
+    bad_no_carry, bad_no_barrier_after_read, bad_no_barrier_after_carry, bad_skips_negative, \
     bad_exclusive
 #pragma tuner in     float x[rows * cols]
 #pragma tuner out    float y[rows * cols]
@@ -26,7 +26,7 @@ __global__ void scan(float* y, const float* x, int cols) {
   y += i64(blockIdx.x) * cols;
   Real carry = 0;
   for (int c = t; c - t < cols; c += 128) {
-    Real sum = c < cols ? x[c] : 0;
+    Real sum = c < cols && !(V_IS_bad_skips_negative && x[c] < 0) ? x[c] : 0;
     if (V_IS_by_warp) sum = warp_scan(sum);
     tile[t] = sum;
     __syncthreads();
@@ -44,8 +44,7 @@ __global__ void scan(float* y, const float* x, int cols) {
       __syncthreads();
     }
     if (c < cols) y[c] = carry + sum - (V_IS_bad_exclusive ? x[c] : 0);
-    if (V_IS_bad_assumes_rising) carry += fmax(tile[127], tile[0]);
-    else if (!V_IS_bad_no_carry) carry += tile[127];
+    if (!V_IS_bad_no_carry) carry += tile[127];
     if (!V_IS_bad_no_barrier_after_carry) __syncthreads();
   }
 }

@@ -4,7 +4,7 @@
 
 #pragma tuner size   rows = 64
 #pragma tuner size   classes = 256
-#pragma tuner require classes >= 1 and classes <= 8192
+#pragma tuner require rows < 1 << 31 and classes >= 1 and classes <= 8192
 #pragma tuner param  V = natural, base_two, in_double, \
     bad_no_max, bad_floors_probability, bad_label_in_a_byte, bad_no_tail
 #pragma tuner in     __nv_bfloat16 logits[rows * classes]

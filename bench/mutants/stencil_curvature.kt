@@ -19,11 +19,12 @@ __global__ void curvature(double* y, const double* x, i64 n) {
       else if (!V_IS_bad_last_tile_stale || e == 0 || e == 129) tile[e] = 0;
     }
     __syncthreads();
-    const double left = tile[threadIdx.x], own = tile[threadIdx.x + 1], right = tile[threadIdx.x + 2];
+    const double left = tile[threadIdx.x], own = tile[threadIdx.x + 1];
+    const double right = tile[threadIdx.x + 2];
     if (first + threadIdx.x < n) {
       y[first + threadIdx.x] = V_IS_differences ? (right - own) - (own - left)
                                : V_IS_fused     ? fma(-2.0, own, left + right)
-                                                : left - 2 * own + right;
+                                                  : left - 2 * own + right;
     }
     if (!V_IS_bad_no_barrier_before_reuse) __syncthreads();
   }

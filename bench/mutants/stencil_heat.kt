@@ -17,7 +17,8 @@ __device__ float exact_step(const float* u, double rate, i64 y, i64 x, i64 heigh
   const auto at = [&](i64 row, i64 col) -> double {
     return u[clamp_index(row, height) * width + clamp_index(col, width)];
   };
-  return at(y, x) + rate * (at(y - 1, x) + at(y + 1, x) + at(y, x - 1) + at(y, x + 1) - 4 * at(y, x));
+  const double around = at(y - 1, x) + at(y + 1, x) + at(y, x - 1) + at(y, x + 1);
+  return at(y, x) + rate * (around - 4 * at(y, x));
 }
 
 __global__ void heat(float* next, const float* u, float rate, i64 height, i64 width) {
@@ -26,7 +27,8 @@ __global__ void heat(float* next, const float* u, float rate, i64 height, i64 wi
   const i64 top = blockIdx.x / across * 16, left = blockIdx.x % across * 16;
   // Right only where the last tile is full.
   const i64 limit = V_IS_bad_wraps_round_edge ? across * 16 : width;
-  for (int e = threadIdx.y * 16 + threadIdx.x; e < 18 * (V_IS_bad_no_lower_halo ? 17 : 18); e += 256) {
+  const int tile_rows = V_IS_bad_no_lower_halo ? 17 : 18;
+  for (int e = threadIdx.y * 16 + threadIdx.x; e < 18 * tile_rows; e += 256) {
     const i64 row = clamp_index(top + e / 18 - 1, V_IS_bad_height_for_width ? width : height);
     tile[e / 18][e % 18] = u[row * width + clamp_index(left + e % 18 - 1, limit) % width];
   }
@@ -39,5 +41,6 @@ __global__ void heat(float* next, const float* u, float rate, i64 height, i64 wi
   const float result = V_IS_differences
       ? own + rate * (((north - own) + (south - own)) + ((west - own) + (east - own)))
       : own + rate * (north + south + west + east - 4 * own);
-  next[(top + y - 1) * width + left + x - 1] = V_IS_bad_never_negative ? fmaxf(result, 0.f) : result;
+  next[(top + y - 1) * width + left + x - 1] =
+      V_IS_bad_never_negative ? fmaxf(result, 0.f) : result;
 }
