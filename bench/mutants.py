@@ -4,7 +4,7 @@
 Usage: bench/mutants.py [--tuner build/bin/tuner] [--device 0] [--jobs 8] [--only NAME] [--quick]
 
 Each mutants/FAMILY_NAME.kt has a param V. Its values that start with `bad_` are the faults; the
-others are right, and the first is the default. Faults that start with `bad_gpu_` need a GPU to show.
+others are right, and the first is the default. Those that start with `bad_gpu_` need a GPU.
 
 Many checks run only on a winner, so a variant proves nothing by losing. The default is therefore
 slowed, by a launch that is added to a copy of the template, and each other variant is tuned against
@@ -97,7 +97,7 @@ def tune(options: argparse.Namespace, kernel: Kernel, rivals: list[str], ticks: 
         done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode not in (0, 1) or not done.stdout:
         raise NoResult(f"exit code {done.returncode}: {done.stderr.strip()}")
-    return json.loads(done.stdout)["results"][0]
+    return json.loads(done.stdout)["results"][0] | {"stderr": done.stderr.strip()}
 
 
 def fates_in(kernel: Kernel, result: Any) -> list[Fate]:
@@ -105,8 +105,9 @@ def fates_in(kernel: Kernel, result: Any) -> list[Fate]:
     fates = []
     for variant in result["variants"]:
         if variant["status"] != "ok":
-            # A fault that does not compile was never put to the test.
-            outcome = "undecided" if variant["status"] == "compile-error" else "rejected"
+            # A fault that could not run was never put to the test.
+            could_run = variant["status"] not in ("compile-error", "cannot-launch")
+            outcome = "rejected" if could_run else "undecided"
             detail = f"{variant['status']}: {variant['message']}"
             fates.append(Fate(kernel.name, variant["params"]["V"], outcome, detail))
     if best := result["best"]:
@@ -131,7 +132,9 @@ def decide(options: argparse.Namespace, kernel: Kernel, variants: list[str]) -> 
             # The default is in every run, and one rejection is enough to count against it.
             fates += [each for each in decided if each.variant in pending or each.is_miss]
             pending = [each for each in pending if all(each != fate.variant for fate in decided)]
-            if pending and (not result["best"] or result["best"]["params"]["V"] == default):
+            if pending and not result["best"]:
+                raise NoResult(f"no verdict: {result['stderr']}")
+            if pending and result["best"]["params"]["V"] == default:
                 ticks, delays = 4 * ticks, delays + 1
                 if delays == MOST_DELAYS:
                     raise NoResult("it neither won nor was rejected")
