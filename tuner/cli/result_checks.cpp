@@ -25,7 +25,8 @@ std::string checked_sizes(const Template& kt, const Verdict& verdict) {
   const std::string count = "at " + count_of(verdict.verified_at.size(), "other size");
   if (!verdict.range) return count;
   std::vector<std::string> largest;
-  for (const SizeRange::Sizes& sizes : verdict.range->most) largest.push_back(sizes_text(kt, sizes));
+  for (const SizeRange::Sizes& sizes : verdict.range->most)
+    largest.push_back(sizes_text(kt, sizes));
   return fmt::format("{}, up to {}", count, join(largest, " and "));
 }
 
@@ -42,7 +43,8 @@ std::string checked_data(const Verdict& verdict) {
       kinds.push_back(name);
     }
   }
-  if (!kinds.empty()) parts.insert(parts.begin(), "on " + count_of(kinds.size(), "other kind") + " of data");
+  if (!kinds.empty())
+    parts.insert(parts.begin(), "on " + count_of(kinds.size(), "other kind") + " of data");
   return join(parts, ", ");
 }
 

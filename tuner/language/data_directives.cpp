@@ -101,8 +101,10 @@ Init parse_init(Draft& draft, Cursor& cursor, const Buffer& buffer) {
   }
   const std::string place = "the INIT of " + quote(buffer.name);
   if (is_call_of(cursor, "file")) return parse_file_call(draft, cursor);
-  if (is_call_of(cursor, "random") || is_normal_call(cursor)) return parse_random(draft, cursor, place);
-  const Tokens code = rest_as_code(cursor, "INIT is random(lo, hi), normal(mean, sd), file(\"x.npy\") or C++ in i");
+  if (is_call_of(cursor, "random") || is_normal_call(cursor))
+    return parse_random(draft, cursor, place);
+  const Tokens code =
+      rest_as_code(cursor, "INIT is random(lo, hi), normal(mean, sd), file(\"x.npy\") or C++ in i");
   return Formula{"i", draft.add({Fragment::Kind::init, code, place, "i"})};
 }
 
@@ -178,10 +180,9 @@ void parse_value_line(Draft& draft, Cursor& cursor) {
     if (code.size() == 3) draft.file.fail(code.back(), "`only` needs a value", "write only(16)");
     code = code.subspan(2, code.size() - 3);
   }
-  draft.kt.values.push_back({std::string(name.text),
-                             draft.add({Fragment::Kind::type, type, "the type of " + place}),
-                             draft.add({Fragment::Kind::value, code, place}),
-                             draft.file.position(name), is_only});
+  draft.kt.values.push_back(
+      {std::string(name.text), draft.add({Fragment::Kind::type, type, "the type of " + place}),
+       draft.add({Fragment::Kind::value, code, place}), draft.file.position(name), is_only});
 }
 
 void parse_expect(Draft& draft, Cursor& cursor) {

@@ -10,8 +10,8 @@ namespace tuner {
 
 std::span<const std::string_view> check_symbols() {
   static constexpr std::array<std::string_view, 8> symbols = {
-      "tuner_compare",     "tuner_poison", "tuner_find_poison",
-      "tuner_check_guard", "tuner_sample", "tuner_random", "tuner_nudge", "tuner_widen_spread"};
+      "tuner_compare", "tuner_poison", "tuner_find_poison", "tuner_check_guard",
+      "tuner_sample",  "tuner_random", "tuner_nudge",       "tuner_widen_spread"};
   return symbols;
 }
 

@@ -138,7 +138,11 @@ class SpecBuilder {
  public:
   SpecBuilder(const Instance& defaults, const Planner& planner, Records& records,
               std::span<const CompiledKernel> kernels, const Conditions& conditions)
-      : defaults_(defaults), planner_(planner), records_(records), kernels_(kernels), conditions_(conditions) {}
+      : defaults_(defaults),
+        planner_(planner),
+        records_(records),
+        kernels_(kernels),
+        conditions_(conditions) {}
 
   std::string fill(const Buffer& buffer) {
     if (has_computed_fill(buffer)) return std::string(records_.next());
@@ -152,7 +156,8 @@ class SpecBuilder {
     if (buffer.role == Buffer::Role::scratch) return spec;
     spec.length = planner_.length_of(buffer);
     const std::size_t index = &buffer - defaults_.kt.buffers.data();
-    spec.tolerance = conditions_.tolerances.empty() ? buffer.tolerance : conditions_.tolerances[index];
+    spec.tolerance =
+        conditions_.tolerances.empty() ? buffer.tolerance : conditions_.tolerances[index];
     Bounds bounds;
     if (std::holds_alternative<RandomInit>(buffer.init)) {
       const auto low = Records::as<WideNumber>(records_.next());
@@ -168,9 +173,10 @@ class SpecBuilder {
       if (spec.length == 0) bounds.reset();  // As in random(0, n - 1) with n = 0.
       const Draws draws = conditions_.draws.empty() ? Draws{} : conditions_.draws[index];
       for (const Field& field : spec.fields) {
-        spec.initial.ranges.push_back(
-            bounds ? random_range(std::get<RandomInit>(buffer.init), bounds->first, bounds->second, field.scalar)
-                   : range_of(draws, field.scalar));
+        spec.initial.ranges.push_back(bounds ? random_range(std::get<RandomInit>(buffer.init),
+                                                            bounds->first, bounds->second,
+                                                            field.scalar)
+                                             : range_of(draws, field.scalar));
       }
     }
     spec.expected = generator(buffer.expected, spec, builtin);
@@ -211,7 +217,8 @@ class SpecBuilder {
 
 // The formula that was running when the oracle failed, if any was.
 const Formula* formula_at(const Template& kt, OracleStep step) {
-  if (step.kind == OracleStep::Kind::init) return std::get_if<Formula>(&kt.buffers.at(step.buffer).init);
+  if (step.kind == OracleStep::Kind::init)
+    return std::get_if<Formula>(&kt.buffers.at(step.buffer).init);
   if (step.kind != OracleStep::Kind::expect) return nullptr;
   return std::get_if<Formula>(&kt.buffers.at(step.buffer).expected);
 }
@@ -227,7 +234,8 @@ void require_ok(const Reply& reply, const Instance& defaults) {
     throw InputError(
         formula->code.position,
         fmt::format("this {} reads outside a buffer{}: {}",
-                    reply.step.kind == OracleStep::Kind::init ? "INIT" : "`expect`", sizes, outcome.message),
+                    reply.step.kind == OracleStep::Kind::init ? "INIT" : "`expect`", sizes,
+                    outcome.message),
         "guard its indices at both ends, as in `i + 1 < n ? x[i + 1] : 0`, and give a buffer of "
         "indices an INIT");
   }
@@ -299,14 +307,16 @@ void Oracle::check_verify_sizes(const Scope& scope, const Variant& baseline) con
 }
 
 PreparedProblem Oracle::prepare(DeviceClient& client, Slot slot, const Problem& problem,
- const Conditions& conditions) const {
+                                const Conditions& conditions) const {
   const Instance defaults{kt_, problem, defaults_};
   PreparedProblem prepared;
   const Planner planner(defaults, interface_, device_, &prepared.constants);
   const auto own_kernels = std::span(binary_.kernels).subspan(oracle_launches(kt_).size());
-  request::Prepare request{
-      .slot = slot, .oracle_image = binary_.image, .numbers = oracle_numbers(kt_, planner.scope(), conditions.value),
- .in_place = conditions.in_place, .judging = conditions.judging};
+  request::Prepare request{.slot = slot,
+                           .oracle_image = binary_.image,
+                           .numbers = oracle_numbers(kt_, planner.scope(), conditions.value),
+                           .in_place = conditions.in_place,
+                           .judging = conditions.judging};
 
   const Reply evaluated = client.call(request::Evaluate{binary_.image, own_kernels.front().symbol,
                                                         request.numbers, kt_.buffers.size()});

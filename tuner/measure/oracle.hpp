@@ -40,7 +40,7 @@ class Oracle {
 
   // `problem` has the `fixed` values that the oracle was compiled for. Throws InputError.
   PreparedProblem prepare(DeviceClient& client, Slot slot, const Problem& problem,
- const Conditions& conditions) const;
+                          const Conditions& conditions) const;
 
   // Finds the mistakes that prepare() would, as far as that takes no device.
   void check(const Problem& problem) const;

@@ -152,8 +152,9 @@ class KernelWriter {
     for (const Value& value : kt_.values) {
       std::string source = placed(value.code);
       if (may_vary(defaults_, value)) {
-        source = fmt::format(" tuner_value<tuner_type_of_{}>({}, tuner_changed == {}, tuner_change)",
-                             value.name, source, &value - kt_.values.data());
+        source =
+            fmt::format(" tuner_value<tuner_type_of_{}>({}, tuner_changed == {}, tuner_change)",
+                        value.name, source, &value - kt_.values.data());
       }
       code += fmt::format("const tuner_type_of_{0} {0} ={1};\n", value.name, source);
     }
@@ -230,7 +231,7 @@ std::vector<Launch> oracle_launches(const Template& kt) {
 }
 
 std::vector<std::int64_t> oracle_numbers(const Template& kt, const Scope& scope,
- const std::optional<ValueChange>& change) {
+                                         const std::optional<ValueChange>& change) {
   std::vector<std::int64_t> numbers = scope.problem->sizes;
   for (const Let* let : lets_used(kt)) numbers.push_back(let->value.evaluate(scope));
   std::int64_t bytes = 0;

@@ -41,7 +41,10 @@ inline const Pace& pace_of(const DeviceInfo& device) {
                                .final_s = 2,
                                .finalist_recheck_s = 0.001,
                                .winner_recheck_s = 0.25,
-.data_set_s = 0.002, .growth_s = 0.1, .trial_timeout_s = 2, .checked_bytes_per_s = 5e11};
+                               .data_set_s = 0.002,
+                               .growth_s = 0.1,
+                               .trial_timeout_s = 2,
+                               .checked_bytes_per_s = 5e11};
   static constexpr Pace cpu = {.default_timeout_s = 60,
                                .search_batch_us = 500,
                                .final_batch_us = 1000,
@@ -54,7 +57,10 @@ inline const Pace& pace_of(const DeviceInfo& device) {
                                .final_s = 1.5,
                                .finalist_recheck_s = 0.05,
                                .winner_recheck_s = 1,
-.data_set_s = 0.01, .growth_s = 0.1, .trial_timeout_s = 10, .checked_bytes_per_s = 1e9};
+                               .data_set_s = 0.01,
+                               .growth_s = 0.1,
+                               .trial_timeout_s = 10,
+                               .checked_bytes_per_s = 1e9};
   return device.is_cpu() ? cpu : gpu;
 }
 

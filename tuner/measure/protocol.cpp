@@ -36,8 +36,8 @@ TUNER_WIRE_FIELDS(BlindSpot, buffer, kind, is_exact)
 TUNER_WIRE_FIELDS(OracleReport, scales, blind_spots, all_finite, seconds)
 TUNER_WIRE_FIELDS(OracleStep, kind, buffer)
 TUNER_WIRE_FIELDS(Reply, refusal, hint, outcome, fault, worker_ends, device, records, oracle, step,
-                  time_us, worst_ulps, worst_error, l2_method, seconds_checking, seconds_timing, yardsticks,
-                  ceilings, energy, counters)
+                  time_us, worst_ulps, worst_error, l2_method, seconds_checking, seconds_timing,
+                  yardsticks, ceilings, energy, counters)
 
 namespace checks {
 TUNER_WIRE_FIELDS(RandomRange, low, high, integer_low, integer_high, shape)

@@ -155,10 +155,10 @@ struct ReadCounters {
 }  // namespace request
 
 using Request =
-    std::variant<request::Open, request::Configure, request::Evaluate, request::Prepare, request::Release,
-                 request::Measure, request::Check, request::CheckOverread, request::CheckRaces,
-                 request::Sample, request::MeasureYardsticks, request::MeasureCeilings,
-                 request::MeasureEnergy, request::ReadCounters>;
+    std::variant<request::Open, request::Configure, request::Evaluate, request::Prepare,
+                 request::Release, request::Measure, request::Check, request::CheckOverread,
+                 request::CheckRaces, request::Sample, request::MeasureYardsticks,
+                 request::MeasureCeilings, request::MeasureEnergy, request::ReadCounters>;
 
 struct Reply {
   // A request that could not be served at all.

@@ -65,11 +65,13 @@ std::optional<std::string> close_blind_spots(Trials& trials, Entrants entrants) 
     const std::vector<Entrant*> right = still_right(entrants);
     const Conditions conditions{.tolerances = tightened(kt, right, ulps)};
     if (conditions.tolerances.empty()) break;
-    const Entrant& blind = **std::ranges::max_element(right, {}, [](const Entrant* each) { return each->blind_spots.size(); });
+    const Entrant& blind = **std::ranges::max_element(
+        right, {}, [](const Entrant* each) { return each->blind_spots.size(); });
     const std::string reason = blind_spot_text(kt, blind.blind_spots.front());
     const Trial trial{trials.job().problem, conditions,
                       fmt::format("to {} ULP, since otherwise {}", ulps, reason)};
-    if (trials.some_pass(trial.context, right, [&](Entrants group) { trials.run(trial, group); })) continue;
+    if (trials.some_pass(trial.context, right, [&](Entrants group) { trials.run(trial, group); }))
+      continue;
     excuse(right);
     return fmt::format(
         "the check cannot tell right from wrong: {}, and no variant passes a tighter one. Give the "
@@ -78,9 +80,10 @@ std::optional<std::string> close_blind_spots(Trials& trials, Entrants entrants) 
   }
   for (Entrant* entrant : still_right(entrants)) {
     const auto is_unchecked = [&](const Buffer& buffer) {
-      return !buffer.is_output() || std::ranges::any_of(entrant->blind_spots, [&](const BlindSpot& spot) {
-        return &kt.buffers[spot.buffer] == &buffer && (spot.is_exact || !buffer.tolerance);
-      });
+      return !buffer.is_output() ||
+             std::ranges::any_of(entrant->blind_spots, [&](const BlindSpot& spot) {
+               return &kt.buffers[spot.buffer] == &buffer && (spot.is_exact || !buffer.tolerance);
+             });
     };
     if (!entrant->blind_spots.empty() && std::ranges::all_of(kt.buffers, is_unchecked)) {
       return fmt::format(
@@ -88,8 +91,8 @@ std::optional<std::string> close_blind_spots(Trials& trials, Entrants entrants) 
           blind_spot_text(kt, entrant->blind_spots.front()));
     }
     for (const BlindSpot& spot : entrant->blind_spots) {
-      entrant->warnings.push_back(
-          blind_spot_text(kt, spot) + (spot.is_exact ? "" : ", within its `tolerance`"));
+      entrant->warnings.push_back(blind_spot_text(kt, spot) +
+                                  (spot.is_exact ? "" : ", within its `tolerance`"));
     }
   }
   return std::nullopt;

@@ -56,7 +56,8 @@ DataTrials::DataTrials(Trials& trials) : trials_(trials), job_(trials.job()) {
     }
     const std::vector<Field>& fields = trials.tuned().fields[index];
     if (std::ranges::any_of(fields, is_floating, &Field::scalar)) real_buffers_.push_back(index);
-    if (!std::ranges::all_of(fields, is_floating, &Field::scalar)) integer_buffers_.push_back(index);
+    if (!std::ranges::all_of(fields, is_floating, &Field::scalar))
+      integer_buffers_.push_back(index);
   }
 }
 
@@ -68,7 +69,9 @@ std::optional<std::string> DataTrials::run(Entrants entrants) {
   const auto is_from_file = [](const Buffer& buffer) {
     return std::holds_alternative<FileData>(buffer.expected);
   };
-  const auto is_varied = [&](const Value& value) { return may_vary({kt, job_.problem, job_.defaults}, value); };
+  const auto is_varied = [&](const Value& value) {
+    return may_vary({kt, job_.problem, job_.defaults}, value);
+  };
   const bool oracle_follows = std::ranges::any_of(kt.buffers, &Buffer::is_output) &&
                               std::ranges::none_of(kt.buffers, is_from_file);
   const bool inputs_vary = oracle_follows && (!real_buffers_.empty() || !integer_buffers_.empty() ||
@@ -92,7 +95,8 @@ bool DataTrials::passes_as_usual(const Problem& problem) {
   };
   if (std::ranges::all_of(right, has_passed)) return true;
   const Trial trial = size_trial(job_, problem);
-  if (!trials_.some_pass(trial.context, right, [&](Entrants group) { trials_.run(trial, group); }, false))
+  if (!trials_.some_pass(
+          trial.context, right, [&](Entrants group) { trials_.run(trial, group); }, false))
     excuse(right);
   return std::ranges::all_of(right, has_passed);
 }
@@ -116,7 +120,8 @@ void DataTrials::choose_sizes() {
     const auto longest = std::ranges::max_element(halvable, {}, value_of);
     const std::int64_t value = value_of(*longest);
     SizeAxes::Targets targets(axes.count());
-    if (value > least_halved) targets[*longest] = {value / 2, SizeAxes::Target::Rounding::up, value - 1};
+    if (value > least_halved)
+      targets[*longest] = {value / 2, SizeAxes::Target::Rounding::up, value - 1};
     problem = axes.moved(problem, targets);
     if (value_of(*longest) == value) halvable.erase(longest);
   }
@@ -154,8 +159,10 @@ DataTrials::Case DataTrials::case_of(const Set& set, std::span<const std::size_t
   if (problem != job_.problem) context += " at " + describe(kt, problem);
   // An index into a table in the source may stray unseen, in the oracle too.
   const bool is_binding = set.is_binding && !(set.of_integers && kt.code.has_device_variables);
-  return {std::string(set.name), {problem, std::move(conditions), std::move(context)},
-          "if such data cannot occur, say so with " + join(lines, " and "), is_binding};
+  return {std::string(set.name),
+          {problem, std::move(conditions), std::move(context)},
+          "if such data cannot occur, say so with " + join(lines, " and "),
+          is_binding};
 }
 
 void DataTrials::try_reals() {
@@ -173,9 +180,9 @@ void DataTrials::try_reals() {
     scales_ = report->scales;
   }
   if (small_ != job_.problem) attempt(case_of(mixed, real_buffers_, job_.problem));
-  for (const Set& set : {negative, zero, Set{"constant", Draw::constant, gross}, Set{"small", Draw::small}, tiny,
-                         Set{"large", Draw::large}, up, down,
-                         Set{"far shifted", Draw::shifted_far, gross, false}}) {
+  for (const Set& set :
+       {negative, zero, Set{"constant", Draw::constant, gross}, Set{"small", Draw::small}, tiny,
+        Set{"large", Draw::large}, up, down, Set{"far shifted", Draw::shifted_far, gross, false}}) {
     attempt(case_of(set, real_buffers_, small_));
   }
   // Padding with zeros does no harm to a maximum of positive numbers.
@@ -230,8 +237,9 @@ void DataTrials::try_values() {
       next.trial.context = fmt::format("with {} = {}", value.name,
                                        to_text(decode_scalar(other.bytes.data(), scalar), scalar));
       next.name = "other values of " + value.name;
-      next.remedy = fmt::format("if no other is meant, say so with `#pragma tuner value {} {} = only({})`",
-                                value.type.text, value.name, value.code.text);
+      next.remedy =
+          fmt::format("if no other is meant, say so with `#pragma tuner value {} {} = only({})`",
+                      value.type.text, value.name, value.code.text);
       next.is_binding = other.is_near;
       attempt(next);
     }
@@ -306,10 +314,9 @@ void DataTrials::fail_for_all(const Case& next, Entrants entrants, bool all_fini
   };
   // Data that lead outside a buffer, or that the oracle itself has no answer for in places, are
   // likely not meant. The default cannot show itself wrong.
-  const bool is_clear =
-      next.is_binding && all_finite && !job_.kt.default_is_reference() &&
-      std::ranges::any_of(failed, has_status(Status::wrong)) &&
-      std::ranges::none_of(failed, has_status(Status::crashed));
+  const bool is_clear = next.is_binding && all_finite && !job_.kt.default_is_reference() &&
+                        std::ranges::any_of(failed, has_status(Status::wrong)) &&
+                        std::ranges::none_of(failed, has_status(Status::crashed));
   if (is_clear || next.trial.is_asked_for) {
     refusal_ = fmt::format("every variant fails {}; {}", message, next.remedy);
     for (Entrant* entrant : failed) {

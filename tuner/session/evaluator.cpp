@@ -79,7 +79,8 @@ void Evaluator::check_reference_compiles() const {
       Error::CompilerLog{error.message()},
       fmt::format("{}{}the default configuration ({}) is the reference, and does not compile; if "
                   "others do, give one of them as `default`, or add an `expect` line",
-                  error.hint(), error.hint().empty() ? "" : "; ", describe(job_.kt, job_.defaults)));
+                  error.hint(), error.hint().empty() ? "" : "; ",
+                  describe(job_.kt, job_.defaults)));
 }
 
 const PreparedProblem& Evaluator::prepare() {
@@ -96,7 +97,8 @@ const PreparedProblem& Evaluator::prepare() {
                   lab_.device());
   check_default();
   oracle_->check_verify_sizes(job_.scope, *code_.variants.default_variant());
-  prepared_ = oracle_->prepare(lab_.client(), Slot::tuned, job_.problem, {.has_given_arrays = true});
+  prepared_ =
+      oracle_->prepare(lab_.client(), Slot::tuned, job_.problem, {.has_given_arrays = true});
   if (prepared_->usable && prepared_->reference.ok()) lab_.stations().share_problem();
   profile_.preparing += stopwatch.seconds();
   return *prepared_;
@@ -155,7 +157,8 @@ Evaluator::Readied Evaluator::ready(Slot slot, const Instance& instance,
     const Planner planner(instance, variant.interface, lab_.device(), &prepared.constants);
     Plan plan = planner.plan(empty_grid_rule(slot, instance.problem));
     if (slot == Slot::tuned && plan.launches.empty())
-      return Outcome{Status::cannot_launch, "launches nothing, so there is nothing to check or to time"};
+      return Outcome{Status::cannot_launch,
+                     "launches nothing, so there is nothing to check or to time"};
     return Runnable{slot, *variant.image, std::move(plan)};
   } catch (const InputError& error) {
     return Outcome{Status::cannot_launch, error.message()};

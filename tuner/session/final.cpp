@@ -18,7 +18,9 @@ namespace {
 constexpr int winner_rechecks = 128;
 constexpr int finalist_rechecks = 32;
 
-bool travels(const Entrant& entrant) { return !entrant.tuned_size_only && !entrant.passed_at.empty(); }
+bool travels(const Entrant& entrant) {
+  return !entrant.tuned_size_only && !entrant.passed_at.empty();
+}
 
 }  // namespace
 
@@ -44,7 +46,8 @@ std::optional<Verdict> Final::run() {
   // Another process may store a verdict meanwhile, so the field is filled again at the end.
   const auto is_new = [](const Finalist& finalist) { return !finalist.screened; };
   bool complete = false;
-  for (admit_field(); !is_refused() && !field_.empty() && (!complete || std::ranges::any_of(field_, is_new));
+  for (admit_field();
+       !is_refused() && !field_.empty() && (!complete || std::ranges::any_of(field_, is_new));
        admit_field()) {
     complete = screen() && time() && recheck() && grow();
   }
@@ -108,11 +111,10 @@ void Final::admit_field() {
 void Final::admit(const Configuration& configuration, double expected_us) {
   if (std::ranges::count(field_, configuration, &Finalist::configuration) != 0) return;
   if (std::ranges::count(rejected_, configuration) != 0) return;
-  field_.push_back(
-      {{.configuration = configuration,
-        .expected_us = expected_us,
-        .variant = evaluator_.variants().request_alone(configuration),
-        .blind_spots = blind_spots_of(trials_)}});
+  field_.push_back({{.configuration = configuration,
+                     .expected_us = expected_us,
+                     .variant = evaluator_.variants().request_alone(configuration),
+                     .blind_spots = blind_spots_of(trials_)}});
   race_checks_.expect(configuration);
 }
 
@@ -179,7 +181,8 @@ bool Final::recheck() {
             : request::Check{finalist.runnable, 1, finalist_rechecks, pace.finalist_recheck_s});
     finalist.worst_ulps = reply.worst_ulps;
     finalist.worst_error = reply.worst_error;
-    finalist.outcome = evaluator_.qualified(reply.outcome, evaluator_.prepare(), finalist.configuration);
+    finalist.outcome =
+        evaluator_.qualified(reply.outcome, evaluator_.prepare(), finalist.configuration);
     add_context(finalist.outcome, "right in some runs, but not in all");
     if (!finalist.outcome.ok()) continue;
     finalist.outcome =

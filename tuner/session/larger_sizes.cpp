@@ -62,8 +62,10 @@ class Growth {
     if (problem == reached_) return std::nullopt;
     const auto [bytes, longest] = trials_.extent_of(problem);
     // Each buffer is there twice, and an `inout` three times.
-    const bool has_inout = std::ranges::count(job_.kt.buffers, Buffer::Role::inout, &Buffer::role) != 0;
-    if (bytes * (has_inout ? 3 : 2) > memory_share() * trials_.lab().device().memory_bytes) return std::nullopt;
+    const bool has_inout =
+        std::ranges::count(job_.kt.buffers, Buffer::Role::inout, &Buffer::role) != 0;
+    if (bytes * (has_inout ? 3 : 2) > memory_share() * trials_.lab().device().memory_bytes)
+      return std::nullopt;
     const double ratio = std::max(axes_.volume_of(problem) / axes_.volume_of(reached_),
                                   bytes / std::max(trials_.extent_of(reached_).first, 1.0));
     return Step{std::move(problem), last_s_ * ratio, longest > past_int};

@@ -30,7 +30,8 @@ void add_new(std::vector<Problem>& problems, Problem problem, const Problem& tun
 std::optional<std::int64_t> blocks_of(const Instance& instance, const Interface& interface,
                                       const DeviceInfo& device) try {
   std::int64_t blocks = 0;
-  for (const auto& launch : Planner(instance, interface, device).plan(Planner::EmptyGrid::skip).launches)
+  for (const auto& launch :
+       Planner(instance, interface, device).plan(Planner::EmptyGrid::skip).launches)
     blocks += launch.geometry.grid[0] * launch.geometry.grid[1] * launch.geometry.grid[2];
   return blocks;
 } catch (const InputError&) {
@@ -113,9 +114,10 @@ std::vector<Problem> tile_edges(const SizeAxes& axes, const Instance& tuned,
     SizeAxes::Targets targets;
     for (std::size_t axis = 0; axis < axes.count(); ++axis) {
       const std::vector<std::int64_t>& own = edges[axis];
-      targets.emplace_back(own.empty() ? odd_target(prime_for(1, axis, 0), axes.tuned(axis))
-                                       : Target{std::min(own[(step + axis) % own.size()], axes.tuned(axis)),
-                                                Target::Rounding::up, axes.tuned(axis)});
+      targets.emplace_back(own.empty()
+                               ? odd_target(prime_for(1, axis, 0), axes.tuned(axis))
+                               : Target{std::min(own[(step + axis) % own.size()], axes.tuned(axis)),
+                                        Target::Rounding::up, axes.tuned(axis)});
     }
     add_new(problems, axes.moved(tuned.problem, targets), tuned.problem);
   }

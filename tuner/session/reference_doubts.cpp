@@ -24,10 +24,12 @@ ReferenceDoubt doubt_reference(const Job& job, const Ledger& ledger) {
   }
   if (writes_more != nullptr) dissenter = writes_more;
   if (dissenter == nullptr || (any_agrees && writes_more == nullptr)) return {};
-  return {fmt::format("{}, and {}, so it may be the one that is wrong: with {}, {}. Add an `expect` line",
-                      subject,
-                      any_agrees ? "does less than some others" : "is the only one to disagree with all the others",
-                      describe(job.kt, dissenter->configuration), dissenter->outcome.message),
+  return {fmt::format(
+              "{}, and {}, so it may be the one that is wrong: with {}, {}. Add an `expect` line",
+              subject,
+              any_agrees ? "does less than some others"
+                         : "is the only one to disagree with all the others",
+              describe(job.kt, dissenter->configuration), dissenter->outcome.message),
           writes_more != nullptr && !any_agrees};
 }
 

@@ -8,7 +8,7 @@ namespace tuner {
 
 // What speaks against the default configuration, where it is the reference.
 struct ReferenceDoubt {
-  std::string text;      // Empty if nothing does.
+  std::string text;       // Empty if nothing does.
   bool is_grave = false;  // Then nothing can be verified against it.
 };
 

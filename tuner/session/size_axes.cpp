@@ -19,7 +19,8 @@ std::int64_t next_multiple(std::int64_t multiple) {
 }
 
 std::int64_t rounded(const SizeAxes::Target& target, std::int64_t multiple) {
-  if (target.rounding == Rounding::down_to_odd) return (((target.value / multiple) - 1) | 1) * multiple;
+  if (target.rounding == Rounding::down_to_odd)
+    return (((target.value / multiple) - 1) | 1) * multiple;
   const std::int64_t count = (target.value + multiple - 1) / multiple;
   return (target.rounding == Rounding::up ? count : count | 1) * multiple;
 }
@@ -27,7 +28,9 @@ std::int64_t rounded(const SizeAxes::Target& target, std::int64_t multiple) {
 }  // namespace
 
 SizeAxes::SizeAxes(const Job& job, std::vector<Configuration> configurations)
-    : job_(job), configurations_(std::move(configurations)), free_sizes_(independent_sizes(job.kt)) {
+    : job_(job),
+      configurations_(std::move(configurations)),
+      free_sizes_(independent_sizes(job.kt)) {
   std::vector<Part> tied;
   std::int64_t common = 0;
   for (const std::size_t size : free_sizes_) {

@@ -16,7 +16,8 @@ namespace {
 constexpr std::size_t most_hints = 4;
 
 // A param or a product of params that has this value, or else the number.
-std::string name_for(const Template& kt, const Configuration& configuration, std::int64_t multiple) {
+std::string name_for(const Template& kt, const Configuration& configuration,
+                     std::int64_t multiple) {
   std::vector<std::size_t> params;
   for (std::size_t param = 0; param < configuration.size() && params.size() < 12; ++param) {
     const Literal& value = configuration[param];
@@ -91,7 +92,8 @@ void SizeTrials::run_odd_sizes(Entrants entrants) {
   std::vector<std::pair<Trial, std::vector<Entrant*>>> agenda;
   const auto add = [&](Entrant* entrant, const Problem& problem, bool checks_overread) {
     if (std::ranges::count(entrant->passed_at, problem) != 0) return;
-    auto item = std::ranges::find(agenda, problem, [](const auto& each) { return each.first.problem; });
+    auto item =
+        std::ranges::find(agenda, problem, [](const auto& each) { return each.first.problem; });
     if (item == agenda.end()) item = agenda.insert(item, {size_trial(job_, problem), {}});
     item->first.checks_overread = item->first.checks_overread || checks_overread;
     if (std::ranges::count(item->second, entrant) == 0) item->second.push_back(entrant);
@@ -115,11 +117,13 @@ void SizeTrials::try_odd_sizes(Entrants entrants) {
     if (outcome.ok()) continue;
     if (!stands) {
       entrant->tuned_size_only = true;
-      entrant->warnings.push_back(fmt::format("the winner is only for this size, since it fails {} ({})",
-                                              outcome.message, name_of(outcome.status)));
+      entrant->warnings.push_back(
+          fmt::format("the winner is only for this size, since it fails {} ({})", outcome.message,
+                      name_of(outcome.status)));
     } else if (hints_++ < most_hints) {
       const std::string line = missing_requirement(*entrant);
-      if (!line.empty()) outcome.message += fmt::format("; `{}` would keep it from such sizes", line);
+      if (!line.empty())
+        outcome.message += fmt::format("; `{}` would keep it from such sizes", line);
     }
   }
   if (!stands) excuse(entrants);

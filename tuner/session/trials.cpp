@@ -74,7 +74,8 @@ Reply Trials::check(const Runnable& runnable, bool with_overread, int rounds) {
   reply = lab_.client().call(request::CheckOverread{runnable, 16});
   if (reply.step.kind != OracleStep::Kind::none) return reply;
   // A kernel may count on the 256-byte alignment that every allocation has.
-  if (!reply.outcome.ok() && !faults()) reply = lab_.client().call(request::CheckOverread{runnable, 256});
+  if (!reply.outcome.ok() && !faults())
+    reply = lab_.client().call(request::CheckOverread{runnable, 256});
   if (faults()) {
     reply.outcome = {Status::out_of_bounds,
                      "reads past the end of a buffer, which faults when no memory follows it: " +
@@ -86,9 +87,9 @@ Reply Trials::check(const Runnable& runnable, bool with_overread, int rounds) {
 std::optional<PreparedProblem> Trials::prepare(const Trial& trial, Entrants entrants) {
   Conditions conditions = trial.conditions;
   Judging& judging = conditions.judging;
-  judging.finds_blind_spots = trial.expected_s == 0 && std::ranges::any_of(entrants, [](const Entrant* each) {
-    return !each->blind_spots.empty();
-  });
+  judging.finds_blind_spots =
+      trial.expected_s == 0 &&
+      std::ranges::any_of(entrants, [](const Entrant* each) { return !each->blind_spots.empty(); });
   judging.is_thorough = judging.is_thorough || judging.finds_blind_spots;
   if (trial.is_asked_for) return evaluator_.prepare_other(trial.problem, std::move(conditions));
   judging.timeout_s =
@@ -122,7 +123,8 @@ std::optional<OracleReport> Trials::run(const Trial& trial, Entrants entrants) {
       outcomes.push_back(outcomes.front());
       continue;
     }
-    auto readied = evaluator_.ready_at(trial.problem, *prepared, entrant->configuration, *entrant->variant);
+    auto readied =
+        evaluator_.ready_at(trial.problem, *prepared, entrant->configuration, *entrant->variant);
     if (auto* outcome = std::get_if<Outcome>(&readied)) {
       outcomes.push_back(std::move(*outcome));
       continue;
@@ -170,7 +172,9 @@ std::list<Entrant> Trials::others_than(Entrants entrants) {
   std::vector<const Evaluation*> candidates;
   for (const Entrant* entrant : entrants) note(entrant->configuration);
   for (const Evaluation& each : ledger_.evaluations()) {
-    const auto is_it = [&](const Entrant* entrant) { return entrant->configuration == each.configuration; };
+    const auto is_it = [&](const Entrant* entrant) {
+      return entrant->configuration == each.configuration;
+    };
     if (each.outcome.ok() && std::ranges::none_of(entrants, is_it)) candidates.push_back(&each);
   }
   std::list<Entrant> others;

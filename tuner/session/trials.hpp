@@ -40,8 +40,8 @@ struct Trial {
   // By the template. If not, a variant that cannot be launched and an oracle that fails are no
   // fault.
   bool is_asked_for = false;
-  double expected_s = 0;         // If it is longer than the tuned problem takes.
-  bool stops_at_crash = false;   // While none has passed, since each crash costs a restart.
+  double expected_s = 0;        // If it is longer than the tuned problem takes.
+  bool stops_at_crash = false;  // While none has passed, since each crash costs a restart.
 };
 
 // Runs trials, and tells a fault of some variants from one that they all share.
@@ -77,7 +77,8 @@ class Trials {
  private:
   [[nodiscard]] bool can_launch(const Problem& problem, const Entrant& entrant) const;
   std::optional<PreparedProblem> prepare(const Trial& trial, Entrants entrants);
-  void record(const Trial& trial, const OracleReport& report, Entrant& entrant, Outcome outcome) const;
+  void record(const Trial& trial, const OracleReport& report, Entrant& entrant,
+              Outcome outcome) const;
   std::list<Entrant> others_than(Entrants entrants);
 
   Job job_;

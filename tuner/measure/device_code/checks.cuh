@@ -266,7 +266,8 @@ extern "C" __global__ void tuner_sample(View view, Word initial_address, Word sp
                                         Word count, Sample* samples) {
   for_each_index(count, [&](Word at) {
     const Word begin = at * view.count / count;
-    const Word index = begin + __umul64hi(random_bits(0, at), (at + 1) * view.count / count - begin);
+    const Word index =
+        begin + __umul64hi(random_bits(0, at), (at + 1) * view.count / count - begin);
     const Word offset = offset_of(view, index);
     const Word bits = load(view.address + offset, view.bytes);
     const Word initial = initial_address == 0 ? bits : load(initial_address + offset, view.bytes);

@@ -40,7 +40,16 @@ class Checker {
   [[nodiscard]] Module& module() const { return *module_; }
 
  private:
-  enum class Kernel { compare, poison, find_poison, check_guard, sample, random, nudge, widen_spread };
+  enum class Kernel {
+    compare,
+    poison,
+    find_poison,
+    check_guard,
+    sample,
+    random,
+    nudge,
+    widen_spread
+  };
 
   template <class... Arguments>
   void launch(Kernel kernel, const Geometry& geometry, Arguments... arguments);

@@ -4,8 +4,8 @@
 
 namespace tuner {
 
-void GuardedBuffer::lay_out(Device& device, MemoryPool& pool, std::size_t bytes, checks::Word pattern,
-                            std::optional<std::size_t> end_alignment) {
+void GuardedBuffer::lay_out(Device& device, MemoryPool& pool, std::size_t bytes,
+                            checks::Word pattern, std::optional<std::size_t> end_alignment) {
   constexpr std::size_t widest_zone = 4 << 20;
   constexpr std::size_t word = sizeof(pattern);
   if (!memory_ || memory_->range().bytes < bytes + 2 * guard_bytes) {

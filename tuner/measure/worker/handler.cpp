@@ -156,8 +156,8 @@ Reply Handler::operator()(const request::Check& request) {
 
 Reply Handler::operator()(const request::CheckOverread& request) {
   // A round whose guard zones are NaN, and whose scratch buffers hold what was left in them.
-  return {.outcome = prepared(request.runnable.slot)->results
-                         .check(runner_for(request.runnable), 1, request.alignment)
+  return {.outcome = prepared(request.runnable.slot)
+                         ->results.check(runner_for(request.runnable), 1, request.alignment)
                          .outcome};
 }
 

@@ -138,7 +138,8 @@ Outcome OracleRunner::run_reference(Generator::Kind source, const Variation* var
   const double time_us = testbed_.run_once(reference, addresses, timeout_s(is_default));
   for (std::size_t index = 0; index < addresses.size(); ++index) {
     const BufferSpec& buffer = problem.buffers[index];
-    if (comes_from_it(buffer)) bench_.device.copy(targets[index], {addresses[index], buffer.bytes()});
+    if (comes_from_it(buffer))
+      bench_.device.copy(targets[index], {addresses[index], buffer.bytes()});
   }
   if (variation != nullptr) return {};
   seconds_ += time_us * 1e-6;

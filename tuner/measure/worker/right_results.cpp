@@ -107,7 +107,8 @@ void RightResults::measure_spread() {
   bool is_wanted = false;
   std::size_t fewest = std::numeric_limits<std::size_t>::max();
   for (const BufferSpec& buffer : buffers()) {
-    if (!buffer.is_output() || nudge == 0 || buffer.expected.kind == Generator::Kind::bytes) continue;
+    if (!buffer.is_output() || nudge == 0 || buffer.expected.kind == Generator::Kind::bytes)
+      continue;
     for (const Field& field : buffer.fields) {
       is_wanted = is_wanted || uses_spread(buffer, field.scalar, judging().leniency);
       nudge = std::max(nudge, nudge_for(field.scalar));
@@ -132,7 +133,8 @@ void RightResults::measure_spread() {
   for (int pair = is_slow && fewest >= 64 ? 1 : 0; pair <= random_pairs; ++pair) {
     for (const auto& [targets, share] : {std::pair(&up, nudge), std::pair(&down, -nudge)}) {
       const auto change = [&](std::span<const Address> inputs) {
-        for_each_real_input(buffers(), [&](std::size_t index, const BufferSpec& buffer, const Field& field) {
+        for_each_real_input(buffers(), [&](std::size_t index, const BufferSpec& buffer,
+                                           const Field& field) {
           const std::uint64_t seed = hash64(fmt::format("{} {} {}", pair, index, field.offset));
           bench_.checker.nudge(view_of(buffer, field, inputs[index]), pair == 0 ? 0 : seed, share);
         });
@@ -144,7 +146,8 @@ void RightResults::measure_spread() {
       const Testbed::Storage& storage = testbed_.storage(index);
       if (!buffer.is_output()) continue;
       for (const Field& field : buffer.fields) {
-        const bool counts_jumps = judging().leniency >= Leniency::clear || !is_floating(field.scalar);
+        const bool counts_jumps =
+            judging().leniency >= Leniency::clear || !is_floating(field.scalar);
         const double weight = pair != 0 ? 1 : size_of(field.scalar) == 2 ? 0 : 1.0 / 128;
         bench_.checker.widen_spread(view_of(buffer, field, start_of(storage.want)),
                                     up.addresses[index] + field.offset,
@@ -161,8 +164,10 @@ OracleReport RightResults::set_rules() {
   Checker& checker = bench_.checker;
   Evidence shared{.lacks_spread = examined_ && nudge_ == 0, .nudge = nudge_};
   std::size_t most_inputs = 0;
-  for (const BufferSpec& buffer : buffers()) most_inputs = std::max(most_inputs, scalars_in(buffer));
-  for_each_real_input(buffers(), [&](std::size_t index, const BufferSpec& buffer, const Field& field) {
+  for (const BufferSpec& buffer : buffers())
+    most_inputs = std::max(most_inputs, scalars_in(buffer));
+  for_each_real_input(buffers(), [&](std::size_t index, const BufferSpec& buffer,
+                                     const Field& field) {
     std::vector<double> sizes;
     for (const auto& sample : checker.sample(view_of(buffer, field, testbed_.initial(index).begin)))
       sizes.push_back(sample.value);
@@ -189,8 +194,9 @@ OracleReport RightResults::set_rules() {
         evidence.usual_scale = judging().usual_scales.at(index).at(storage.rules.size());
       storage.rules.push_back(rule_for(buffer, field, evidence, judging()));
       report.scales[index].push_back(scale_of(samples));
-      report.all_finite = report.all_finite &&
-                          std::ranges::all_of(samples, [](const auto& each) { return each.value >= 0; });
+      report.all_finite = report.all_finite && std::ranges::all_of(samples, [](const auto& each) {
+                            return each.value >= 0;
+                          });
     }
   }
   return report;
@@ -230,10 +236,12 @@ std::vector<BlindSpot> RightResults::find_blind_spots() {
     return spots;
   step_ = {OracleStep::Kind::nudged};
   const Outputs other = allocate_outputs();
-  oracle_.run_again({[&](std::span<const Address> inputs) { oracle_.make_inputs(inputs, " again"); }},
-                    other.addresses);
+  oracle_.run_again(
+      {[&](std::span<const Address> inputs) { oracle_.make_inputs(inputs, " again"); }},
+      other.addresses);
   for (std::size_t index = 0; index < buffers().size(); ++index) {
-    if (buffers()[index].is_output()) probe(index, BlindSpot::Kind::other_inputs, other.addresses[index]);
+    if (buffers()[index].is_output())
+      probe(index, BlindSpot::Kind::other_inputs, other.addresses[index]);
   }
   step_ = {};
   return spots;

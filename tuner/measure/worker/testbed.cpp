@@ -47,7 +47,8 @@ Testbed::Testbed(const Bench& bench, MemoryPool& pool, request::Prepare problem)
   std::size_t needed = 0;
   for (const BufferSpec& buffer : buffers()) needed += bytes_needed(buffer);
   const std::size_t free = pool.free_bytes();
-  if (needed > free * problem_.judging.memory_share) refuse_to_fit(buffers(), needed, free, device.info());
+  if (needed > free * problem_.judging.memory_share)
+    refuse_to_fit(buffers(), needed, free, device.info());
   try {
     for (std::size_t index = 0; index < storage_.size(); ++index) {
       const BufferSpec& buffer = buffers()[index];
@@ -94,7 +95,8 @@ std::vector<Address> Testbed::arrange_shared(const Runner& runner, int round,
     device.copy(runner.module().variable(symbol.name).begin, initial(symbol.buffer));
   for (const Plan::Scratch& scratch : runner.plan().scratch) {
     GuardedBuffer& working = storage_[scratch.buffer].working;
-    working.lay_out(device, pool_, scratch.bytes, guard_pattern(scratch.buffer, round), end_alignment);
+    working.lay_out(device, pool_, scratch.bytes, guard_pattern(scratch.buffer, round),
+                    end_alignment);
     // Odd rounds find what the last run left, as a real program's second run would.
     if (round % 2 == 0) device.fill(working.data(), round % 4 == 0 ? "\x7b" : "\xff");
   }
@@ -118,9 +120,9 @@ std::vector<Address> Testbed::arrange(const Runner& runner, int round,
     }
     for (std::size_t at = 0; at < buffer.fields.size(); ++at) {
       const Field& field = buffer.fields[at];
-      bench_.checker.poison(
-          view_of(buffer, field, target), known ? start_of(storage.want) + field.offset : 0,
-          known ? storage.rules[at] : same_bits, round % checks::poison_flavours);
+      bench_.checker.poison(view_of(buffer, field, target),
+                            known ? start_of(storage.want) + field.offset : 0,
+                            known ? storage.rules[at] : same_bits, round % checks::poison_flavours);
     }
   }
   return arrange_shared(runner, round, end_alignment);
@@ -193,7 +195,8 @@ Testbed::Checked Testbed::judge(std::vector<Finding> findings) {
     checks::Tally& tally = finding.tally = tallies.at(index);
     if (tally.excused != 0 && tally.excused > finding.rule->most_excused) {
       tally.wrong += tally.excused;
-      tally.inverted_first_wrong = std::max(tally.inverted_first_wrong, tally.inverted_first_excused);
+      tally.inverted_first_wrong =
+          std::max(tally.inverted_first_wrong, tally.inverted_first_excused);
     }
     checked.worst_error = std::max(checked.worst_error, tally.worst_relative);
     checked.worst_ulps = std::max<std::uint64_t>(checked.worst_ulps, finding.tally.worst_ulps);

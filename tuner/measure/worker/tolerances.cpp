@@ -44,8 +44,10 @@ std::optional<Tolerance> tolerance_of(const BufferSpec& buffer, Scalar scalar) {
 
 checks::Rule users_rule(const Tolerance& tolerance) {
   if (tolerance.ulps || (tolerance.relative == 0 && tolerance.absolute == 0))
-    return {.kind = checks::Rule::ulps, .most_ulps = static_cast<checks::Word>(tolerance.ulps.value_or(0))};
-  return {.kind = checks::Rule::bounds, .relative = tolerance.relative, .absolute = tolerance.absolute};
+    return {.kind = checks::Rule::ulps,
+            .most_ulps = static_cast<checks::Word>(tolerance.ulps.value_or(0))};
+  return {
+      .kind = checks::Rule::bounds, .relative = tolerance.relative, .absolute = tolerance.absolute};
 }
 
 checks::Rule integer_rule(const BufferSpec& buffer, const Field& field, const Evidence& evidence,
@@ -100,7 +102,8 @@ class RealRule {
     const double size = share > 0 ? std::max(high_, floor_size(rule)) : floor_size(rule);
     rule.absolute = (std::min(16 * unit, std::max(0.02, 2 * share)) * size) + users.absolute +
                     format_.least_normal;
-    if (judging.leniency == Leniency::gross) rule.relative = std::max(rule.relative, 0.02 * unit_ / format_.tolerance);
+    if (judging.leniency == Leniency::gross)
+      rule.relative = std::max(rule.relative, 0.02 * unit_ / format_.tolerance);
     if (!judging.inputs_are_tiny) {
       if (!tolerance) add_change(rule, 4 * unit_);
       rule.change_spread_gain = rule.spread_gain;

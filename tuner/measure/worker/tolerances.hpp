@@ -19,8 +19,8 @@ Magnitudes magnitudes_of(std::vector<double> sizes);
 // What is known of one field of an output.
 struct Evidence {
   std::span<const checks::Sample> samples;
-  Address initial = 0;  // Of an `inout`.
-  Address spread = 0;   // 0 if it is not measured.
+  Address initial = 0;        // Of an `inout`.
+  Address spread = 0;         // 0 if it is not measured.
   bool lacks_spread = false;  // It was wanted, and could not be measured.
   double nudge = 0;           // The share by which the inputs were moved for it.
   std::optional<double> input_size;
