@@ -32,6 +32,26 @@ TILED = (
 """
 )
 
+# The tuned size fills every tile, and fmaxf drops a NaN.
+PADDED = (
+    FRAME.replace("% require n % 256 == 0", "")
+    + """
+    % in float x[n] = 1 + i * 37 % 101
+    % out float y[n]
+    % launch k<<<ceil_div(n, 128), 128>>>(y, x, n)
+    % expect y[i] = (i ^ 1) < n ? fmaxf(x[i], x[i ^ 1]) : x[i]
+    __global__ void k(float* y, const float* x, int n) {
+      volatile __shared__ float tile[128];
+      const int t = threadIdx.x, i = blockIdx.x * 128 + t;
+      if (i < n) tile[t] = x[i];
+      else if (SAFE) tile[t] = 0;
+      __syncthreads();
+      if (i < n) y[i] = fmaxf(tile[t], tile[t ^ 1]);
+      dawdle();
+    }
+"""
+)
+
 
 def tiled(expect, body, declaration="volatile __shared__ float tile[128]"):
     return TILED.replace("EXPECT", expect).replace("BODY", body).replace("DECLARATION", declaration)
@@ -92,6 +112,13 @@ class Races:
         body = "if (SAFE) tile[t] = 1; value = tile[t] != 0 ? own : 0;"
         text = tiled("x[i]", body, "volatile __shared__ int tile[128]")
         self.expect_caught(text, "before it is written")
+
+    def test_the_padding_of_a_partial_tile_is_written_too(self):
+        self.expect_caught(PADDED, "before it is written")
+
+    def test_a_fault_that_all_have_in_partial_tiles_keeps_the_winner_to_its_size(self):
+        best = self.tune(PADDED.replace("else if (SAFE)", "else if (false)"))["best"]
+        self.assertTrue(best["tuned_size_only"])
 
     def test_no_block_is_sure_to_start_first(self):
         text = """

@@ -10,10 +10,12 @@ namespace tuner {
 
 // One way to provoke the races or the stale state of a variant, from freshly loaded code.
 struct RacePlan {
-  // If it is set, there is one check, after a run on other data of this kind.
-  std::optional<int> other_data;
-  // Or after a run with the floating-point inputs that are not random moved along by one element.
-  bool rotated_data = false;
+  // All stay within the template's domain. `high` and `low` draw from one end of each random range,
+  // and `rotated` moves the other floating-point inputs along by one element.
+  enum class OtherData { redrawn, high, low, rotated };
+
+  // If it is set, there is one check, after an unchecked run on such data.
+  std::optional<OtherData> other_data;
   // Else there is one under each of these. Delays are cut short where runs would take long.
   std::vector<Disturbance> rounds;
   std::size_t least_rounds = 1;
@@ -21,7 +23,7 @@ struct RacePlan {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(other_data, rotated_data, rounds, least_rounds, seconds);
+    archive(other_data, rounds, least_rounds, seconds);
   }
 };
 

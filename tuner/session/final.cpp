@@ -203,7 +203,8 @@ bool Final::grow() {
   std::vector<Entrant*> entrants = {&winner};
   if (Finalist* baseline = find_default(); baseline != nullptr && baseline != &winner)
     entrants.push_back(baseline);
-  try_larger_sizes(trials_, entrants);
+  for (Entrant* each : entrants) race_checks_.check_at_odd_size(trials_, *each, each == &winner);
+  if (winner.outcome.ok()) try_larger_sizes(trials_, still_right(entrants));
   size_trials_.explain_limit(winner);
   lab_.client().call(request::Release{});
   return drop_failed();

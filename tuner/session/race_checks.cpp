@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+
+#include "tuner/session/size_trials.hpp"
 
 namespace tuner {
 namespace {
@@ -66,6 +69,23 @@ bool may_keep_state(const Code& code, const Variant& variant, const Plan& plan, 
   });
 }
 
+// Of those that it has passed at, one with the most odd sizes. Enough elements for several blocks
+// keep it quick.
+std::optional<Problem> odd_problem_of(const Entrant& entrant) {
+  constexpr double wanted_volume = 10'000;
+  const auto merit = [](const Problem& problem) {
+    double volume = 1;
+    int odd = 0;
+    for (const std::int64_t size : problem.sizes) {
+      volume *= std::max<double>(size, 1);
+      odd += size > 1 && size % 2 != 0 ? 1 : 0;
+    }
+    return std::pair(odd, -std::abs(std::log(volume / wanted_volume)));
+  };
+  if (entrant.tuned_size_only || entrant.passed_at.empty()) return std::nullopt;
+  return std::ranges::max(entrant.passed_at, {}, merit);
+}
+
 }  // namespace
 
 void RaceChecks::expect(const Configuration& configuration) {
@@ -79,13 +99,7 @@ Outcome RaceChecks::check(const Configuration& configuration, const Runnable& ru
       })) {
     return {};
   }
-  const VariantQueue::Handle original = evaluator_.variants().request_alone(configuration);
-  const VariantQueue::Handle altered =
-      lab_.device().is_cpu() ? original : evaluator_.variants().request_disturbed(configuration);
-  lab_.loop().run_until([&] {
-    return original->state != Variant::State::compiling &&
-           altered->state != Variant::State::compiling;
-  });
+  const auto [original, altered] = await_code(configuration);
   if (original->state == Variant::State::failed) return compile_failure(*original);
   // This comes first, since a run on other data also leaves its traces in shared memory.
   Outcome outcome = check_disturbed(*altered, original->interface, runnable, is_winner);
@@ -96,6 +110,44 @@ Outcome RaceChecks::check(const Configuration& configuration, const Runnable& ru
   return outcome;
 }
 
+void RaceChecks::check_at_odd_size(Trials& trials, Entrant& entrant, bool is_winner) {
+  const std::optional<Problem> problem = odd_problem_of(entrant);
+  const Programs own = await_code(entrant.configuration);
+  if (!problem || own.altered->state != Variant::State::ok || !own.altered->image) return;
+  const Evaluator::Readied tuned = evaluator_.ready(entrant.configuration, *own.original);
+  const auto* runnable = std::get_if<Runnable>(&tuned);
+  if (runnable == nullptr || !uses_shared_memory(runnable->plan, own.original->interface)) return;
+
+  Trial trial = size_trial(trials.job(), *problem);
+  trial.conditions.judging.is_thorough = true;
+  trial.own_check = [&](const Entrant& each, const Runnable& readied) {
+    return check_disturbed(*await_code(each.configuration).altered, each.variant->interface,
+                           readied, is_winner);
+  };
+  const auto test = [&](Entrants group) {
+    for (Entrant* each : group) each->variant = await_code(each->configuration).original;
+    trials.run(trial, group);
+  };
+  const std::array entrants{&entrant};
+  if (trials.some_pass("races " + trial.context, entrants, test)) return;
+  entrant.tuned_size_only = true;
+  entrant.warnings.push_back(fmt::format("the winner is only for this size, since it fails {} ({})",
+                                         entrant.outcome.message, name_of(entrant.outcome.status)));
+  excuse(entrants);
+}
+
+RaceChecks::Programs RaceChecks::await_code(const Configuration& configuration) {
+  VariantQueue& variants = evaluator_.variants();
+  const VariantQueue::Handle original = variants.request_alone(configuration);
+  const VariantQueue::Handle altered =
+      lab_.device().is_cpu() ? original : variants.request_disturbed(configuration);
+  lab_.loop().run_until([&] {
+    return original->state != Variant::State::compiling &&
+           altered->state != Variant::State::compiling;
+  });
+  return {original, altered};
+}
+
 Outcome RaceChecks::run(const Runnable& runnable, RacePlan plan) {
   return lab_.client().call(request::CheckRaces{runnable, std::move(plan)}).outcome;
 }
@@ -103,12 +155,12 @@ Outcome RaceChecks::run(const Runnable& runnable, RacePlan plan) {
 // Variables are dirtied only by the variant's own runs. Garbage in them would fail a table, or a
 // counter that the last block resets.
 Outcome RaceChecks::check_state(const Runnable& runnable) {
-  for (const RacePlan& plan : {RacePlan{.other_data = 0}, RacePlan{.other_data = 1},
-                               RacePlan{.other_data = 2}, RacePlan{.rotated_data = true}}) {
-    Outcome outcome = run(runnable, plan);
+  using enum RacePlan::OtherData;
+  for (const RacePlan::OtherData data : {redrawn, high, low, rotated}) {
+    Outcome outcome = run(runnable, {.other_data = data});
     const bool died = outcome.status == Status::crashed || outcome.status == Status::timeout;
     // Only another draw is sure to be data that the kernel is meant for.
-    if (outcome.ok() || (died && plan.other_data != 0)) continue;
+    if (outcome.ok() || (died && data != redrawn)) continue;
     add_context(
         outcome,
         "depends on what a run on other inputs left in a __device__ variable or in scratch");

@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "tuner/session/evaluator.hpp"
+#include "tuner/session/trials.hpp"
 
 namespace tuner {
 
@@ -17,10 +17,18 @@ class RaceChecks {
   // `runnable` is the code that would ship, at the tuned size. The winner gets more rounds. What a
   // configuration has passed is not repeated.
   Outcome check(const Configuration& configuration, const Runnable& runnable, bool is_winner);
+  // Only a partial tile shows whether its padding in shared memory is written. Where no variant
+  // passes, the entrant is kept for the tuned size alone.
+  void check_at_odd_size(Trials& trials, Entrant& entrant, bool is_winner);
 
  private:
+  struct Programs {
+    VariantQueue::Handle original;
+    VariantQueue::Handle altered;  // On the cpu device, the original.
+  };
+
+  Programs await_code(const Configuration& configuration);
   Outcome check_state(const Runnable& runnable);
-  // On the cpu device, `altered` is the variant itself.
   Outcome check_disturbed(const Variant& altered, const Interface& interface, Runnable runnable,
                           bool is_winner);
   bool fails_undisturbed(const Runnable& altered, const Outcome& failure);

@@ -131,7 +131,9 @@ std::optional<OracleReport> Trials::run(const Trial& trial, Entrants entrants) {
     }
     // Whether threads read what others have overwritten is a matter of timing.
     const int rounds = trial.conditions.in_place.empty() ? 1 : 4;
-    const Reply reply = check(std::get<Runnable>(readied), trial.checks_overread, rounds);
+    const Runnable& runnable = std::get<Runnable>(readied);
+    const Reply reply = trial.own_check ? Reply{.outcome = trial.own_check(*entrant, runnable)}
+                                        : check(runnable, trial.checks_overread, rounds);
     if (reply.step.kind != OracleStep::Kind::none) return std::nullopt;
     outcomes.push_back(evaluator_.qualified(reply.outcome, *prepared, entrant->configuration));
   }

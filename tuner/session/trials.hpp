@@ -42,6 +42,7 @@ struct Trial {
   bool is_asked_for = false;
   double expected_s = 0;        // If it is longer than the tuned problem takes.
   bool stops_at_crash = false;  // While none has passed, since each crash costs a restart.
+  std::function<Outcome(const Entrant&, const Runnable&)> own_check;  // In place of the usual one.
 };
 
 // Runs trials, and tells a fault of some variants from one that they all share.

@@ -210,11 +210,11 @@ Testbed::Checked Testbed::judge(std::vector<Finding> findings) {
   return checked;
 }
 
-void Testbed::run_on_other_data(const Runner& runner, int kind) {
+void Testbed::run_on_other_data(const Runner& runner) {
   const std::vector<Address> addresses = arrange(runner, 0);
   for (std::size_t index = 0; index < storage_.size(); ++index) {
     if (buffers()[index].initial.kind == Generator::Kind::random)
-      randomize(index, addresses[index], fmt::format(" again {}", kind));
+      randomize(index, addresses[index], " again");
   }
   run_once(runner, addresses, timeout_s());
 }

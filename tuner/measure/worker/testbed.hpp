@@ -52,9 +52,8 @@ class Testbed {
                 std::optional<std::size_t> end_alignment = std::nullopt,
                 const std::function<void()>& before_run = {});
   // Runs it unchecked, so that what it keeps is not from the usual inputs. Only random inputs are
-  // changed, since any other draw of those is as valid. `kind` is 0 for another draw, 1 for larger
-  // values, and 2 for smaller and negative ones.
-  void run_on_other_data(const Runner& runner, int kind = 0);
+  // changed, since any other draw of those is as valid.
+  void run_on_other_data(const Runner& runner);
 
   // Readies the buffers and symbols as check() does, and returns where the buffers are.
   std::vector<Address> arrange(const Runner& runner, int round,
