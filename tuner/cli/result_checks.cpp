@@ -7,27 +7,17 @@
 
 #include "tuner/cli/console.hpp"
 #include "tuner/cli/result_rows.hpp"
+#include "tuner/session/coverage.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner::cli {
 namespace {
 
-std::string sizes_text(const Template& kt, const SizeRange::Sizes& sizes) {
-  std::vector<std::string> parts;
-  parts.reserve(kt.sizes.size());
-  for (std::size_t at = 0; at < kt.sizes.size(); ++at)
-    parts.push_back(fmt::format("{}={}", kt.sizes[at], sizes.at(at)));
-  return join(parts, " ");
-}
-
 std::string checked_sizes(const Template& kt, const Verdict& verdict) {
   if (!verdict.right_at_other_sizes) return "for the tuned size only";
   const std::string count = "at " + count_of(verdict.verified_at.size(), "other size");
   if (!verdict.range) return count;
-  std::vector<std::string> largest;
-  for (const SizeRange::Sizes& sizes : verdict.range->most)
-    largest.push_back(sizes_text(kt, sizes));
-  return fmt::format("{}, up to {}", count, join(largest, " and "));
+  return count + ", " + checked_sizes_text(kt, *verdict.range);
 }
 
 // "on 11 other kinds of data, with other values of alpha, in place"
@@ -68,11 +58,12 @@ std::string verified_rows(const Template& kt, const Verdict& verdict) {
   return row("verified", text);
 }
 
-Json verified_fields(const Template& /*kt*/, const Verdict& verdict) {
+Json verified_fields(const Template& kt, const Verdict& verdict) {
   const bool is_known = verdict.checks >= current_checks;
   return {{"max_error", is_known ? Json(verdict.worst_error) : Json()},
           {"max_error_ulps", verdict.worst_ulps},
           {"data_sets", verdict.data_sets},
+          {"range", verdict.right_at_other_sizes ? range_json(kt, verdict.range) : Json()},
           {"tuned_size_only", !verdict.right_at_other_sizes}};
 }
 

@@ -113,6 +113,7 @@ Json result_json(const Template& kt, const TuningResult& result) {
   json["best"] = result.verdict
                      ? best_json(kt, result.device, *result.verdict, result.problem, result.problem)
                      : Json();
+  json["refusal"] = result.refusal.empty() ? Json() : Json(result.refusal);
   json["profile"] = profile_json(result.profile);
   json["devices"] = contributions_json(result.contributions);
   Json& variants = json["variants"] = Json::array();

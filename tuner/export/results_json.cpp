@@ -2,6 +2,7 @@
 
 #include "tuner/export/candidates.hpp"
 #include "tuner/export/formats.hpp"
+#include "tuner/session/coverage.hpp"
 #include "tuner/session/records.hpp"
 
 namespace tuner {
@@ -39,18 +40,6 @@ Json launches_of(const Instance& instance, const Interface& interface, const Dev
 
 Json problem_of(const Template& kt, const Problem& problem) {
   return with_numbers(problem_json(kt, problem), kt.fixed, problem.fixed);
-}
-
-Json range_json(const Template& kt, const std::optional<SizeRange>& range) {
-  if (!range) return nullptr;
-  const auto by_name = [&](const SizeRange::Sizes& sizes) {
-    Json json = Json::object();
-    for (std::size_t at = 0; at < sizes.size(); ++at) json[kt.sizes.at(at)] = sizes[at];
-    return json;
-  };
-  Json most = Json::array();
-  for (const SizeRange::Sizes& sizes : range->most) most.push_back(by_name(sizes));
-  return {{"least", by_name(range->least)}, {"most", most}};
 }
 
 Json result_of(const Template& kt, const Shipment::Device& device, const Shipment::Answer& answer) {

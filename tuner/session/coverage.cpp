@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "tuner/support/text.hpp"
 
@@ -39,6 +40,19 @@ std::string checked_sizes_text(const Template& kt, const SizeRange& range) {
   corners.reserve(range.most.size());
   for (const SizeRange::Sizes& sizes : range.most) corners.push_back(corner_text(kt, sizes));
   return fmt::format("from {} to {}", corner_text(kt, range.least), join(corners, " or "));
+}
+
+nlohmann::ordered_json range_json(const Template& kt, const std::optional<SizeRange>& range) {
+  using Json = nlohmann::ordered_json;
+  if (!range) return nullptr;
+  const auto by_name = [&](const SizeRange::Sizes& sizes) {
+    Json json = Json::object();
+    for (std::size_t at = 0; at < sizes.size(); ++at) json[kt.sizes.at(at)] = sizes[at];
+    return json;
+  };
+  Json most = Json::array();
+  for (const SizeRange::Sizes& sizes : range->most) most.push_back(by_name(sizes));
+  return {{"least", by_name(range->least)}, {"most", most}};
 }
 
 std::string how_to_widen(const Template& kt, const Problem& problem) {

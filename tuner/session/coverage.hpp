@@ -2,6 +2,7 @@
 
 // Where a stored configuration may serve, and the words for where it may not.
 
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 
@@ -12,6 +13,8 @@ namespace tuner {
 
 // "from n=1 to n=4096"; "from m=1 n=1 to m=64 n=16 or m=16 n=64".
 std::string checked_sizes_text(const Template& kt, const SizeRange& range);
+// {"least": {"n": 1}, "most": [{"n": 4096}]}, or null.
+nlohmann::ordered_json range_json(const Template& kt, const std::optional<SizeRange>& range);
 
 // What to do so that the next verdict's range holds `problem`.
 std::string how_to_widen(const Template& kt, const Problem& problem);

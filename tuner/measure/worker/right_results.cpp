@@ -57,7 +57,7 @@ bool RightResults::has_room_for(std::size_t copies) const {
 
 Outcome RightResults::make(OracleReport& report) {
   Outcome outcome = oracle_.make_outputs();
-  step_ = {};
+  step_ = OracleStep{};
   report = set_rules();
   if (!outcome.ok()) return outcome;
   if (judging().is_thorough) {
@@ -94,7 +94,7 @@ Outcome RightResults::check_reads() {
     }
     ++index;
   }
-  step_ = {};
+  step_ = OracleStep{};
   return {};
 }
 
@@ -157,7 +157,7 @@ void RightResults::measure_spread() {
     }
   }
   bench_.device.wait();
-  step_ = {};
+  step_ = OracleStep{};
 }
 
 OracleReport RightResults::set_rules() {
@@ -243,7 +243,7 @@ std::vector<BlindSpot> RightResults::find_blind_spots() {
     if (buffers()[index].is_output())
       probe(index, BlindSpot::Kind::other_inputs, other.addresses[index]);
   }
-  step_ = {};
+  step_ = OracleStep{};
   return spots;
 }
 
