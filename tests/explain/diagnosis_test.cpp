@@ -63,7 +63,6 @@ TEST_CASE("the figures are the work over the time, beside each ceiling") {
   CHECK(*figures.compute->reachable == doctest::Approx(2e6 / 42));
   CHECK(*figures.intensity == doctest::Approx(20));
   CHECK(*figures.peak_fraction == doctest::Approx(500.0 / 1100));
-  CHECK(*story.diagnosis().most_gain == doctest::Approx(2));
   CHECK_FALSE(peak_gflop_per_s(typical_gpu(990), Precision::fp32));
 }
 
@@ -83,11 +82,12 @@ TEST_CASE("narrow accesses are blamed only if they slow a plain kernel about as 
   story.plain.narrow_us = 130;
   story.plain.grid_us = 95;
   CHECK(story.summary() == "memory: narrow_accesses");
+  CHECK(*story.diagnosis().most_gain == doctest::Approx(1.55));
   story.plain.narrow_us = 104;
-  CHECK(story.summary() == "memory: measure");
+  CHECK(story.summary() == "unknown: measure");
   story.plain.narrow_us = 130;
   story.time_us = 1000;
-  CHECK(story.summary() == "memory: measure");
+  CHECK(story.summary() == "unknown: measure");
 }
 
 TEST_CASE("overheads are told by an empty kernel on the same grid, and on one block") {
@@ -96,8 +96,10 @@ TEST_CASE("overheads are told by an empty kernel on the same grid, and on one bl
   CHECK(story.summary() == "blocks: blocks");
   CHECK(*story.diagnosis().limit_us == doctest::Approx(100));
   story.time_us = 1070;
-  CHECK(story.summary() == "blocks: blocks");
-  story.work = {};
+  CHECK(story.summary() == "unknown: measure");
+  story.plain.narrow_us = 1050;
+  CHECK(story.summary() == "blocks: blocks narrow_accesses");
+  story = {.time_us = 530, .work = {}, .plain = {2, 525}};
   CHECK(story.summary() == "blocks: blocks");
   CHECK(*story.diagnosis().limit_us == 2);
   const Story tiny{.time_us = 2.6, .work = {4e3, 4e3}, .plain = {2, 2, 2.4}};
@@ -110,17 +112,55 @@ TEST_CASE("the higher of the two floors is the bound") {
   CHECK(story.summary() == "compute:");
   CHECK(*story.diagnosis().limit_us == doctest::Approx(402));
   story.work.flops = 1e9;
-  CHECK(story.summary() == "memory: measure");
+  CHECK(story.summary() == "unknown: measure");
 }
 
 TEST_CASE("too little parallelism is that of the grid, or of the occupancy") {
   Story story{.time_us = 900};
   story.geometry.grid = {8, 1, 1};
   CHECK(story.summary() == "parallelism: grid");
+  CHECK_FALSE(story.diagnosis().most_gain);
   story.geometry = {{10'000, 1, 1}, {64, 1, 1}, 100'000};
+  CHECK(story.summary() == "unknown: measure");
+  story.counters = {.dram_read_bytes = 50e6, .dram_write_bytes = 50e6, .units = {{"fma", 0.6}}};
+  CHECK(story.summary() == "unknown: measure");
+  story.counters->units = {{"fma", 0.1}};
   CHECK(story.summary() == "parallelism: occupancy");
   story.time_us = 110;
   CHECK(story.summary() == "memory:");
+}
+
+TEST_CASE("a kernel far from every ceiling has no bound, and is promised no gain") {
+  for (const double time_us : {150.0, 400.0, 3260.0}) {
+    for (const double flops : {0.0, 1e9}) {
+      Story story{.time_us = time_us, .work = {50e6, 50e6, flops}};
+      story.plain.gflop_per_s = 50'000;
+      const Diagnosis found = story.diagnosis();
+      CHECK((!found.bound && !found.most_gain && !found.limit_us));
+      CHECK(found.reason.starts_with("unknown: moving its bytes accounts for only "));
+    }
+  }
+  CHECK(Story{.time_us = 135}.summary() == "memory:");
+}
+
+TEST_CASE("the busiest unit is the bound, if it is busy enough") {
+  Story story{.time_us = 3260};
+  const auto with = [&](std::vector<Counters::Unit> units) {
+    story.counters = {.dram_read_bytes = 50e6, .dram_write_bytes = 50e6, .units = std::move(units)};
+    return story.diagnosis();
+  };
+  CHECK(with({{"alu", 0.9}, {"l1", 0.75}}).bound == Bound::compute);
+  CHECK(with({{"alu", 0.75}, {"l1", 0.9}}).bound == Bound::cache);
+  CHECK_FALSE(story.diagnosis().most_gain);
+  CHECK_FALSE(with({{"fp64", 0.55}, {"of a later version", 0.9}}).bound);
+  CHECK(story.diagnosis().reason.ends_with("55% of the fp64 units"));
+}
+
+TEST_CASE("bytes that the counters do not see are no evidence of a bound by memory") {
+  Story story;
+  story.counters = {.dram_read_bytes = 1e6, .units = {{"sfu", 0.95}}};
+  CHECK(story.summary() == "compute:");
+  CHECK_FALSE(story.diagnosis().most_gain);
 }
 
 TEST_CASE("the counters tell waste from work") {
@@ -131,19 +171,19 @@ TEST_CASE("the counters tell waste from work") {
   CHECK(story.summary() == "memory: uncoalesced traffic");
   CHECK(*coalescing(strided) == 0.125);
   story.counters = {50e6, 50e6, dense, dense, 0, 650e6};
-  CHECK(story.summary() == "compute: measure");
+  CHECK(story.summary() == "compute:");
   story.counters = {50e6, 50e6, dense, dense, 300e6};
-  CHECK(story.summary() == "memory: local_memory");
+  CHECK(story.summary() == "unknown: local_memory");
 }
 
 TEST_CASE("spills are blamed unless the counters show that they are rare") {
   Story story{.time_us = 250};
   story.kernel.spill_bytes = 200;
-  CHECK(story.summary() == "memory: spills");
+  CHECK(story.summary() == "unknown: spills");
   story.counters = {.dram_read_bytes = 50e6, .dram_write_bytes = 50e6, .local_bytes = 1e4};
-  CHECK(story.summary() == "memory: measure");
+  CHECK(story.summary() == "unknown: measure");
   story.counters->local_bytes = 200e6;
-  CHECK(story.summary() == "memory: spills");
+  CHECK(story.summary() == "unknown: spills");
 }
 
 TEST_CASE("a figure above the ceiling is flagged with its likely cause, and gives no limit") {

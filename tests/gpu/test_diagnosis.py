@@ -57,9 +57,17 @@ class Diagnoses(harness.GpuCase):
         self.assertEqual((best["bound"], advice(best)), ("blocks", ["blocks"]))
         self.assertIsNone(best["memory"])
 
-    def test_a_strided_copy_is_far_below_the_limit_and_is_sent_to_the_counters(self):
+    def test_a_strided_copy_has_no_known_bound_and_is_sent_to_the_counters(self):
         best = self.best_of(NAIVE / "strided_copy.kt")
-        self.assertEqual((best["bound"], advice(best)), ("memory", ["measure"]))
+        self.assertEqual((best["bound"], advice(best)), (None, ["measure"]))
+
+    def test_undeclared_arithmetic_is_not_taken_for_slow_memory(self):
+        for name, bound in (("convolution.kt", "cache"), ("in_polygon.kt", "compute")):
+            best = self.best_of(NAIVE / name)
+            self.assertEqual((best["bound"], best["most_gain"], best["limit_us"]), (None,) * 3)
+            self.assertRegex(best["bound_reason"], "^unknown: ")
+            counted = self.counted(NAIVE / name)
+            self.assertEqual((counted["bound"], counted["most_gain"]), (bound, None))
 
     def test_the_counters_show_that_a_strided_copy_is_not_coalesced(self):
         best = self.counted(NAIVE / "strided_copy.kt")

@@ -25,11 +25,14 @@ Json accesses_json(const Counters::Accesses& accesses) {
 }
 
 Json counters_json(const Counters& counters) {
+  Json units = Json::object();
+  for (const auto& [name, load] : counters.units) units[name] = load;
   return {{"dram_read_bytes", counters.dram_read_bytes},
           {"dram_write_bytes", counters.dram_write_bytes},
           {"local_bytes", counters.local_bytes},
           {"loads", accesses_json(counters.loads)},
-          {"stores", accesses_json(counters.stores)}};
+          {"stores", accesses_json(counters.stores)},
+          {"unit_loads", units}};
 }
 
 Json finalists_json(const Template& kt, const Verdict& verdict) {
@@ -110,6 +113,7 @@ Json limit_fields(const Template& kt, const Verdict& verdict, const Evidence& ev
                                              {"grid_us", verdict.yardsticks->grid_us}}
                                       : Json()},
       {"bound", diagnosis.bound ? Json(name_of(*diagnosis.bound)) : Json()},
+      {"bound_reason", text_or_null(diagnosis.reason)},
       {"limit_us", or_null(diagnosis.limit_us)},
       {"most_gain", or_null(diagnosis.most_gain)},
       {"above_ceiling", text_or_null(diagnosis.above_ceiling)},

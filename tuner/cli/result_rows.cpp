@@ -75,7 +75,7 @@ std::string limit_rows(const Evidence& evidence, const Diagnosis& diagnosis) {
                                (figures.intensity ? "\n" + intensity_text(figures) : ""));
   }
   if (!diagnosis.above_ceiling.empty()) rows += row("too good", diagnosis.above_ceiling);
-  if (diagnosis.bound) rows += row("bound", diagnosis.reason);
+  if (!diagnosis.reason.empty()) rows += row("bound", diagnosis.reason);
   if (diagnosis.most_gain) rows += row("to gain", gain_text(diagnosis));
   return rows;
 }
@@ -99,7 +99,13 @@ std::string counter_rows(const Evidence& evidence, const Verdict& verdict) {
   std::vector<std::string> accesses;
   if (counters.loads.requests > 0) accesses.push_back(access_text("loads", counters.loads));
   if (counters.stores.requests > 0) accesses.push_back(access_text("stores", counters.stores));
-  return row("counters", accesses.empty() ? text : text + "\n" + join(accesses, "; "));
+  if (!accesses.empty()) text += "\n" + join(accesses, "; ");
+  std::vector<std::string> busy;
+  for (const auto& [name, load] : counters.units) {
+    if (load >= 0.1) busy.push_back(name + " " + percent_text(load));
+  }
+  if (!busy.empty()) text += "\nunits in use: " + join(busy, ", ");
+  return row("counters", text);
 }
 
 std::string energy_rows(const Template& kt, const Verdict& verdict) {

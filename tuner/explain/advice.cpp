@@ -139,12 +139,11 @@ class Adviser {
   }
 
   void on_the_unexplained() {
-    if (!advice_.empty() || !diagnosis_.most_gain || *diagnosis_.most_gain < 1.5) return;
+    if (!advice_.empty() || diagnosis_.bound) return;
     std::vector<std::string> steps;
-    if (!evidence_.counters) steps.emplace_back("--counters shows coalescing and real traffic");
+    if (!evidence_.counters) steps.emplace_back("--counters shows which units are busy");
     if (!evidence_.figures.compute) steps.emplace_back("a `flops` line lets its arithmetic count");
-    if (!steps.empty())
-      add("measure", "nothing measured explains the gap: " + join(steps, ", and "));
+    if (!steps.empty()) add("measure", "to find the bound: " + join(steps, ", and "));
   }
 
   const Evidence& evidence_;

@@ -18,6 +18,8 @@ constexpr double decisive_share = 0.8;
 constexpr double dominant_share = 0.7;
 // Short blocks also wait for their own accesses, which those of an empty kernel do not.
 constexpr double blocks_share = 0.4;
+// Below this load, a unit holds nothing up.
+constexpr double idle_load = 0.4;
 // A tuned kernel may beat a plain one by a little.
 constexpr double yardstick_margin = 1.15;
 
@@ -29,11 +31,13 @@ struct Floors {
   [[nodiscard]] double highest() const { return std::max(memory_us, compute_us); }
 };
 
-Floors floors_of(const Figures& figures) {
-  const auto time_of = [&](const std::optional<Rate>& rate) {
-    return rate && rate->reachable ? figures.time_us * rate->achieved / *rate->reachable : 0;
-  };
-  return {time_of(figures.memory), time_of(figures.compute)};
+// DRAM cannot hold up a kernel that leaves most of its declared bytes alone.
+Floors floors_of(const Evidence& evidence) {
+  const std::optional<Counters>& counters = evidence.counters;
+  const bool skips_bytes =
+      counters && !evidence.warm_l2 &&
+      counters->dram_read_bytes + counters->dram_write_bytes < evidence.figures.work.bytes() / 4;
+  return {skips_bytes ? 0 : evidence.memory_floor_us(), evidence.compute_floor_us()};
 }
 
 std::string memory_excess(const Evidence& evidence) {
@@ -72,21 +76,33 @@ std::string compute_excess(const Evidence& evidence) {
 struct Finding {
   Bound bound;
   std::string reason;
+  // Whether plain kernels account for the time, so that the rest of it is there to be gained.
+  bool shows_limit = true;
 };
 
 Finding roofline_finding(const Evidence& evidence, const Floors& floors) {
   const Figures& figures = evidence.figures;
   const bool by_memory = floors.memory_us >= floors.compute_us;
-  const std::string_view name = by_memory ? "memory" : "compute";
-  const double share = floors.highest() / figures.time_us;
-  std::string reason =
-      share >= 0.5 ? fmt::format("by {}: ", name) : fmt::format("by {}, but far below it: ", name);
-  reason += fmt::format("a plain kernel {} in {} ({} {})",
-                        by_memory ? "moves as many bytes" : "does as many flops",
-                        duration_text(floors.highest()),
-                        rate_text(*(by_memory ? figures.memory : figures.compute)->reachable),
-                        by_memory ? "GB/s" : "GFLOP/s");
-  return {by_memory ? Bound::memory : Bound::compute, reason};
+  const Bound bound = by_memory ? Bound::memory : Bound::compute;
+  return {bound, fmt::format("by {}: a plain kernel {} in {} ({} {})", name_of(bound),
+                             by_memory ? "moves as many bytes" : "does as many flops",
+                             duration_text(floors.highest()),
+                             rate_text(*(by_memory ? figures.memory : figures.compute)->reachable),
+                             by_memory ? "GB/s" : "GFLOP/s")};
+}
+
+// Whether a plain kernel with the same blocks and accesses is about as slow.
+bool is_slow_as_its_accesses(const Evidence& evidence) {
+  return evidence.yardsticks->narrow_us.value_or(0) >= dominant_share * evidence.figures.time_us;
+}
+
+std::optional<Finding> narrow_finding(const Evidence& evidence, const Floors& floors) {
+  if (floors.memory_us <= 0 || !is_slow_as_its_accesses(evidence)) return std::nullopt;
+  return Finding{
+      Bound::memory,
+      fmt::format("by memory: a plain kernel moves as many bytes in {} with accesses "
+                  "as narrow, and in {} at best",
+                  duration_text(*evidence.yardsticks->narrow_us), duration_text(floors.memory_us))};
 }
 
 std::optional<Finding> launch_finding(const Evidence& evidence) {
@@ -102,7 +118,8 @@ std::optional<Finding> launch_finding(const Evidence& evidence) {
 
 std::optional<Finding> blocks_finding(const Evidence& evidence, const Floors& floors) {
   const Yardsticks& plain = *evidence.yardsticks;
-  if (plain.grid_us < std::max(floors.highest(), blocks_share * evidence.figures.time_us))
+  const double share = is_slow_as_its_accesses(evidence) ? blocks_share : dominant_share;
+  if (plain.grid_us < std::max(floors.highest(), share * evidence.figures.time_us))
     return std::nullopt;
   double blocks = 0;
   for (const LaunchFacts& launch : evidence.launches) blocks += launch.blocks();
@@ -112,42 +129,76 @@ std::optional<Finding> blocks_finding(const Evidence& evidence, const Floors& fl
                   duration_text(plain.grid_us), count_of(std::llround(blocks), "block"))};
 }
 
-// Work that the template does not declare, or that the kernel wastes.
-std::optional<Finding> counted_finding(const Evidence& evidence) {
-  const double dram = evidence.dram_load().value_or(0);
-  const double issue = evidence.issue_load().value_or(0);
-  if (std::max(dram, issue) < dominant_share) return std::nullopt;
-  if (dram >= issue) {
-    return Finding{Bound::memory,
-                   fmt::format("by memory: what it really moves takes {} of the DRAM's bandwidth",
-                               percent_text(dram))};
+// What the counters show to be busiest.
+struct Busiest {
+  double load = 0;
+  Bound bound = Bound::memory;
+  std::string_view what;  // Follows "87% of".
+};
+
+Busiest busiest_of(const Evidence& evidence) {
+  struct Part {
+    std::string_view unit;
+    Bound bound;
+    std::string_view what;
+  };
+  static constexpr std::array<Part, 8> parts = {
+      {{"alu", Bound::compute, "the units for integers, logic and comparisons"},
+       {"fma", Bound::compute, "the multiply-add units"},
+       {"fp64", Bound::compute, "the fp64 units"},
+       {"sfu", Bound::compute, "the units for special functions and conversions"},
+       {"tensor", Bound::compute, "the tensor cores"},
+       {"l1", Bound::cache, "the throughput of L1 and shared memory"},
+       {"constant", Bound::cache, "the throughput of the constant cache"},
+       {"l2", Bound::cache, "the throughput of L2"}}};
+  const Busiest dram{evidence.dram_load().value_or(0), Bound::memory, "the DRAM's bandwidth"};
+  // All of DRAM's traffic passes through the caches, and keeps them busy too.
+  if (dram.load >= dominant_share) return dram;
+  std::vector<Busiest> all = {
+      dram, {evidence.issue_load().value_or(0), Bound::compute, "the SMs' issue slots"}};
+  for (const Counters::Unit& unit : evidence.counters->units) {
+    const auto* part = std::ranges::find(parts, unit.name, &Part::unit);
+    if (part != parts.end()) all.push_back({unit.load, part->bound, part->what});
   }
-  return Finding{Bound::compute,
-                 fmt::format("by compute: its instructions take {} of the SMs' issue slots",
-                             percent_text(issue))};
+  return std::ranges::max(all, {}, &Busiest::load);
 }
 
-// `share` is what the roofline explains of the run's time.
-std::optional<Finding> parallelism_finding(const Evidence& evidence, double share) {
+// The counters cannot tell work that the template does not declare from work that is wasted.
+std::optional<Finding> counted_finding(const Evidence& evidence, const Floors& floors) {
+  if (!evidence.counters) return std::nullopt;
+  const auto [load, bound, what] = busiest_of(evidence);
+  if (load < dominant_share) return std::nullopt;
+  return Finding{bound,
+                 fmt::format("by {}: the counters show {} of {} in use",
+                             bound == Bound::cache ? "on-chip bandwidth" : name_of(bound),
+                             percent_text(load), what),
+                 floors.highest() >= dominant_share * evidence.figures.time_us};
+}
+
+std::optional<Finding> parallelism_finding(const Evidence& evidence) {
   const LaunchFacts& launch = evidence.main_launch();
   const std::int64_t sms = evidence.device.sm_count;
   const auto finding = [](const std::string& why) {
-    return Finding{Bound::parallelism, "by too little parallelism: " + why};
+    return Finding{Bound::parallelism, "by too little parallelism: " + why, false};
   };
-  const bool runs_alone = std::ranges::all_of(evidence.launches, [&](const LaunchFacts& other) {
-    return other.geometry.stream == launch.geometry.stream;
+  const bool leaves_sms_idle = std::ranges::all_of(evidence.launches, [&](const LaunchFacts& each) {
+    return each.geometry.stream == launch.geometry.stream && each.blocks() <= 0.5 * sms;
   });
-  if (runs_alone && launch.blocks() <= 0.75 * sms) {
+  if (leaves_sms_idle) {
     return finding(fmt::format("the grid has {} for {} SMs",
                                count_of(std::llround(launch.blocks()), "block"), sms));
   }
-  if (share >= 0.5) return std::nullopt;
+  // A few warps can keep an SM busy, so they are to blame only if it is seen to wait.
+  if (!evidence.counters || evidence.counters->units.empty() ||
+      busiest_of(evidence).load >= idle_load)
+    return std::nullopt;
   if (evidence.grid_fill() <= 0.25 && evidence.grid_fill() < launch.occupancy.fraction) {
-    return finding(fmt::format("the grid has {} of the threads that the device holds",
-                               percent_text(evidence.grid_fill())));
+    return finding(
+        fmt::format("no unit is busy, and the grid has {} of the threads that the device holds",
+                    percent_text(evidence.grid_fill())));
   }
   if (launch.occupancy.fraction <= 0.125 && launch.compiled.spill_bytes == 0) {
-    return finding(fmt::format("its {} leave room for only {} occupancy",
+    return finding(fmt::format("no unit is busy, and its {} leave room for only {} occupancy",
                                launch.occupancy.limited_by == "shared memory"
                                    ? "needs of shared memory"
                                    : launch.occupancy.limited_by,
@@ -161,16 +212,30 @@ std::optional<Finding> find_bound(const Evidence& evidence, const Floors& floors
   // The floors include a launch, so a tiny problem is near them whatever it does.
   if (auto tiny = launch_finding(evidence)) return tiny;
   if (share >= decisive_share) return roofline_finding(evidence, floors);
-  if (auto counted = counted_finding(evidence)) return counted;
+  if (auto counted = counted_finding(evidence, floors)) return counted;
   if (auto crowded = blocks_finding(evidence, floors)) return crowded;
-  if (auto starved = parallelism_finding(evidence, share)) return starved;
-  return share > 0 ? std::optional(roofline_finding(evidence, floors)) : std::nullopt;
+  if (share >= dominant_share) return roofline_finding(evidence, floors);
+  if (auto narrow = narrow_finding(evidence, floors)) return narrow;
+  return parallelism_finding(evidence);
+}
+
+// What was measured, and fell short of explaining the time.
+std::string unknown_reason(const Evidence& evidence, const Floors& floors) {
+  if (evidence.counters) {
+    const Busiest busiest = busiest_of(evidence);
+    return fmt::format("unknown: the most that the counters show in use is {} of {}",
+                       percent_text(busiest.load), busiest.what);
+  }
+  if (floors.highest() <= 0) return "unknown: nothing measured accounts for its time";
+  return fmt::format("unknown: {} accounts for only {} of its time",
+                     floors.memory_us >= floors.compute_us ? "moving its bytes" : "doing its flops",
+                     percent_text(floors.highest() / evidence.figures.time_us));
 }
 
 }  // namespace
 
 std::string_view name_of(Bound bound) {
-  constexpr std::array names = {"memory", "compute", "launch", "blocks", "parallelism"};
+  constexpr std::array names = {"memory", "cache", "compute", "launch", "blocks", "parallelism"};
   return names.at(static_cast<std::size_t>(bound));
 }
 
@@ -183,19 +248,15 @@ Diagnosis diagnose(const Evidence& evidence) {
 
   // A yardstick for overstated work says nothing, but a warm one had the caches too.
   const double time_us = evidence.figures.time_us;
-  Floors floors = floors_of(evidence.figures);
+  Floors floors = floors_of(evidence);
   const bool overstated =
       !of_compute.empty() ||
       (!of_memory.empty() && (!evidence.warm_l2 || floors.memory_us > time_us * yardstick_margin));
   if (overstated) floors = {};
-  auto finding = find_bound(evidence, floors);
-  if (overstated && finding && finding->bound == Bound::parallelism) finding.reset();
-  if (finding) {
-    diagnosis.bound = finding->bound;
-    diagnosis.reason = std::move(finding->reason);
-  }
-  const bool only_overhead = diagnosis.bound == Bound::launch || diagnosis.bound == Bound::blocks;
-  if (floors.highest() > 0 || (only_overhead && !overstated)) {
+  const auto finding = find_bound(evidence, floors);
+  diagnosis.reason = finding ? finding->reason : unknown_reason(evidence, floors);
+  if (finding) diagnosis.bound = finding->bound;
+  if (finding && finding->shows_limit && !overstated) {
     diagnosis.limit_us =
         std::max(floors.highest(), evidence.yardsticks->launch_us / evidence.launches.size());
     diagnosis.most_gain = std::max(time_us / *diagnosis.limit_us, 1.0);

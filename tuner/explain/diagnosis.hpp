@@ -10,7 +10,7 @@
 
 namespace tuner {
 
-enum class Bound { memory, compute, launch, blocks, parallelism };
+enum class Bound { memory, cache, compute, launch, blocks, parallelism };
 std::string_view name_of(Bound bound);
 
 struct Advice {
@@ -20,10 +20,12 @@ struct Advice {
 
 // How far a verdict is from what the device can do, and why.
 struct Diagnosis {
-  std::optional<Bound> bound;  // Empty without yardsticks, as on the cpu device.
-  std::string reason;          // "by memory: …"
+  std::optional<Bound> bound;  // Empty unless a measurement shows it.
+  // "by memory: …" or "unknown: …". Empty without yardsticks, as on the cpu device.
+  std::string reason;
   // The time of the slowest yardstick that no kernel for this work can avoid, and the verdict's
-  // time over it, which is at least 1. Empty if the work is not known, or is overstated.
+  // time over it, which is at least 1. Empty unless plain kernels account for most of the time: the
+  // rest could be work that the template does not declare.
   std::optional<double> limit_us;
   std::optional<double> most_gain;
   std::string above_ceiling;  // The figure that is, and the likely cause; or nothing.

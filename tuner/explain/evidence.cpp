@@ -5,6 +5,13 @@
 #include "tuner/session/work.hpp"
 
 namespace tuner {
+namespace {
+
+double plain_time_us(const Figures& figures, const std::optional<Rate>& rate) {
+  return rate && rate->reachable ? figures.time_us * rate->achieved / *rate->reachable : 0;
+}
+
+}  // namespace
 
 const LaunchFacts& Evidence::main_launch() const {
   return *std::ranges::max_element(launches, {}, &LaunchFacts::threads);
@@ -33,6 +40,10 @@ std::optional<double> Evidence::issue_load() const {
   const double cycles = figures.time_us * device.clock_khz / 1000;
   return counters->instructions / (cycles * device.sm_count * schedulers_per_sm);
 }
+
+double Evidence::memory_floor_us() const { return plain_time_us(figures, figures.memory); }
+
+double Evidence::compute_floor_us() const { return plain_time_us(figures, figures.compute); }
 
 Evidence evidence_of(const Template& kt, const Problem& tuned, const Verdict& verdict,
                      const DeviceInfo& device) {

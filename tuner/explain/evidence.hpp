@@ -24,6 +24,9 @@ struct Evidence {
   // From the counters, each as a share of what the device can do in the run's time.
   [[nodiscard]] std::optional<double> dram_load() const;
   [[nodiscard]] std::optional<double> issue_load() const;
+  // The yardsticks' times for the declared work; 0 where there is none.
+  [[nodiscard]] double memory_floor_us() const;
+  [[nodiscard]] double compute_floor_us() const;
 };
 
 Evidence evidence_of(const Template& kt, const Problem& tuned, const Verdict& verdict,

@@ -27,8 +27,9 @@ TUNER_WIRE_FIELDS(Ceilings, read_gb_per_s, write_gb_per_s, copy_gb_per_s, l2_gb_
                   launch_us, block_ns, toolchain, warning)
 TUNER_WIRE_FIELDS(Energy, joules, watts, noise)
 TUNER_WIRE_FIELDS(Counters::Accesses, requests, sectors, bytes)
+TUNER_WIRE_FIELDS(Counters::Unit, name, load)
 TUNER_WIRE_FIELDS(Counters, dram_read_bytes, dram_write_bytes, loads, stores, local_bytes,
-                  instructions)
+                  instructions, units)
 TUNER_WIRE_FIELDS(Reply, refusal, hint, outcome, fault, worker_ends, device, records, warnings,
                   time_us, worst_ulps, l2_method, seconds_checking, seconds_timing, yardsticks,
                   ceilings, energy, counters)

@@ -5,6 +5,7 @@
 #include <array>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "tuner/language/template.hpp"
 
@@ -42,6 +43,12 @@ struct Counters {
     double sectors = 0;           // Of 32 bytes, that the requests touched.
     std::optional<double> bytes;  // That the threads asked for; not every GPU tells.
   };
+  // A part of the chip that can hold a kernel up: "alu", "fma", "fp64", "sfu", "tensor", "l1",
+  // "constant" or "l2". The names are stored.
+  struct Unit {
+    std::string name;
+    double load = 0;  // Its work, as a share of the most that it could have done meanwhile.
+  };
   static constexpr double sector_bytes = 32;
 
   double dram_read_bytes = 0;
@@ -50,6 +57,7 @@ struct Counters {
   Accesses stores;
   double local_bytes = 0;   // Spills, and arrays that are not in registers.
   double instructions = 0;  // One for each warp.
+  std::vector<Unit> units;  // Those that this GPU has counters for.
 };
 
 struct Energy {

@@ -29,8 +29,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Interface, kernels, symbols, buffers, values,
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Yardsticks, launch_us, grid_us, memory_us, narrow_us, gb_per_s,
                                    gflop_per_s)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counters::Accesses, requests, sectors, bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counters, dram_read_bytes, dram_write_bytes, loads, stores,
-                                   local_bytes, instructions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counters::Unit, name, load)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Counters, dram_read_bytes, dram_write_bytes, loads,
+                                                stores, local_bytes, instructions, units)
 NLOHMANN_JSON_SERIALIZE_ENUM(ParamEffect::Edge, {{ParamEffect::Edge::none, nullptr},
                                                  {ParamEffect::Edge::lowest, "lowest"},
                                                  {ParamEffect::Edge::highest, "highest"}})

@@ -27,6 +27,51 @@ std::vector<std::string> hardware_metrics(Profiler& profiler) {
   return metrics;
 }
 
+struct UnitCounter {
+  std::string unit;
+  std::string counter;
+};
+
+// A unit may have several limits. Not every GPU has every counter.
+std::vector<UnitCounter> unit_counters(Profiler& profiler) {
+  std::vector<UnitCounter> counters = {{"alu", "sm__pipe_alu_cycles_active"},
+                                       {"fma", "sm__pipe_fma_cycles_active"},
+                                       {"fma", "sm__pipe_fmaheavy_cycles_active"},
+                                       {"fp64", "sm__pipe_fp64_cycles_active"},
+                                       {"sfu", "sm__inst_executed_pipe_xu"},
+                                       {"tensor", "sm__pipe_tensor_cycles_active"},
+                                       {"l1", "sm__inst_executed_pipe_lsu"},
+                                       {"l1", "l1tex__data_pipe_lsu_wavefronts"},
+                                       {"l1", "l1tex__lsu_writeback_active"},
+                                       {"constant", "idc__request_cycles_active"},
+                                       {"l2", "lts__t_sectors"},
+                                       {"l2", "lts__t_tag_requests"}};
+  std::erase_if(counters,
+                [&](const UnitCounter& each) { return !profiler.knows(each.counter + ".sum"); });
+  return counters;
+}
+
+// Percentages do not add up over the kernels of a run. A count and its peak do.
+template <class Count>
+std::vector<Counters::Unit> unit_loads(Profiler& profiler, const Count& count) {
+  const std::vector<UnitCounter> counters = unit_counters(profiler);
+  std::vector<std::string> metrics;
+  for (const UnitCounter& each : counters) {
+    metrics.push_back(each.counter + ".sum");
+    metrics.push_back(each.counter + ".sum.peak_sustained_elapsed");
+  }
+  const std::vector<double> values = count(metrics, counted_batch_us);
+  std::vector<Counters::Unit> units;
+  for (std::size_t at = 0; at < counters.size(); ++at) {
+    const double peak = values[2 * at + 1];
+    if (peak <= 0) continue;
+    if (units.empty() || units.back().name != counters[at].unit)
+      units.push_back({counters[at].unit});
+    units.back().load = std::max(units.back().load, values[2 * at] / peak);
+  }
+  return units;
+}
+
 }  // namespace
 
 Counters read_counters(const Bench& bench, Timer& timer, const Runner& runner, double expected_us) {
@@ -64,6 +109,7 @@ Counters read_counters(const Bench& bench, Timer& timer, const Runner& runner, d
                     .local_bytes = (values[5] + values[8]) * Counters::sector_bytes,
                     .instructions = values[2]};
   try {
+    counters.units = unit_loads(*profiler, count);
     // The hardware does not count these: CUPTI instruments the code for them.
     const std::vector<double> asked = count({"smsp__sass_data_bytes_mem_global_op_ld.sum",
                                              "smsp__sass_data_bytes_mem_global_op_st.sum"},

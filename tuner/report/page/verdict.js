@@ -60,7 +60,8 @@ function rooflinePlot(study) {
   plot.dots(study.timed.map((row) => [intensity, rateOf(row)]));
   markChoices(plot, study, (row) => [intensity, rateOf(row)]);
   return [
-    note("Under the slope, memory is the limit; under the flat part, arithmetic. " +
+    note("Near the slope, memory is the limit; near the flat part, arithmetic. " +
+      "Far below the roof, this plot does not show what is. " +
       "The filled circle is the winner, and the open one is the default."),
     plot.node,
   ];
