@@ -91,6 +91,31 @@ TEST_CASE("a mistake is reported at its line and column") {
   check("a,time_ms\n" + std::string(2000, ','), "s.csv:2:1025: error: a row may have at most");
 }
 
+TEST_CASE("a summary row is refused by its label") {
+  const auto check = [](const std::string& text, const std::string& place, const char* label) {
+    CHECK(read(text) ==
+          fmt::format("s.csv:{}: error: '{}' marks a summary row, not a configuration", place,
+                      label));
+  };
+  check("n,time_ms\n1,3\n2,2\nMin,1\nMax,3\n", "4:1", "Min");
+  check("n,time_ms\nGrand total:,9\n1,3\n2,2\n", "2:1", "Grand total:");
+  check("n;time_ms\n1;0,3\n2;0,2\nMittelwert;0,25\n", "4:1", "Mittelwert");
+  check("n,time_ms\n1,3\n2,2\nbest,2\nn,time_ms\n3,4\nbest,4\n", "4:1", "best");
+  check("map,time_ms\ntile,3\nrow,2\nAverage,2.5\n", "4:1", "Average");
+  check(",n,time_ms\n0,1,3\n1,2,2\nmean,1.5,2.5\n", "4:1", "mean");
+  check("a,b,time_ms\n1,1,3\n,AVG,3\n", "3:2", "AVG");
+  check("a,b,time_ms\n1,1,3\nSum,3\n", "3:1", "Sum");
+}
+
+TEST_CASE("a value that could be a summary's label stays a value") {
+  for (const char* text : {"op,time_ms\nsum,2\nmin,2\nmax,2\n", "n,time_ms\n1,3\n2,2\nauto,2\n",
+                           "n,m,time_ms\n1,1,3\n1,2,4\nmax,1,2\nmax,2,1\n",
+                           "op,time_ms\nadd,3\nmul,2\nmax,2.7\n", "n,time_ms\n1,3\n# Min,3\n"}) {
+    CAPTURE(text);
+    CHECK(read(text).ends_with('|'));
+  }
+}
+
 TEST_CASE("a damaged file is either read or refused with a position") {
   tuner::search::Random random(1);
   const std::string_view alphabet = "\",;\t\r\n .#1e-\xff";

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <set>
 #include <span>
 
 #include "tuner/formats/csv.hpp"
+#include "tuner/formats/summary_rows.hpp"
 #include "tuner/formats/text.hpp"
 #include "tuner/support/text.hpp"
 
@@ -79,15 +81,20 @@ class Parser {
     names.reserve(param_columns_.size());
     for (const std::size_t column : param_columns_) names.push_back(param_name_in(header_[column]));
     Recording recording(names);
+    SummaryRows summaries;
     for (std::vector<Cell> cells; reader_.read_row(cells);) {
       if (!holds_data(cells)) continue;
+      check_partial_summary(cells);
       fit_to_header(cells);
       check_problem(cells);
       std::vector<Value> values;
       values.reserve(param_columns_.size());
       for (const std::size_t column : param_columns_) values.push_back(value_in(cells, column));
-      recording.add_row(std::move(values), time_in(cells[time_column_]));
+      const std::optional<double> time_ms = time_in(cells[time_column_]);
+      recording.add_row(std::move(values), time_ms);
+      summaries.add(label_cells(cells), time_ms);
     }
+    if (const auto label = summaries.find()) fail_summary(*label);
     if (recording.rows().empty()) fail(header_.front(), "there are no rows below the header", {});
     return recording;
   }
@@ -145,6 +152,32 @@ class Parser {
                                &Cell::text);
   }
 
+  // Those of the params, and of a data frame's index.
+  [[nodiscard]] std::vector<const Cell*> label_cells(const std::vector<Cell>& cells) const {
+    std::vector<const Cell*> labels;
+    for (std::size_t column = 0; column <= param_columns_.back(); ++column) {
+      if (column != time_column_) labels.push_back(&cells[column]);
+    }
+    return labels;
+  }
+
+  // A summary seldom fills all columns: it has a label and one figure.
+  void check_partial_summary(const std::vector<Cell>& cells) const {
+    const auto is_filled = [&](std::size_t column) {
+      return column < cells.size() && !cells[column].text.empty();
+    };
+    const bool has_all_cells = cells.size() >= header_.size() || reader_.delimiter() == '\t';
+    if (has_all_cells && std::ranges::all_of(param_columns_, is_filled)) return;
+    const auto label = std::ranges::find_if(cells, is_summary_label, &Cell::text);
+    const auto filled = std::ranges::count_if(cells, std::not_fn(&std::string::empty), &Cell::text);
+    if (label != cells.end() && filled <= 2) fail_summary(*label);
+  }
+
+  [[noreturn]] void fail_summary(const Cell& label) const {
+    fail(label, fmt::format("{} marks a summary row, not a configuration", quotation(label)),
+         "delete the row, or start it with #; if that is a param's value, rename it");
+  }
+
   void fit_to_header(std::vector<Cell>& cells) const {
     while (cells.size() > header_.size() && cells.back().text.empty()) cells.pop_back();
     // Editors strip the tab before an empty time.
@@ -174,7 +207,7 @@ class Parser {
     const Cell& cell = cells[column];
     if (cell.text.empty()) {
       fail(cell, fmt::format("{} has no value", quotation(header_[column])),
-           "only the time may be empty");
+           "only the time may be empty; if this row sums up the others, delete it");
     }
     if (decimal_comma_) {
       const std::string number = with_decimal_point(cell.text);
