@@ -1,10 +1,12 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "tests/language/templates.hpp"
 #include "tuner/language/key.hpp"
 #include "tuner/support/files.hpp"
+#include "tuner/support/text.hpp"
 
 using namespace tuner;
 using namespace tuner::testing;
@@ -26,7 +28,31 @@ struct Project {
     return error_of([&] { static_cast<void>(parse(brief)); });
   }
 
+  // Whether the key tells one text of the header from another.
+  [[nodiscard]] bool key_follows(std::string_view brief, const std::string& header) const {
+    write(header, "int a;");
+    const std::string before = source_key(parse(brief));
+    write(header, "int b;");
+    return source_key(parse(brief)) != before;
+  }
+
+  [[nodiscard]] std::string path(const std::string& name) const { return folder.path() / name; }
+
   TemporaryFolder folder;
+};
+
+class Variable {
+ public:
+  Variable(const char* name, const std::string& value) : name_(name), before_(environment(name)) {
+    ::setenv(name, value.c_str(), 1);
+  }
+  ~Variable() { before_.empty() ? ::unsetenv(name_) : ::setenv(name_, before_.c_str(), 1); }
+  Variable(const Variable&) = delete;
+  Variable& operator=(const Variable&) = delete;
+
+ private:
+  const char* name_;
+  std::string before_;
 };
 
 }  // namespace
@@ -105,4 +131,53 @@ TEST_CASE_FIXTURE(Project, "the key follows the contents of headers and data, no
   CHECK(key("moved/b", "int f( );  // Why.", "1") == original);
   CHECK(key("a", "int g();", "1") != original);
   CHECK(key("a", "int f();", "2") != original);
+}
+
+TEST_CASE_FIXTURE(Project, "a header in a folder that the environment names is in the key") {
+  const std::string inc = path("inc");
+  for (const auto& [name, value] : std::vector<std::pair<const char*, std::string>>{
+           {"CPATH", "/nowhere::" + inc},
+           {"CPLUS_INCLUDE_PATH", inc},
+           {"CXX", "g++ -O1 -isystem " + inc},
+           {"NVCC_APPEND_FLAGS", "--include-path=/nowhere," + inc},
+           {"NVCC_PREPEND_FLAGS", "-Xcompiler \"-Wall -I" + inc + "\""},
+           {"NVRTC_APPEND_FLAGS", "-I" + inc}}) {
+    const Variable variable(name, value);
+    INFO(value);
+    CHECK(key_follows("#include <device_gain.h>", "inc/device_gain.h"));
+  }
+}
+
+TEST_CASE_FIXTURE(Project, "the key follows every route to an outside header") {
+  const Variable variable("CPATH", path("inc") + ":" + path("later"));
+  write("inc/lib/top.h", "#include \"beside.h\"\n#include_next <lib/top.h>\n#include CONFIG");
+  write("inc/lib/pasted.h", "#define NAME(x) <lib/x.h>\n#include NAME(part)");
+  write("my kernels/twice.h", "#include H");
+  write("my kernels/a.h", "");
+  CHECK(key_follows("#include <lib/top.h>", "inc/lib/beside.h"));
+  CHECK(key_follows("#include <lib/top.h>", "later/lib/top.h"));
+  CHECK(key_follows("#define B <b.h>\n#define CONFIG B\n#include <lib/top.h>", "inc/b.h"));
+  CHECK(key_follows("% options -DCONFIG=<c.h>\n#include <lib/top.h>", "inc/c.h"));
+  CHECK(key_follows("#include <lib/pasted.h>", "inc/lib/part.h"));
+  CHECK(key_follows("#define H <d.h>\n#if __has_include(H)\n#endif", "inc/d.h"));
+  CHECK(key_follows("% options -Xcompiler -include,e.h", "inc/e.h"));
+  CHECK(key_follows("#define H \"a.h\"\n#include \"twice.h\"\n#undef H\n#define H \"" +
+                        path("f.h") + "\"\n#include \"twice.h\"",
+                    "f.h"));
+  CHECK_FALSE(key_follows("#include <lib/top.h>", "inc/unused.h"));
+}
+
+TEST_CASE_FIXTURE(Project, "the environment changes the key only by the headers that it supplies") {
+  constexpr std::string_view plain = "#include <cuda_fp16.h>\n#include <math.h>\n#include <gone.h>";
+  const std::string plain_key = source_key(parse(plain));
+  for (const char* name : {"cuda_runtime.h", "cuda_fp16.h", "math.h", "gain.h"})
+    write(std::string("inc/") + name, "int a;");
+  write("moved/gain.h", "int  a; // Why.");
+  std::optional<Variable> variable(std::in_place, "CPATH", path("inc"));
+  CHECK(source_key(parse(plain)) == plain_key);
+  const Template kt = parse("#include <gain.h>");
+  variable.emplace("CPATH", path("moved"));
+  CHECK(source_key(parse("#include <gain.h>")) == source_key(kt));
+  variable.reset();
+  CHECK(source_key(parse("#include <gain.h>")) != source_key(kt));
 }

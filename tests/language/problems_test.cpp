@@ -22,6 +22,34 @@ constexpr std::string_view paired = "% size (r, c) = (1, 2), (3, 2), (5, 6)\n% s
 
 }  // namespace
 
+TEST_CASE("a number with thousands separators is not taken for a list") {
+  check_mistakes({
+      {"% size n = @1,000,000", "write 1000000;"},
+      {"% size n = 7, @2,500,000", "'2,500,000' has thousands separators"},
+      {"% size n = @16,777,216", "write 16777216;"},
+      {"% size n = 1\n% verify n = 3, @65,536, 100", "write 65536;"},
+      {"% param P = @1,024", "write 1024;"},
+      {"% size n = @1 500", "write 1500;"},
+      {"% size n = @1_000", "write 1000"},
+      {"% size n = @1.000.000", "write 1000000"},
+      {"% in float x[4] = random(@1,000)", "thousands separators"},
+  });
+  const auto sizes = [](const char* argument) {
+    return problems_of("% size n = 1", {.sizes = {argument}});
+  };
+  for (const char* argument : {"n=1,000,000", "n=10, 000", "n=4,096", "n=262,144", "n=1 000",
+                               "n=3,145,728", "n=999,999", "n=1,234,567"})
+    CHECK(holds(error_of([&] { sizes(argument); }), "has thousands separators"));
+  CHECK(sizes("n=64,128,256") == "n=64;n=128;n=256;");
+  CHECK(sizes("n=1,127,333") == "n=1;n=127;n=333;");
+  CHECK(sizes("n=64,512") == "n=64;n=512;");
+  CHECK(sizes("n=1, 234, 567") == "n=1;n=234;n=567;");
+  CHECK(sizes("n=32, 768") == "n=32;n=768;");
+  CHECK(sizes("n=1,32,768") == "n=1;n=32;n=768;");
+  CHECK(sizes("n=0,1,1000,1'000'000") == "n=0;n=1;n=1000;n=1000000;");
+  CHECK(problems_of("% size (r, c) = (32,768)") == "r=32 c=768;");
+}
+
 TEST_CASE("lines multiply, tuples pair, and no problem comes twice") {
   CHECK(problems_of("") == ";");
   CHECK(problems_of("% size a = 1, 2, 1\n% size b = 3, 4") == "a=1 b=3;a=1 b=4;a=2 b=3;a=2 b=4;");

@@ -152,6 +152,58 @@ TEST_CASE("default guards and sound tests of a param are allowed") {
   });
 }
 
+TEST_CASE("a param of which the source asks only whether it is defined is an error") {
+  check_mistakes({
+      {"% param P = 0, 1\n#ifdef @P\nint a;\n#endif", "`#if P`"},
+      {"% param P = 0, 1\n#ifndef @P\nint a;\n#endif", "only asks whether param 'P' is defined"},
+      {"% param P = true, false\n#if X\n#elif !defined(@P)\n#endif", "`#if P`"},
+      {"% param P = a, b\n#if X && defined @P\n#endif", "`#if P_IS_a`"},
+      {"% param P = 0, 1\n#define HAS defined(@P)\n#if HAS\n#endif", "only asks"},
+      {"% param P = 0, 1\n% require P < 2\n#include <cmath>\n#ifdef @P\n#endif", "only asks"},
+      {"% param P = 0, 1\n#ifndef P\n#define P 0\n#endif\n#ifdef @P\n#endif", "only asks"},
+  });
+  check_accepted({
+      "% param P = 0, 1\n#ifdef P\nint a = P;\n#endif",
+      "% param P = 0, 1\n#if defined(P) && P\n#endif",
+      "% param P = 1, 2\n#ifndef P\n#error P is missing\n#endif",
+      "% param P = 1, 2\n#ifdef P\n#endif\n% launch k<<<P, 1>>>()",
+      "% param P = 1, 2\n#ifdef P\n#endif\n% launch k<P><<<1, 1>>>()",
+      "% param P = 32, 64\n% options --maxrregcount={P}\n#ifdef P\n#endif",
+      "% param P = 1, 2\n% options -DQ=P\n#ifdef P\nint a = Q;\n#endif",
+      "% param P = 1, 2\n#ifdef P\n#include <library.h>\n#endif",
+      "% param P = 1\n#ifdef P\n#endif",
+      "% param P = 1, 2\n% let B = 32 * P\n#ifdef P\n#endif\n% launch k<<<1, B>>>()",
+      "% fixed F = 1\n#ifdef F\n#endif",
+  });
+}
+
+TEST_CASE("a directive that the line above it swallows is an error") {
+  check_mistakes({
+      {"% size n = 1 @// C:\\data\\\n% size m = 1", "swallows the directive on line 2"},
+      {"int a;\n@// one \\ \n two \\\n  # pragma tuner size n = 1", "directive on line 4"},
+      {"% param P = 1 @// small \\\n  , 2", "swallows all of line 2"},
+      {"% param P = 1 \\\n  , 2 @// small \\\n  , 3", "swallows all of line 3"},
+      {"@/* note\n% size n = 1\nint a; /* other */", "not closed before the next /*"},
+      {"#define A 1 \\\n@#pragma tuner size n = 1", "line 1 swallows this directive"},
+      {"int a; /* b\n*/ @#pragma tuner size n = 1", "line 1 swallows this directive"},
+      {"int a; @#pragma tuner size n = 1", "must start its line"},
+      {"% launch k<<<1, 1>>>() @// \\\n% size n = 1", "swallows"},
+  });
+  check_accepted({
+      "/*\n% size n = 1\n*/",
+      "// #pragma tuner param P = 1, \\\n  2\n// #define A \\\n  1",
+      "% size n = 1 // C:\\\n\n% size m = 1",
+      "% param P = 1, /* small */ \\\n  2",
+      "const char* text = R\"(// \\\n% size n = 1)\";",
+  });
+}
+
+TEST_CASE("a stored template opens in spite of what is now refused") {
+  const Template kt = parse_stored({{"t.kt", spell_out("% size n = 1,000 // \\\n% size m = 1\n"
+                                                       "% param P = 0, 1\n#ifdef P\n#endif")}});
+  CHECK(kt.sizes == std::vector<std::string>{"n"});
+}
+
 TEST_CASE("kernels are listed with their parameters' names") {
   const Template kt = parse_brief(R"(
 #define BOUNDS(n) __launch_bounds__(n)

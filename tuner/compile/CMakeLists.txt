@@ -1,6 +1,6 @@
 tuner_library(tuner_compile
   SOURCES compile_pool.cpp compile_protocol.cpp compile_times.cpp compile_worker.cpp
-          implied_includes.cpp probed_type.cpp variant_program.cpp
+          implied_includes.cpp installed_headers.cpp probed_type.cpp variant_program.cpp
           variant_queue.cpp nvrtc/cubin.cpp nvrtc/nvrtc_compiler.cpp nvrtc/nvrtc_log.cpp
           nvrtc/standard_headers.cpp nvrtc/toolkit.cpp
           without_host_code.cpp nvcc/nvcc.cpp nvcc/nvcc_compiler.cpp nvcc/nvcc_input.cpp

@@ -10,6 +10,10 @@ tuner_library(tuner_language
     # The C++ and its headers
     branches.cpp code.cpp declarations.cpp file_store.cpp kernels.cpp params_in_code.cpp
     relocatable.cpp source_line.cpp sources.cpp traps.cpp
+    # Headers that are left to the compiler
+    header_names.cpp include_paths.cpp outside_headers.cpp
+    # Slips that would change a template's meaning in silence
+    separators.cpp swallowed.cpp
     # Host code beside the kernels
     host_code.cpp top_level.cpp
     # Using a template

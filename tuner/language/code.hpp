@@ -23,6 +23,8 @@ void check_traps(const Sources& sources, const Names& names, Template& kt);
 
 // Sets Macro::reaches_code, then Code::system_include_below_macro.
 void find_params_in_code(const Sources& sources, const Names& names, Template& kt);
+// Fails on a param that #ifdef or `defined` tests, and whose several values nothing reads.
+void reject_params_without_values(const Sources& sources, const Names& names);
 // The params that neither the user's code nor a launch reads, so that their values change nothing.
 std::vector<const Macro*> unread_params(const Template& kt);
 

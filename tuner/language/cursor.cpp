@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tuner/language/limits.hpp"
+#include "tuner/language/separators.hpp"
 #include "tuner/language/wording.hpp"
 
 namespace tuner {
@@ -106,6 +107,7 @@ void check_brackets(const LexedFile& file, Tokens tokens) {
 Cursor argument_cursor(const LexedFile& argument) {
   reject_lookalikes(argument, argument.tokens());
   check_brackets(argument, argument.tokens());
+  reject_separators(argument, argument.tokens());
   return {argument, argument.tokens()};
 }
 

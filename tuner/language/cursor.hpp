@@ -46,7 +46,7 @@ void reject_lookalikes(const LexedFile& file, Tokens tokens);
 // Fails on brackets that do not pair up or nest too deeply, and on open quotes.
 void check_brackets(const LexedFile& file, Tokens tokens);
 
-// Over all of a command-line argument, once it has passed both checks.
+// Over all of a command-line argument, once it has passed both checks and reject_separators().
 Cursor argument_cursor(const LexedFile& argument);
 
 }  // namespace tuner

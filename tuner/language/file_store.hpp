@@ -16,6 +16,7 @@ class FileStore {
   FileStore() = default;
   explicit FileStore(const std::vector<SourceFile>& stored) : stored_(&stored) {}
 
+  [[nodiscard]] bool is_disk() const { return stored_ == nullptr; }
   [[nodiscard]] bool has(const std::filesystem::path& path) const;
   // Whether `folder` holds CUDA's own headers, which the compilers find by themselves.
   [[nodiscard]] bool is_toolkit(const std::filesystem::path& folder) const;

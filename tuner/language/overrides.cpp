@@ -7,6 +7,7 @@
 #include "tuner/language/lists.hpp"
 #include "tuner/language/macro_value.hpp"
 #include "tuner/language/problems.hpp"
+#include "tuner/language/separators.hpp"
 #include "tuner/language/wording.hpp"
 
 namespace tuner {
@@ -115,6 +116,7 @@ std::vector<SizeLine> size_lines(const Template& kt, const std::vector<std::stri
   for (const std::string& argument : arguments) {
     const LexedFile file("--size", argument);
     Cursor cursor = argument_cursor(file);
+    reject_split_sizes(file, file.tokens());
     parse_other_sizes(cursor, vocabulary, {"a size"}, lines);
   }
   std::set<std::size_t> replaced;

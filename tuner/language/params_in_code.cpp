@@ -1,22 +1,33 @@
+#include <fmt/core.h>
+
+#include <map>
 #include <set>
 #include <utility>
 
 #include "tuner/language/code.hpp"
+#include "tuner/language/header_names.hpp"
 #include "tuner/language/macro_value.hpp"
 #include "tuner/language/parts.hpp"
 
 namespace tuner {
 namespace {
 
+using WordSet = std::set<std::string, std::less<>>;
+
+WordSet words_of_source(const Code& code) {
+  WordSet words(code.identifiers.begin(), code.identifiers.end());
+  for (const Code::Declaration& declaration : code.declarations) {
+    words.insert(declaration.uses.begin(), declaration.uses.end());
+  }
+  return words;
+}
+
 // Every word that a compiler gets to see, and the params that those name.
 class Words {
  public:
-  Words(const Sources& sources, const Names& names) : names_(names) {
+  Words(const Sources& sources, const Names& names, WordSet in_source)
+      : names_(names), words_(std::move(in_source)) {
     const Template& kt = names.kt();
-    words_.insert(kt.code.identifiers.begin(), kt.code.identifiers.end());
-    for (const Code::Declaration& declaration : kt.code.declarations) {
-      words_.insert(declaration.uses.begin(), declaration.uses.end());
-    }
     const auto pastes = [](const Definition& macro) {
       return std::ranges::count(macro.uses, "##") > 0;
     };
@@ -78,7 +89,7 @@ class Words {
   }
 
   const Names& names_;
-  std::set<std::string, std::less<>> words_;
+  WordSet words_;
   bool pastes_ = false;
 };
 
@@ -98,10 +109,89 @@ std::set<std::size_t> params_in_launches(const Template& kt) {
   return params;
 }
 
+// Whether the #if at `lines[0]` only gives the macro a default, or insists that it is defined.
+bool guards(std::span<const SourceLine> lines, std::string_view macro) {
+  int depth = 1;
+  for (const SourceLine& line : lines.subspan(1)) {
+    depth += int{line.opens_condition()} - int{line.closes_condition()};
+    if (depth == 0) break;
+    if (depth == 1 && line.keyword == "error") return true;
+    if (line.keyword == "define" && token_at(line.operands, 0).is(macro)) return true;
+  }
+  return false;
+}
+
+// The identifiers of the source, by what is asked of them.
+struct MacroUses {
+  WordSet values;
+  std::map<std::string_view, Position> existence;  // The first test of each, but for guards.
+
+  MacroUses(const Sources& sources, const Names& names) {
+    for (const Definition& option : sources.options.definitions)
+      values.insert(option.uses.begin(), option.uses.end());
+    for (std::size_t index = 0; index < sources.lines.size(); ++index) {
+      if (!sources.lines[index].is_tuner()) add(std::span(sources.lines).subspan(index), names);
+    }
+  }
+
+ private:
+  void add(std::span<const SourceLine> lines, const Names& names) {
+    const SourceLine& line = lines.front();
+    if (line.keyword == "error" || line.keyword == "warning") return;
+    const Tokens words = line.keyword.empty() ? line.tokens : line.operands;
+    const bool names_macro = line.keyword == "define" || line.keyword == "undef";
+    for (std::size_t at = names_macro ? 1 : 0; at < words.size(); ++at) {
+      const Token& word = words[at];
+      if (!word.is_identifier()) continue;
+      if (!line.tests_existence(at)) {
+        values.emplace(word.text);
+      } else if (names.find(word.text) != nullptr && (names_macro || !guards(lines, word.text))) {
+        existence.emplace(word.text, line.file->position(word));
+      }
+    }
+  }
+};
+
+// A library's header may read a param that is declared above it.
+bool has_library_below(const Sources& sources, const Macro& param) {
+  bool is_below = false;
+  return std::ranges::any_of(sources.lines, [&](const SourceLine& line) {
+    is_below = is_below || (line.declares_macro() && line.operands[1].is(param.name));
+    if (!is_below || line.system_header.empty()) return false;
+    const std::string name = line.system_header.substr(1, line.system_header.size() - 2);
+    return !is_standard_header(name) && !is_cudas(name);
+  });
+}
+
 }  // namespace
 
+void reject_params_without_values(const Sources& sources, const Names& names) {
+  const Template& kt = names.kt();
+  const auto asks = [](const SourceLine& line) { return line.keyword.starts_with("if"); };
+  if (std::ranges::none_of(sources.lines, asks)) return;
+  MacroUses uses(sources, names);
+  const Words words(sources, names, std::move(uses.values));
+  const std::set<std::size_t> launched = params_in_launches(kt);
+  for (std::size_t index = 0; index < kt.params.size(); ++index) {
+    const Macro& param = kt.params[index];
+    const auto test = uses.existence.find(param.name);
+    if (test == uses.existence.end() || param.values.size() < 2 || words.reach(param) ||
+        launched.contains(index) || has_library_below(sources, param)) {
+      continue;
+    }
+    throw InputError(
+        test->second,
+        fmt::format("the source only asks whether param '{}' is defined, so all its values give "
+                    "the same code",
+                    param.name),
+        fmt::format("a param is defined even when it is 0 or false; test its value: `#if {}`",
+                    all_integers(param) || !has_flags(param) ? param.name
+                                                             : flag_name(param, param.values[0])));
+  }
+}
+
 void find_params_in_code(const Sources& sources, const Names& names, Template& kt) {
-  const Words words(sources, names);
+  const Words words(sources, names, words_of_source(kt.code));
   for (Macro& param : kt.params) param.reaches_code = words.reach(param);
 
   const std::set<std::size_t> launched = params_in_launches(kt);

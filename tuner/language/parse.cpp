@@ -7,6 +7,9 @@
 #include "tuner/language/host_code.hpp"
 #include "tuner/language/limits.hpp"
 #include "tuner/language/lists.hpp"
+#include "tuner/language/outside_headers.hpp"
+#include "tuner/language/separators.hpp"
+#include "tuner/language/swallowed.hpp"
 #include "tuner/language/wording.hpp"
 #include "tuner/support/files.hpp"
 
@@ -67,8 +70,26 @@ void require_launch(const Template& kt) {
   throw InputError({kt.path}, "the template has no `launch` line", hint);
 }
 
+void check_for_slips(const Sources& sources) {
+  reject_swallowed_directives(sources.files.front());
+  for (const SourceLine& line : sources.lines) {
+    if (!line.is_tuner() || token_at(line.operands, 0).is("options")) continue;
+    reject_separators(*line.file, line.operands);
+    if (token_at(line.operands, 0).is_any({"size", "verify"}))
+      reject_split_sizes(*line.file, line.operands);
+  }
+}
+
+// A stored template needs none of this: its key is stored with it.
+void add_named_headers(Template& kt) {
+  const std::string digest = digest_of_named_headers(kt);
+  if (!digest.empty()) kt.code.digest = Hasher().add(kt.code.digest).add(digest).hex();
+}
+
+// A stored template is taken as it was tuned, even if it has what is now refused as a slip.
 Template parse(const SourceFile& main, const FileStore& store) {
   Sources sources = load_sources(main, store);
+  if (store.is_disk()) check_for_slips(sources);
   Template kt;
   kt.path = main.name;
   kt.name = std::filesystem::path(main.name).stem().string();
@@ -86,11 +107,13 @@ Template parse(const SourceFile& main, const FileStore& store) {
   require_launch(kt);
 
   find_params_in_code(sources, names, kt);
+  if (store.is_disk()) reject_params_without_values(sources, names);
   kt.code.host_code = find_host_code(sources);
   kt.code.includes_hoistable = !kt.code.host_code && can_hoist_includes(sources, names);
   kt.code.relocatable = is_relocatable(sources, names);
   kt.oracle_needs_source = fragments_need_source(draft);
   kt.files = std::move(sources.originals);
+  if (store.is_disk()) add_named_headers(kt);
   return kt;
 }
 

@@ -78,6 +78,12 @@ void mark_conditions(const LexedFile& file, std::vector<SourceLine>& lines) {
 
 }  // namespace
 
+bool SourceLine::tests_existence(std::size_t index) const {
+  if (keyword.ends_with("def")) return keyword != "undef";
+  const std::size_t before = token_at(operands, index - 1).is("(") ? index - 2 : index - 1;
+  return token_at(operands, before).is("defined");
+}
+
 std::vector<SourceLine> split_lines(const LexedFile& file, bool is_header) {
   std::vector<SourceLine> lines;
   for (Tokens rest = file.tokens(); !rest.empty();) {

@@ -30,6 +30,8 @@ struct SourceLine {
     return keyword == "else" || keyword.starts_with("elif");
   }
   [[nodiscard]] bool closes_condition() const { return keyword == "endif"; }
+  // Whether it only asks if operands[index] is defined, as #ifdef and `defined` do.
+  [[nodiscard]] bool tests_existence(std::size_t index) const;
 };
 
 // Throws InputError if the #ifs do not pair up, or a `#pragma tuner` is out of place.

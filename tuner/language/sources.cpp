@@ -3,56 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <optional>
 
+#include "tuner/language/header_names.hpp"
 #include "tuner/language/limits.hpp"
 #include "tuner/language/wording.hpp"
 
 namespace tuner {
 namespace fs = std::filesystem;
 namespace {
-
-// The "x" or <x> at the start of `tokens`; empty if there is none.
-Tokens header_name(Tokens tokens) {
-  const Token& first = token_at(tokens, 0);
-  if (first.kind == Token::Kind::string && first.text.starts_with('"')) return tokens.first(1);
-  if (!first.is("<")) return {};
-  const auto close = std::ranges::find(tokens, ">", &Token::text);
-  return close == tokens.end() ? Tokens{} : tokens.first(close - tokens.begin() + 1);
-}
-
-// A folder such as a conda environment's holds other libraries beside the toolkit's headers.
-bool is_cudas(std::string_view header) {
-  constexpr std::array starts = {"cuda",
-                                 "cub/",
-                                 "thrust/",
-                                 "cccl/",
-                                 "crt/",
-                                 "nv",
-                                 "cooperative_groups",
-                                 "mma.h",
-                                 "cuComplex.h",
-                                 "curand",
-                                 "cublas",
-                                 "cufft",
-                                 "builtin_types.h",
-                                 "channel_descriptor.h",
-                                 "common_functions.h",
-                                 "device_",
-                                 "driver_",
-                                 "host_config.h",
-                                 "host_defines.h",
-                                 "library_types.h",
-                                 "math_constants.h",
-                                 "math_functions.h",
-                                 "sm_",
-                                 "surface_",
-                                 "texture_",
-                                 "vector_functions.h",
-                                 "vector_types.h"};
-  return std::ranges::any_of(starts, [&](const char* start) { return header.starts_with(start); });
-}
 
 class Loader {
  public:
@@ -136,20 +95,13 @@ class Loader {
     return names;
   }
 
-  // CUDA's headers and the C library's are left to the compiler, even if an -I folder has them.
-  [[nodiscard]] bool is_compilers(const fs::path& folder, const fs::path& header) const {
-    if (is_cudas(header.string()) && store_.is_toolkit(folder)) return true;
-    return (!header.has_parent_path() || *header.begin() == "sys") &&
-           store_.has(folder / "stdio.h");
-  }
-
   [[nodiscard]] std::optional<fs::path> resolve(const std::string& name, const Site& site) const {
     std::vector<fs::path> folders = include_folders_;
     if (name.starts_with('"')) folders.insert(folders.begin(), {site.folder, home_});
     const fs::path relative = name.substr(1, name.size() - 2);
     if (relative.is_absolute()) folders = {relative.root_path()};
     for (const fs::path& folder : folders) {
-      if (store_.has(folder / relative) && !is_compilers(folder, relative))
+      if (store_.has(folder / relative) && !is_compilers(store_, folder, relative))
         return folder / relative;
     }
     return std::nullopt;

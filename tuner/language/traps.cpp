@@ -122,11 +122,8 @@ class TrapFinder {
     std::set<std::string> expanded;
     for (std::size_t index = 0; index < words.size(); ++index) {
       if (!words[index].is_identifier()) continue;
-      const bool asks_if_defined =
-          line.keyword.ends_with("def") || token_at(words, index - 1).is("defined") ||
-          (token_at(words, index - 1).is("(") && token_at(words, index - 2).is("defined"));
       const Position where = line.file->position(words[index]);
-      if (asks_if_defined) {
+      if (line.tests_existence(index)) {
         check_existence_test(std::string(words[index].text), where);
         continue;
       }

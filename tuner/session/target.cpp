@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "tuner/compile/installed_headers.hpp"
 #include "tuner/compile/nvcc/nvcc.hpp"
 #include "tuner/compile/variant_program.hpp"
 #include "tuner/device/cpu/host_compiler.hpp"
@@ -40,8 +41,9 @@ std::string arch_for(const Template& kt, const DeviceInfo& device) {
 }
 
 std::string toolchain_of(const Template& kt, const DeviceInfo& device) {
-  if (device.is_cpu()) return host_compiler_version();
-  return fmt::format("driver {}, {}", device.driver, gpu_compiler_version(kt));
+  const std::string headers = installed_headers_note(kt, device.is_cpu());
+  if (device.is_cpu()) return host_compiler_version() + headers;
+  return fmt::format("driver {}, {}{}", device.driver, gpu_compiler_version(kt), headers);
 }
 
 CompilerKind compiler_for(std::string_view device) {

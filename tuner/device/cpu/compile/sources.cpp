@@ -121,6 +121,10 @@ std::vector<SourceFile> host_sources(const Program& program, std::string_view di
                       with_line_mark(records_name, records(program), {})}};
   for (std::size_t i = 0; i < headers.size(); ++i) {
     files.push_back({header_file(i), with_line_mark(headers[i].name, headers[i].text, headers)});
+    // `#include MACRO` and `__has_include` ask for it by its own name.
+    const std::string& name = headers[i].name;
+    if (name.starts_with("tuner_") && !contains(name, "/"))
+      files.push_back({name, fmt::format("#include \"{}\"\n", header_file(i))});
   }
   return files;
 }
