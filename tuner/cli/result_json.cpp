@@ -113,6 +113,7 @@ Json result_json(const Template& kt, const TuningResult& result) {
   json["best"] = result.verdict
                      ? best_json(kt, result.device, *result.verdict, result.problem, result.problem)
                      : Json();
+  json["refusal"] = result.refusal.empty() ? Json() : Json(result.refusal);
   json["profile"] = profile_json(result.profile);
   json["devices"] = contributions_json(result.contributions);
   Json& variants = json["variants"] = Json::array();
@@ -166,11 +167,12 @@ Json check_json(const Template& kt, std::span<const CheckResult> results) {
 
 Json query_json(const Template& kt, const DeviceInfo& device, std::span<const Answer> answers) {
   return first_and_others(kt, answers, [&](const Answer& answer) -> Json {
-    const auto& [entry, is_default] = answer.choice;
+    const auto& [entry, is_default, miss] = answer.choice;
     return {
         {"device", device_of(device)},
         {"sizes", sizes_of(kt, answer.problem)},
         {"tuned_sizes", is_default ? Json() : sizes_of(kt, entry.problem)},
+        {"miss", is_default ? Json(miss.text) : Json()},
         {"best", is_default ? default_json(kt, device, answer)
                             : best_json(kt, device, entry.verdict, entry.problem, answer.problem)}};
   });
