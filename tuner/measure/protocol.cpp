@@ -27,8 +27,9 @@ TUNER_WIRE_FIELDS(Ceilings, read_gb_per_s, write_gb_per_s, copy_gb_per_s, l2_gb_
                   launch_us, block_ns, toolchain, warning)
 TUNER_WIRE_FIELDS(Energy, joules, watts, noise)
 TUNER_WIRE_FIELDS(Counters::Accesses, requests, sectors, bytes)
+TUNER_WIRE_FIELDS(Counters::Unit, name, load)
 TUNER_WIRE_FIELDS(Counters, dram_read_bytes, dram_write_bytes, loads, stores, local_bytes,
-                  instructions)
+                  instructions, units)
 TUNER_WIRE_FIELDS(Judging, leniency, is_thorough, may_nudge, finds_blind_spots, inputs_are_tiny,
                   inputs_are_equal, usual_scales, timeout_s, memory_share)
 TUNER_WIRE_FIELDS(SharedAddress, output, input)
