@@ -126,6 +126,8 @@ void Ledger::record(const Verdict& verdict, const storage::Code& code) {
   profile_.storing += stopwatch.seconds();
 }
 
+void Ledger::withdraw_verdict() { cache_.remove_verdict(task_); }
+
 const Evaluation* Ledger::find(const Configuration& configuration) const {
   const auto found = index_.find(index_key(configuration));
   return found == index_.end() ? nullptr : found->second;

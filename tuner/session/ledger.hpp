@@ -35,6 +35,9 @@ class Ledger {
 
   // The stored verdict, if the template still allows it.
   [[nodiscard]] std::optional<Verdict> standing_verdict() const;
+  // Removes the stored verdict, so that no merge brings it back. For a run that refuses to give
+  // one.
+  void withdraw_verdict();
   // Stores the failure of a standing verdict, which need not be among the evaluations.
   void record_failure(const Configuration& configuration, Outcome outcome,
                       bool at_other_size = false);
