@@ -10,7 +10,7 @@ import itertools
 import sqlite3
 from pathlib import Path
 
-FORMAT = 1
+FORMAT = 2
 RESULT = "status, message, time_us, final_us, limit_s, toolchain, details, measured_at"
 
 

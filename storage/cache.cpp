@@ -5,6 +5,7 @@
 
 #include "storage/cache_file.hpp"
 #include "storage/dump.hpp"
+#include "storage/faults.hpp"
 #include "storage/merge.hpp"
 #include "storage/tables.hpp"
 
@@ -46,7 +47,8 @@ void put_measurements(Connection& db, TaskId task, std::span<const Measurement> 
   constexpr auto time = &Measurement::measured_at;
   for (const Measurement& measurement : measurements) {
     const auto held = read_measurement(db, task, measurement.params);
-    if (same_but_for_time(measurement, held, time)) continue;
+    if (same_but_for_time(measurement, held, time) || (held && outlasts(*held, measurement)))
+      continue;
     write_measurement(db, task, dated_after(held ? held->measured_at : 0, measurement, time));
   }
 }
@@ -138,6 +140,16 @@ std::vector<Source> Cache::sources(const std::string& template_name) const {
   return sources;
 }
 
+std::vector<std::string> Cache::paths(const std::string& template_name) const {
+  const Use use(mutex_, *connection_, reading);
+  return read_paths(*connection_, template_name);
+}
+
+std::vector<std::string> Cache::template_names() const {
+  const Use use(mutex_, *connection_, reading);
+  return read_template_names(*connection_);
+}
+
 std::vector<Task> Cache::tasks(const std::string& template_name) const {
   const Use use(mutex_, *connection_, reading);
   return read_tasks(*connection_, template_name);
@@ -162,6 +174,11 @@ std::vector<std::pair<Task, Measurement>> Cache::passes(const Task& task,
                                                         const std::string& params) const {
   const Use use(mutex_, *connection_, reading);
   return read_passes(*connection_, task, params);
+}
+
+bool Cache::has_failed(const Task& task, const std::string& params) const {
+  const Use use(mutex_, *connection_, reading);
+  return storage::has_failed(*connection_, task, params);
 }
 
 std::optional<Verdict> Cache::verdict(const Task& task) const {

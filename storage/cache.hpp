@@ -20,6 +20,11 @@ class Connection;
 struct DumpFilter {
   std::vector<std::string> template_names;  // None means all.
   bool verdicts_only = false;               // Only the winners, and configurations that failed.
+  // If set: whether the dump takes a version of those templates.
+  std::function<bool(const std::string& template_name, const std::string& key)> takes;
+  // If set, these may change a record on its way into the dump. All sources come first.
+  std::function<void(Source&)> edit_source;
+  std::function<void(TaskResults&)> edit_results;
 };
 
 // How many measurements and verdicts a merge offered, by what became of them.
@@ -49,6 +54,7 @@ class Cache {
   // These replace a record with the same identity, and write nothing if nothing but the time of
   // day would change. A task's device and source must be put before its results. A time of
   // day of 0 means now, and one is moved on as far as it takes to be later than what it replaces.
+  // A measurement does not replace a fault that outlasts it: see faults.hpp.
   void put(const Device& device);
   void put(const Source& source);
   void put(const Task& task, std::span<const Measurement> measurements);
@@ -62,6 +68,9 @@ class Cache {
   [[nodiscard]] std::vector<Device> devices() const;
   // The most recently stored first.
   [[nodiscard]] std::vector<Source> sources(const std::string& template_name) const;
+  // Every path that a version has had. A source knows only the last of those that hold a copy.
+  [[nodiscard]] std::vector<std::string> paths(const std::string& template_name) const;
+  [[nodiscard]] std::vector<std::string> template_names() const;
   [[nodiscard]] std::vector<Task> tasks(const std::string& template_name) const;
   // In the order first stored. With a limit, an even sample that includes the fastest.
   [[nodiscard]] std::vector<Measurement> measurements(
@@ -72,6 +81,8 @@ class Cache {
   // Those of one configuration that are "ok", for the task's problem by any method.
   [[nodiscard]] std::vector<std::pair<Task, Measurement>> passes(const Task& task,
                                                                  const std::string& params) const;
+  // Whether a configuration failed in the task, or has a fault in one that checks alike.
+  [[nodiscard]] bool has_failed(const Task& task, const std::string& params) const;
   [[nodiscard]] std::optional<Verdict> verdict(const Task& task) const;
   [[nodiscard]] std::optional<Code> code(const Task& task) const;
   [[nodiscard]] bool has_finished_search(const Task& task, const std::string& signature) const;
@@ -80,7 +91,7 @@ class Cache {
   [[nodiscard]] std::vector<TaskSummary> summaries() const;
   // A JSON document that depends only on the records, not on the order in which they came.
   [[nodiscard]] std::string dump(const DumpFilter& filter = {}) const;
-  // Takes in dumps and other caches: all of them or, on an error, none. The newer record wins.
+  // Takes in dumps and other caches: all of them or, on an error, none. See merge.hpp.
   MergeCounts merge(std::span<const std::filesystem::path> paths);
   // Removes and returns the tasks chosen, along with the sources and devices that only they used.
   std::vector<TaskSummary> remove_tasks(const std::function<bool(const TaskSummary&)>& chosen);

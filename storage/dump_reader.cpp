@@ -8,6 +8,7 @@
 #include "storage/base64.hpp"
 #include "storage/dump.hpp"
 #include "storage/dump_fields.hpp"
+#include "storage/objective.hpp"
 #include "storage/schema.hpp"
 
 namespace tuner::storage {
@@ -94,16 +95,24 @@ class FieldReader {
   const Json& object_;
 };
 
+// A pipe has none, so the working folder stands in.
+std::filesystem::path folder_of_dump(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return is_regular_file(path, ignored) ? canonical(path, ignored).parent_path()
+                                        : std::filesystem::current_path(ignored);
+}
+
 // Takes each record from the parser as soon as it ends, so that no tree of the whole dump is built.
 class DumpReader {
  public:
-  DumpReader(std::string name, Receiver& receiver) : name_(std::move(name)), receiver_(receiver) {}
+  DumpReader(const std::filesystem::path& path, Receiver& receiver)
+      : name_(path.string()), folder_(folder_of_dump(path)), receiver_(receiver) {}
 
   // False makes the parser drop `value`.
   bool on_event(int depth, Event event, const Json& value) {
     if (depth > field_depth + deepest_nesting) throw BadRecord("it is nested too deeply");
     if (depth == 0 && event == Event::object_start) return true;
-    if (!has_format_) return read_format(event, value);
+    if (format_ == 0) return read_format(event, value);
     if (event == Event::key) {
       if (depth == section_depth) start_section(value);
       if (depth == record_depth + 1)
@@ -143,7 +152,7 @@ class DumpReader {
       section_ = dump_marker;
     } else if (section_ == dump_marker && event == Event::value && value.is_number_integer()) {
       check_format(name_, value);
-      has_format_ = true;
+      format_ = value;
     } else {
       throw CacheError(
           fmt::format("'{}' is not a tuner cache: it is JSON, but does not start with \"{}\"",
@@ -166,12 +175,25 @@ class DumpReader {
     const FieldReader fields(record);
     if (section_ == "devices") receiver_.receive(fields.read<Device>());
     if (section_ == "sources") receiver_.receive(read_source(fields));
-    if (section_ == "tasks") receiver_.receive(read_results(record));
+    if (section_ == "tasks") send_results(read_results(record));
     ++index_;
   }
 
-  static Source read_source(const FieldReader& fields) {
+  // In format 1, a verdict for energy took the place of the one for time.
+  void send_results(TaskResults results) {
+    if (format_ == 1 && results.verdict &&
+        results.verdict->details.find(R"("energies":)") != std::string::npos) {
+      receiver_.receive(TaskResults{.task = for_energy(results.task),
+                                    .verdict = std::exchange(results.verdict, std::nullopt),
+                                    .code = std::exchange(results.code, {})});
+    }
+    receiver_.receive(results);
+  }
+
+  [[nodiscard]] Source read_source(const FieldReader& fields) const {
     auto source = fields.read<Source>();
+    if (source.path.starts_with("./") || source.path.starts_with("../"))
+      source.path = (folder_ / source.path).lexically_normal();
     for (const Json& file : fields.list("files")) {
       source.files.push_back(FieldReader(file).read<File>());
     }
@@ -197,8 +219,9 @@ class DumpReader {
   }
 
   std::string name_;
+  std::filesystem::path folder_;
   Receiver& receiver_;
-  bool has_format_ = false;
+  std::int64_t format_ = 0;
   std::string section_;
   std::size_t index_ = 0;
   bool in_measurements_ = false;
@@ -228,7 +251,7 @@ void read_dump(const std::filesystem::path& path, Receiver& receiver) {
   };
   std::ifstream file(path, std::ios::binary);
   if (!file) throw refusal(std::strerror(errno));
-  DumpReader reader(path.string(), receiver);
+  DumpReader reader(path, receiver);
   try {
     std::ignore = Json::parse(file, [&](int depth, Event event, const Json& value) {
       return reader.on_event(depth, event, value);

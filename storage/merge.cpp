@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "storage/faults.hpp"
+#include "storage/objective.hpp"
 #include "storage/record_stream.hpp"
 #include "storage/tables.hpp"
 
@@ -17,6 +19,15 @@ bool wins(const Record& offered, const std::optional<Record>& held, std::int64_t
   return !held || std::tie(offered.*time, offered) > std::tie((*held).*time, *held);
 }
 
+bool replaces(const Measurement& offered, const std::optional<Measurement>& held) {
+  if (!held || offered == *held) return !held;
+  const int checks = checks_in(offered.details);
+  if (const int held_checks = checks_in(held->details); checks != held_checks)
+    return checks > held_checks;
+  if (outlasts(*held, offered)) return false;
+  return outlasts(offered, *held) || wins(offered, held, &Measurement::measured_at);
+}
+
 void count(MergeCounts::Outcomes& outcomes, bool won, bool was_held) {
   ++(!won ? outcomes.skipped : was_held ? outcomes.replaced : outcomes.added);
 }
@@ -25,7 +36,11 @@ class Merger final : public Receiver {
  public:
   explicit Merger(Connection& db) : db_(db) {}
 
-  [[nodiscard]] const MergeCounts& counts() const { return counts_; }
+  // Verdicts come last, since any task of any file may hold a winner's failure.
+  MergeCounts finish() {
+    for (const TaskResults& results : decided_) offer(results.task, *results.verdict, results.code);
+    return counts_;
+  }
 
   void receive(const Device& device) override {
     const auto held = read_device(db_, device.key);
@@ -35,7 +50,13 @@ class Merger final : public Receiver {
   }
 
   void receive(const Source& source) override {
-    if (wins(source, read_source(db_, source.name, source.key), &Source::stored_at)) {
+    const auto held = read_source(db_, source.name, source.key);
+    // A dump has less to say of a template than the record of a file that is here.
+    if (std::error_code absent; held && std::filesystem::is_regular_file(held->path, absent)) {
+      Source kept = *held;
+      kept.stored_at = source.stored_at;
+      if (kept.stored_at > held->stored_at) write_source(db_, kept);
+    } else if (wins(source, held, &Source::stored_at)) {
       write_source(db_, source);
     }
   }
@@ -44,7 +65,8 @@ class Merger final : public Receiver {
     const TaskId task = find_or_add_task(db_, results.task);
     if (results.void_until != 0) void_verdicts(db_, task, results.void_until);
     for (const Measurement& measurement : results.measurements) offer(task, measurement);
-    if (results.verdict) offer(task, *results.verdict, results.code);
+    if (results.verdict)
+      decided_.push_back({.task = results.task, .verdict = results.verdict, .code = results.code});
     for (const std::string& signature : results.finished_searches) {
       write_finished_search(db_, task, signature);
     }
@@ -53,37 +75,38 @@ class Merger final : public Receiver {
  private:
   void offer(TaskId task, const Measurement& measurement) {
     const auto held = read_measurement(db_, task, measurement.params);
-    const bool won = wins(measurement, held, &Measurement::measured_at);
+    const bool won = replaces(measurement, held);
     if (won) write_measurement(db_, task, measurement);
     count(counts_.measurements, won, held.has_value());
   }
 
-  bool has_failed(TaskId task, const Verdict& verdict) {
-    const auto measurement = read_measurement(db_, task, verdict.params);
-    return measurement && measurement->status != "ok";
-  }
-
-  // The newer, unless it has failed a check since, or came from a narrower search.
-  bool beats(TaskId task, const Verdict& offered, const std::optional<Verdict>& held) {
-    if (held && held->params != offered.params) {
-      const bool held_failed = has_failed(task, *held);
-      if (has_failed(task, offered) != held_failed) return held_failed;
-      const auto [faster, slower] = std::minmax(offered.time_us, held->time_us);
-      if (held->toolchain == offered.toolchain && slower > faster * clearly_slower)
-        return offered.time_us == faster;
-    }
+  // The newer, unless it has failed a check since, passed earlier checks, or came from a narrower
+  // search.
+  bool beats(const Task& task, const Verdict& offered, const std::optional<Verdict>& held) {
+    if (!held) return true;
+    const bool held_failed = has_failed(db_, task, held->params);
+    if (has_failed(db_, task, offered.params) != held_failed) return held_failed;
+    const int checks = checks_in(offered.details);
+    if (const int held_checks = checks_in(held->details); checks != held_checks)
+      return checks > held_checks;
+    const auto [faster, slower] = std::minmax(offered.time_us, held->time_us);
+    if (held->params != offered.params && held->toolchain == offered.toolchain &&
+        slower > faster * clearly_slower && !is_for_energy(task))
+      return offered.time_us == faster;
     return wins(offered, held, &Verdict::decided_at);
   }
 
-  void offer(TaskId task, const Verdict& verdict, const Code& code) {
-    const auto held = read_verdict(db_, task);
-    const bool won = verdict.decided_at > read_void_until(db_, task) &&
-                     (verdict == held ? code > read_code(db_, task) : beats(task, verdict, held));
-    if (won) write_verdict(db_, task, verdict, code);
+  void offer(const Task& task, const Verdict& verdict, const Code& code) {
+    const TaskId id = find_or_add_task(db_, task);
+    const auto held = read_verdict(db_, id);
+    const bool won = verdict.decided_at > read_void_until(db_, id) &&
+                     (verdict == held ? code > read_code(db_, id) : beats(task, verdict, held));
+    if (won) write_verdict(db_, id, verdict, code);
     count(counts_.verdicts, won, held.has_value());
   }
 
   Connection& db_;
+  std::vector<TaskResults> decided_;
   MergeCounts counts_;
 };
 
@@ -93,9 +116,10 @@ MergeCounts merge_files(Connection& db, std::span<const std::filesystem::path> p
   Transaction transaction(db, Transaction::Kind::write);
   Merger merger(db);
   for (const std::filesystem::path& path : paths) send_file(path, merger);
+  const MergeCounts counts = merger.finish();
   delete_unused_blobs(db);
   transaction.commit();
-  return merger.counts();
+  return counts;
 }
 
 }  // namespace tuner::storage

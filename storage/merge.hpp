@@ -8,8 +8,8 @@
 
 namespace tuner::storage {
 
-// Keeps the newer of any two records with one identity, or of two equally new the greater. So the
-// outcome depends neither on the order of merges nor on how often each is done.
+// Of two records with one identity it keeps that of the later checks, else a fault, else the newer,
+// else the greater. So a merge can be repeated.
 MergeCounts merge_files(Connection& db, std::span<const std::filesystem::path> paths);
 
 }  // namespace tuner::storage

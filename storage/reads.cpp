@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "storage/faults.hpp"
 #include "storage/tables.hpp"
 
 namespace tuner::storage {
@@ -109,6 +110,15 @@ std::optional<Source> read_source(Connection& db, const std::string& name, const
   return source;
 }
 
+std::vector<std::string> read_paths(Connection& db, const std::string& template_name) {
+  return all<std::string>(
+      db.query("SELECT path FROM paths WHERE template = ? ORDER BY path", template_name));
+}
+
+std::vector<std::string> read_template_names(Connection& db) {
+  return all<std::string>(db.query("SELECT DISTINCT template FROM sources ORDER BY template"));
+}
+
 std::vector<Task> read_tasks(Connection& db, const std::string& template_name) {
   return all<Task>(
       db.query("SELECT template, source, device, problem, method FROM tasks WHERE template = ?"
@@ -171,6 +181,13 @@ std::vector<std::pair<Task, Measurement>> read_passes(Connection& db, const Task
                            params);
 }
 
+bool has_failed(Connection& db, const Task& task, const std::string& params) {
+  return std::ranges::any_of(read_failures(db, task, params), [&](const auto& failure) {
+    const auto& [other, measurement] = failure;
+    return other == task || (is_fault(measurement) && check_alike(other, task));
+  });
+}
+
 std::optional<Verdict> read_verdict(Connection& db, TaskId task) {
   return first<Verdict>(db.query(
       "SELECT params, time_us, toolchain, details, decided_at FROM verdicts WHERE task = ?", task));
@@ -208,6 +225,7 @@ std::vector<TaskSummary> read_summaries(Connection& db) {
     summary.failures =
         summary.measurements -
         *db.integer("SELECT count(*) FROM measurements WHERE task = ? AND status = 'ok'", task);
+    summary.void_until = read_void_until(db, task);
     summary.verdict = read_verdict(db, task);
     if (summary.verdict) {
       summary.updated_at = std::max(summary.updated_at, summary.verdict->decided_at);

@@ -37,6 +37,7 @@ Selection select(Connection& db, const DumpFilter& filter) {
   for (bool superseded = false; rows.next(source.first, source.second, superseded);) {
     const auto& wanted = filter.template_names;
     if (!wanted.empty() && std::ranges::count(wanted, source.first) == 0) continue;
+    if (filter.takes && !filter.takes(source.first, source.second)) continue;
     names.insert(source.first);
     // The latest version stays even with no verdict, or an earlier one would pass for it.
     if (!filter.verdicts_only || !superseded) selection.sources.insert(source);
@@ -44,6 +45,7 @@ Selection select(Connection& db, const DumpFilter& filter) {
   for (const std::string& name : names) {
     std::vector<std::pair<TaskId, Task>> tasks;
     for (Task& task : read_tasks(db, name)) {
+      if (filter.takes && !filter.takes(name, task.source_key)) continue;
       const TaskId id = find_task(db, task).value_or(0);
       if (is_decided(db, id)) selection.sources.emplace(name, task.source_key);
       tasks.emplace_back(id, std::move(task));
@@ -106,12 +108,15 @@ void keep_winner_and_failed(TaskResults& results, const std::set<std::string>& f
 void send_records(Connection& db, const DumpFilter& filter, Receiver& receiver) {
   const Transaction snapshot(db, Transaction::Kind::read);
   const Selection selection = select(db, filter);
-  const bool everything = filter.template_names.empty() && !filter.verdicts_only;
+  const bool everything = filter.template_names.empty() && !filter.takes && !filter.verdicts_only;
   for (const Device& device : read_devices(db)) {
     if (everything || selection.devices.contains(device.key)) receiver.receive(device);
   }
   for (const auto& [name, key] : selection.sources) {
-    if (const auto source = read_source(db, name, key)) receiver.receive(*source);
+    std::optional<Source> source = read_source(db, name, key);
+    if (!source) continue;
+    if (filter.edit_source) filter.edit_source(*source);
+    receiver.receive(*source);
   }
   FailedParams failed;
   for (const auto& [id, task] : selection.tasks) {
@@ -121,6 +126,7 @@ void send_records(Connection& db, const DumpFilter& filter, Receiver& receiver) 
     } else {
       results.finished_searches = read_finished_searches(db, id);
     }
+    if (filter.edit_results) filter.edit_results(results);
     receiver.receive(results);
   }
 }

@@ -8,16 +8,6 @@
 // Records flow from a cache or a dump to a merge or a dump, one task at a time.
 namespace tuner::storage {
 
-// All that is stored for one task.
-struct TaskResults {
-  Task task;
-  std::int64_t void_until = 0;  // Verdicts decided up to then were withdrawn.
-  std::optional<Verdict> verdict;
-  Code code;  // The verdict's.
-  std::vector<std::string> finished_searches;
-  std::vector<Measurement> measurements;
-};
-
 // Is given all devices, then all sources, then all tasks.
 class Receiver {
  public:

@@ -82,6 +82,16 @@ struct Code {
   auto operator<=>(const Code&) const = default;
 };
 
+// All that is stored for one task.
+struct TaskResults {
+  Task task;
+  std::int64_t void_until = 0;  // Verdicts decided up to then were withdrawn.
+  std::optional<Verdict> verdict;
+  Code code;  // The verdict's.
+  std::vector<std::string> finished_searches;
+  std::vector<Measurement> measurements;
+};
+
 // A task at a glance.
 struct TaskSummary {
   Task task;
@@ -91,6 +101,7 @@ struct TaskSummary {
   std::int64_t measurements = 0;
   std::int64_t failures = 0;  // Measurements whose status is not "ok".
   std::int64_t updated_at = 0;
+  std::int64_t void_until = 0;
   std::optional<Verdict> verdict;
 };
 

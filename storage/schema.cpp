@@ -88,6 +88,26 @@ CREATE TABLE finished_searches (
   signature TEXT,
   PRIMARY KEY (task, signature)
 ) WITHOUT ROWID;
+)",
+                                   R"(
+CREATE TABLE paths (
+  template TEXT,
+  path TEXT,
+  PRIMARY KEY (template, path)
+) WITHOUT ROWID;
+INSERT INTO paths SELECT DISTINCT template, path FROM sources;
+
+-- A verdict for energy gets a task of its own. dump_reader.cpp does the same for a dump.
+CREATE TABLE moves AS
+  SELECT id AS old, template, source, device, problem,
+         substr(method, 1, length(method) - 1) || ',"objective":"energy"}' AS method
+  FROM tasks JOIN verdicts ON task = id WHERE instr(details, '"energies":') != 0;
+INSERT OR IGNORE INTO tasks (template, source, device, problem, method)
+  SELECT template, source, device, problem, method FROM moves;
+UPDATE OR REPLACE verdicts
+  SET task = (SELECT id FROM tasks NATURAL JOIN moves WHERE old = verdicts.task)
+  WHERE task IN (SELECT old FROM moves);
+DROP TABLE moves;
 )"};
 static_assert(migrations.size() == current_format);
 

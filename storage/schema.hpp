@@ -9,7 +9,7 @@ namespace tuner::storage {
 
 inline constexpr std::int64_t application_id = 0x54554e52;  // "TUNR"
 // Of cache files and of dumps.
-inline constexpr std::int64_t current_format = 1;
+inline constexpr std::int64_t current_format = 2;
 
 // Throws unless this program can read a file that is marked so.
 void check_application(std::string_view name, std::int64_t id);

@@ -19,6 +19,8 @@ std::optional<Device> read_device(Connection& db, const std::string& key);
 // The most recently stored first.
 std::vector<std::string> read_source_keys(Connection& db, const std::string& template_name);
 std::optional<Source> read_source(Connection& db, const std::string& name, const std::string& key);
+std::vector<std::string> read_paths(Connection& db, const std::string& template_name);
+std::vector<std::string> read_template_names(Connection& db);
 std::vector<Task> read_tasks(Connection& db, const std::string& template_name);
 std::optional<TaskId> find_task(Connection& db, const Task& task);
 std::vector<Measurement> read_measurements(Connection& db, TaskId task);
@@ -28,6 +30,7 @@ std::vector<std::pair<Task, Measurement>> read_failures(Connection& db, const Ta
                                                         const std::string& params);
 std::vector<std::pair<Task, Measurement>> read_passes(Connection& db, const Task& like,
                                                       const std::string& params);
+bool has_failed(Connection& db, const Task& task, const std::string& params);
 std::optional<Verdict> read_verdict(Connection& db, TaskId task);
 std::optional<Code> read_code(Connection& db, TaskId task);
 std::int64_t read_void_until(Connection& db, TaskId task);

@@ -35,6 +35,7 @@ void write_source(Connection& db, const Source& source) {
       "INSERT INTO sources VALUES (?1, ?2, ?3, ?4)"
       " ON CONFLICT (template, key) DO UPDATE SET path = ?3, stored_at = ?4",
       source.name, source.key, source.path, source.stored_at);
+  db.execute("INSERT OR IGNORE INTO paths VALUES (?, ?)", source.name, source.path);
   db.execute("DELETE FROM source_files WHERE template = ? AND source = ?", source.name, source.key);
   std::int64_t position = 0;
   for (const File& file : source.files) {
@@ -92,6 +93,10 @@ void delete_task(Connection& db, const Task& task) {
       "DELETE FROM sources WHERE template = ?1 AND key = ?2"
       " AND NOT EXISTS (SELECT * FROM tasks WHERE template = ?1 AND source = ?2)",
       task.template_name, task.source_key);
+  db.execute(
+      "DELETE FROM paths WHERE template = ?1"
+      " AND NOT EXISTS (SELECT * FROM sources WHERE template = ?1)",
+      task.template_name);
   db.execute(
       "DELETE FROM devices WHERE key = ?1 AND NOT EXISTS (SELECT * FROM tasks WHERE device = ?1)",
       task.device_key);
