@@ -48,7 +48,7 @@ Shipment::Device read_device(const storage::Cache& cache, const Shipment& shipme
                              const storage::Device& record, const Selection& selection,
                              const Warn& warn) {
   const Verdicts verdicts(cache, shipment.kt, shipment.source_key, record, selection.cold_l2,
-                          Verdicts::Reading::code_too);
+                          Verdicts::Reading::code_too, selection.objective);
   Shipment::Device device{record.key, verdicts.device()};
   for (const Entry* entry : selected_entries(verdicts, selection.problems, warn))
     device.tunings.push_back({entry->problem, entry->verdict, entry->code});

@@ -7,6 +7,7 @@
 
 #include "storage/cache.hpp"
 #include "tuner/language/problems.hpp"
+#include "tuner/session/tune.hpp"
 #include "tuner/session/verdict.hpp"
 
 namespace tuner {
@@ -42,6 +43,7 @@ struct Selection {
   std::optional<storage::Device> device;  // Else every GPU with verdicts, or else every CPU.
   Overrides problems;
   std::optional<bool> cold_l2;
+  std::optional<Objective> objective;
 };
 
 using Warn = std::function<void(const std::string&)>;

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "storage/faults.hpp"
 #include "tuner/language/key.hpp"
 #include "tuner/language/problems.hpp"
 #include "tuner/session/param_space.hpp"
@@ -13,38 +13,35 @@
 namespace tuner {
 namespace {
 
-// The part of a task's method that decides what is right: a caller's arrays, and the defaults.
-nlohmann::json standard_of(const storage::Task& task) {
-  auto method = nlohmann::json::parse(task.method, nullptr, false);
-  if (method.is_object()) method.erase("l2");
-  return method;
-}
-
-// The mistake may have been in the expected values. It is taken to be if the configuration has
-// since passed at the same size against others.
+// The mistake may have been in the expected values, or in the checks. It is taken to be if the
+// configuration has since passed at the same size against other values, or has passed later checks.
 bool is_overruled(const storage::Cache& cache, const storage::Task& task,
                   const storage::Measurement& failure) {
   return std::ranges::any_of(cache.passes(task, failure.params), [&](const auto& pass) {
     const auto& [other, later] = pass;
-    return later.measured_at >= failure.measured_at && standard_of(other) != standard_of(task);
+    const int newer = storage::checks_in(later.details) - storage::checks_in(failure.details);
+    return check_alike(other, task) ? newer > 0
+                                    : newer >= 0 && later.measured_at >= failure.measured_at;
   });
 }
 
-// A launch that is refused, or slow, gives no wrong answer.
-bool is_unsound(Status status) {
-  return status == Status::wrong || status == Status::unwritten ||
-         status == Status::out_of_bounds || status == Status::crashed;
+// For the very data on which it failed, a pass on other data is no excuse.
+bool has_own_fault(const storage::Cache& cache, const Template& kt, const storage::Task& task,
+                   const Verdict& verdict) {
+  const auto failures = cache.failures(task, params_json(kt, verdict.configuration));
+  return std::ranges::any_of(failures, [&](const auto& failure) {
+    const auto& [other, record] = failure;
+    return is_fault(record) && check_alike(other, task) &&
+           storage::checks_in(record.details) >= verdict.checks && evaluation_from(kt, record);
+  });
 }
 
 // The measurement, if it shows a fault of its configuration that still stands.
 std::optional<Evaluation> standing_fault(const storage::Cache& cache, const Template& kt,
                                          const storage::Task& task,
                                          const storage::Measurement& measurement) {
-  auto evaluation = evaluation_from(kt, measurement);
-  if (!evaluation || !is_unsound(evaluation->outcome.status) ||
-      is_overruled(cache, task, measurement))
-    return std::nullopt;
-  return evaluation;
+  if (!is_fault(measurement) || is_overruled(cache, task, measurement)) return std::nullopt;
+  return evaluation_from(kt, measurement);
 }
 
 }  // namespace
@@ -108,7 +105,8 @@ bool Doubts::settle(const storage::Task& task, const Scope& scope, Verdict& verd
   };
   Verdict::Baseline& baseline = verdict.baseline;
   if (!judge(baseline.configuration, baseline.right_at_other_sizes)) baseline.timing.reset();
-  return judge(verdict.configuration, verdict.right_at_other_sizes);
+  return judge(verdict.configuration, verdict.right_at_other_sizes) &&
+         !has_own_fault(cache_, kt_, task, verdict);
 }
 
 }  // namespace tuner

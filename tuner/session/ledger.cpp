@@ -4,6 +4,8 @@
 #include <limits>
 #include <numeric>
 
+#include "storage/faults.hpp"
+#include "storage/objective.hpp"
 #include "tuner/language/key.hpp"
 #include "tuner/session/records.hpp"
 
@@ -29,8 +31,9 @@ Ledger::Ledger(const Job& job, const Lab& lab, const ParamSpace& space, storage:
       space_(space),
       cache_(cache),
       task_(std::move(task)),
+      verdict_task_(lab.options().objective == Objective::energy ? for_energy(task_) : task_),
       profile_(profile) {
-  if (!lab.options().force) load();
+  load();
 }
 
 bool Ledger::still_holds(const storage::Measurement& record) const {
@@ -39,12 +42,47 @@ bool Ledger::still_holds(const storage::Measurement& record) const {
   return record.toolchain == lab_.toolchain() && record.limit_s.value_or(limit_s) >= limit_s;
 }
 
+void Ledger::note_fault(const Evaluation& fault) {
+  faults_.insert_or_assign(index_key(fault.configuration), fault);
+  // Equal launches at one size need not be equal at another.
+  if (!fault.run_digest.empty() && !fault.size_requirements)
+    faults_.try_emplace(fault.run_digest, fault);
+}
+
+const Evaluation* Ledger::fault_of(const Evaluation& evaluation) const {
+  auto found = faults_.find(index_key(evaluation.configuration));
+  if (found == faults_.end() && evaluation.outcome.ok())
+    found = faults_.find(evaluation.run_digest);
+  return found == faults_.end() ? nullptr : &found->second;
+}
+
+// A fault counts under any toolchain: a race that another compiler hides is still there.
+void Ledger::load_faults(std::span<const storage::Measurement> records) {
+  for (const storage::Measurement& record : records) {
+    if (!is_fault(record) || storage::checks_in(record.details) < current_checks) continue;
+    if (const auto fault = evaluation_from(job_.kt, record)) note_fault(*fault);
+  }
+}
+
 void Ledger::load() {
+  for (const storage::Task& other : cache_.tasks(task_.template_name)) {
+    if (other != task_ && check_alike(other, task_)) load_faults(cache_.measurements(other));
+  }
+  const std::vector<storage::Measurement> records = cache_.measurements(task_);
+  load_faults(records);
+  if (lab_.options().force) return;
   std::vector<Evaluation> usable;
   bool has_default = false;
-  for (const storage::Measurement& record : cache_.measurements(task_)) {
-    auto evaluation = still_holds(record) ? evaluation_from(job_.kt, record) : std::nullopt;
+  for (const storage::Measurement& record : records) {
+    auto evaluation = evaluation_from(job_.kt, record);
     if (!evaluation) continue;
+    // Measuring it again puts the fault on record here too.
+    const bool is_outdated = is_fault(record)
+                                 ? storage::checks_in(record.details) < current_checks
+                                 : evaluation->outcome.ok() && fault_of(*evaluation) != nullptr;
+    if (is_outdated && space_.point_of(evaluation->configuration))
+      outdated_.push_back(evaluation->configuration);
+    if (is_outdated || !still_holds(record)) continue;
     const bool is_default = evaluation->configuration == job_.defaults;
     has_default = has_default || is_default;
     if (is_default || space_.point_of(evaluation->configuration))
@@ -90,8 +128,35 @@ void Ledger::store(const Evaluation& evaluation) {
   profile_.storing += stopwatch.seconds();
 }
 
+// A verdict goes first, so that a kill between the two serves nothing wrong.
+void Ledger::store_failure(const Evaluation& failed) {
+  const storage::Measurement record = to_record(job_.kt, failed, lab_.toolchain());
+  if (!failed.outcome.blames_machine && is_fault(record)) {
+    note_fault(failed);
+    withdraw_if_won(task_, record.params);
+    withdraw_if_won(for_energy(task_), record.params);
+  }
+  store(failed);
+}
+
+void Ledger::withdraw_if_won(const storage::Task& task, const std::string& params) {
+  const auto verdict = cache_.verdict(task);
+  if (verdict && verdict->params == params) cache_.remove_verdict(task);
+}
+
 const Evaluation& Ledger::record(Evaluation evaluation) {
-  store(evaluation);
+  const Evaluation* fault = evaluation.outcome.ok() ? fault_of(evaluation) : nullptr;
+  if (fault != nullptr) {
+    evaluation.outcome = fault->outcome;
+    evaluation.size_requirements = fault->size_requirements;
+    evaluation.search_us = evaluation.final_us = std::nullopt;
+  }
+  if (evaluation.outcome.ok()) {
+    store(evaluation);
+  } else {
+    store_failure(evaluation);
+  }
+  if (fault != nullptr) add_context(evaluation.outcome, "right this time, but not before");
   return remember(std::move(evaluation));
 }
 
@@ -102,15 +167,19 @@ void Ledger::record_failure(const Configuration& configuration, Outcome outcome,
   failed.outcome = std::move(outcome);
   if (at_other_size) failed.size_requirements = size_requirements(job_.kt);
   failed.search_us = failed.final_us = std::nullopt;
-  // A verdict goes before its measurement does, so that a kill between the two serves nothing
-  // wrong.
-  const auto verdict = cache_.verdict(task_);
-  if (verdict && verdict->params == params_json(job_.kt, configuration) &&
-      !failed.outcome.blames_machine) {
-    cache_.remove_verdict(task_);
+  if (!failed.outcome.blames_machine)
+    withdraw_if_won(verdict_task_, params_json(job_.kt, configuration));
+  store_failure(failed);
+  if (known == nullptr) return;
+  remember(failed);
+  if (failed.size_requirements || !faults_.contains(failed.run_digest)) return;
+  // One that runs the same code in the same way must not get another throw of the dice.
+  for (const Evaluation& twin : evaluations_) {
+    if (!twin.outcome.ok() || twin.run_digest != failed.run_digest) continue;
+    failed.configuration = twin.configuration;
+    store_failure(failed);
+    remember(failed);
   }
-  store(failed);
-  if (known != nullptr) remember(std::move(failed));
 }
 
 void Ledger::record(const Verdict& verdict, const storage::Code& code) {
@@ -118,15 +187,21 @@ void Ledger::record(const Verdict& verdict, const storage::Code& code) {
   std::vector<storage::Measurement> records;
   for (const Verdict::Finalist& finalist : verdict.finalists) {
     const auto found = index_.find(index_key(finalist.configuration));
-    if (found == index_.end()) continue;
+    if (found == index_.end() || !found->second->outcome.ok()) continue;
     found->second->final_us = finalist.timing.time_us;
     records.push_back(to_record(job_.kt, *found->second, lab_.toolchain()));
   }
-  cache_.put(task_, to_record(job_.kt, verdict), code, records);
+  cache_.put(verdict_task_, to_record(job_.kt, verdict), code, records);
   profile_.storing += stopwatch.seconds();
 }
 
-void Ledger::withdraw_verdict() { cache_.remove_verdict(task_); }
+void Ledger::withdraw_verdict() { cache_.remove_verdict(verdict_task_); }
+
+std::vector<Configuration> Ledger::outdated() const {
+  std::vector<Configuration> left = outdated_;
+  std::erase_if(left, [this](const Configuration& each) { return find(each) != nullptr; });
+  return left;
+}
 
 const Evaluation* Ledger::find(const Configuration& configuration) const {
   const auto found = index_.find(index_key(configuration));
@@ -141,12 +216,13 @@ std::vector<Evaluation> Ledger::take_evaluations() {
 }
 
 std::optional<Verdict> Ledger::standing_verdict() const {
-  const auto record = cache_.verdict(task_);
+  const auto record = cache_.verdict(verdict_task_);
   if (!record) return std::nullopt;
   Verdict verdict = verdict_from(job_.kt, *record);
   const Configuration& configuration = verdict.configuration;
   const bool offered = in_template_lists(job_.kt, configuration) || space_.point_of(configuration);
-  if (!offered || !requirements_hold(job_.kt, job_.scope, job_.problem, configuration))
+  if (!offered || faults_.contains(index_key(configuration)) ||
+      !requirements_hold(job_.kt, job_.scope, job_.problem, configuration))
     return std::nullopt;
   return verdict;
 }

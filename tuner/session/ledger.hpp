@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <optional>
+#include <span>
 #include <string>
 #include <unordered_map>
 
@@ -15,11 +16,12 @@ namespace tuner {
 class Ledger {
  public:
   // Takes up the stored results that still hold, as far as the budget goes, unless --force is
-  // given.
+  // given. `task` is that of the search, whatever the objective.
   Ledger(const Job& job, const Lab& lab, const ParamSpace& space, storage::Cache& cache,
          storage::Task task, Profile& profile);
 
-  // Adds or replaces an evaluation, and stores it unless the machine is to blame for it.
+  // Adds or replaces an evaluation, and stores it unless the machine is to blame for it. A
+  // configuration that was once seen to be wrong stays so, and that is what is returned.
   const Evaluation& record(Evaluation evaluation);
   // Stores a verdict together with its finalists' new times.
   void record(const Verdict& verdict, const storage::Code& code);
@@ -33,7 +35,11 @@ class Ledger {
   [[nodiscard]] std::size_t failed() const { return failed_; }
   [[nodiscard]] bool all_stored() const { return all_stored_; }
 
-  // The stored verdict, if the template still allows it.
+  // Stored, but yet to be measured again: those that only earlier checks found wrong, and those
+  // that passed here but have been seen to fail since.
+  [[nodiscard]] std::vector<Configuration> outdated() const;
+
+  // The stored verdict for this objective, if the template still allows it and it has no fault.
   [[nodiscard]] std::optional<Verdict> standing_verdict() const;
   // Removes the stored verdict, so that no merge brings it back. For a run that refuses to give
   // one.
@@ -48,17 +54,26 @@ class Ledger {
  private:
   [[nodiscard]] bool still_holds(const storage::Measurement& record) const;
   void load();
+  void load_faults(std::span<const storage::Measurement> records);
+  void note_fault(const Evaluation& fault);
+  [[nodiscard]] const Evaluation* fault_of(const Evaluation& evaluation) const;
   Evaluation& remember(Evaluation evaluation);
   void store(const Evaluation& evaluation);
+  void store_failure(const Evaluation& failed);
+  void withdraw_if_won(const storage::Task& task, const std::string& params);
 
   Job job_;
   const Lab& lab_;
   const ParamSpace& space_;
   storage::Cache& cache_;
   storage::Task task_;
+  storage::Task verdict_task_;
   Profile& profile_;
   std::deque<Evaluation> evaluations_;
   std::unordered_map<std::string, Evaluation*> index_;
+  // By configuration, and also by run, where the fault showed at the tuned size.
+  std::unordered_map<std::string, Evaluation> faults_;
+  std::vector<Configuration> outdated_;
   const Evaluation* best_ = nullptr;
   std::size_t reused_ = 0;
   std::size_t failed_ = 0;

@@ -7,6 +7,7 @@
 #include <exception>
 #include <utility>
 
+#include "storage/objective.hpp"
 #include "tuner/embedded/nearest.hpp"
 #include "tuner/session/doubts.hpp"
 #include "tuner/session/param_space.hpp"
@@ -52,6 +53,19 @@ std::string listing(const std::vector<storage::Device>& devices) {
                                 : "--gpu can name one that has results: " + listing(others));
 }
 
+// Verdicts for time and for energy never answer together, nor do cold and warm ones, which come in
+// that order.
+void keep_one_method(std::vector<Verdicts::Entry>& entries, std::optional<Objective> objective) {
+  const auto objective_of = [](const Verdicts::Entry& entry) {
+    return is_for_energy(entry.task) ? Objective::energy : Objective::time;
+  };
+  const bool has_time = std::ranges::count(entries, Objective::time, objective_of) != 0;
+  const Objective wanted = objective.value_or(has_time ? Objective::time : Objective::energy);
+  std::erase_if(entries, [&](const auto& entry) { return objective_of(entry) != wanted; });
+  if (entries.empty() || !is_cold(entries.front().task)) return;
+  std::erase_if(entries, [](const auto& entry) { return !is_cold(entry.task); });
+}
+
 // A problem has a verdict for each set of arrays that it was tuned on.
 void keep_latest(std::vector<Verdicts::Entry>& entries, const storage::Cache& cache) {
   const auto decided_at = [&](const Verdicts::Entry& entry) {
@@ -86,7 +100,8 @@ double distance_between(const Problem& one, const Problem& other) {
 }
 
 Verdicts::Verdicts(const storage::Cache& cache, const Template& kt, const std::string& source_key,
-                   const storage::Device& device, std::optional<bool> cold_l2, Reading reading)
+                   const storage::Device& device, std::optional<bool> cold_l2, Reading reading,
+                   std::optional<Objective> objective)
     : kt_(kt), device_(device_from(device)) {
   std::vector<Entry> stored;
   Doubts doubts(cache, kt);
@@ -107,10 +122,11 @@ Verdicts::Verdicts(const storage::Cache& cache, const Template& kt, const std::s
       stored.push_back(std::move(entry));
   }
   for (const bool cold : {true, false}) {
-    if (cold_l2.value_or(cold) != cold || !entries_.empty()) continue;
-    std::ranges::copy_if(stored, std::back_inserter(entries_),
-                         [&](const Entry& entry) { return is_current(entry, cold); });
+    std::ranges::copy_if(stored, std::back_inserter(entries_), [&](const Entry& entry) {
+      return cold_l2.value_or(cold) == cold && is_current(entry, cold);
+    });
   }
+  keep_one_method(entries_, objective);
   keep_latest(entries_, cache);
   if (!entries_.empty()) return;
   if (!has_tasks) throw_nothing_stored(cache, kt.name, device.name);
@@ -118,7 +134,7 @@ Verdicts::Verdicts(const storage::Cache& cache, const Template& kt, const std::s
       !has_own_tasks
           ? "are for other source: the template, a header or a data file has changed since"
       : stored.empty() ? "have no verdict: no variant was right, or the run did not finish"
-                       : "are for other defaults, values, `require` lines or --l2";
+                       : "are for other defaults, values, `require` lines, --l2 or --objective";
   throw NoResult(fmt::format("the results stored for {} on {} {}", kt.name, device.name, reason),
                  "tune it with `tuner run`");
 }
@@ -138,7 +154,7 @@ bool Verdicts::is_current(const Entry& entry, bool cold_l2) const {
   const Scope scope = scope_of(entry);
   try {
     return requirements_hold(kt_, scope, entry.problem, verdict.configuration) &&
-           method_without_arrays(entry.task.method) ==
+           method_without_arrays(for_time(entry.task).method) ==
                method_json(kt_, cold_l2, default_configuration(kt_, scope));
   } catch (const InputError&) {
     return false;  // It no longer allows that size at all.

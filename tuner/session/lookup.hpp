@@ -7,6 +7,7 @@
 
 #include "storage/cache.hpp"
 #include "tuner/language/problems.hpp"
+#include "tuner/session/tune.hpp"
 #include "tuner/session/verdict.hpp"
 
 namespace tuner {
@@ -38,10 +39,11 @@ class Verdicts {
 
   enum class Reading { verdicts, code_too };
 
-  // With no `cold_l2`, cold ones if there are any. Throws NoResult, saying why, if there is none.
+  // With no `cold_l2`, cold ones if there are any; with no `objective`, those for time if there are
+  // any. Throws NoResult, saying why, if there is none.
   Verdicts(const storage::Cache& cache, const Template& kt, const std::string& source_key,
            const storage::Device& device, std::optional<bool> cold_l2,
-           Reading reading = Reading::verdicts);
+           Reading reading = Reading::verdicts, std::optional<Objective> objective = {});
 
   [[nodiscard]] const DeviceInfo& device() const { return device_; }
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }

@@ -6,8 +6,11 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "storage/faults.hpp"
 #include "tuner/language/key.hpp"
 #include "tuner/language/parse.hpp"
+#include "tuner/support/hash.hpp"
+#include "tuner/support/text.hpp"
 
 namespace tuner {
 namespace {
@@ -154,6 +157,8 @@ std::string method_json(const Template& kt, bool cold_l2, const Configuration& d
   return text_of(json);
 }
 
+bool is_cold(const storage::Task& task) { return object_from(task.method)["l2"] == "cold"; }
+
 std::string method_without_arrays(const std::string& method) {
   Json json = object_from(method);
   json.erase("arrays");
@@ -169,7 +174,11 @@ storage::Measurement to_record(const Template& kt, const Evaluation& evaluation,
                {"shared_bytes", evaluation.resources.shared_bytes},
                {"run", evaluation.run_digest}};
   }
-  if (evaluation.size_requirements) details["size_requirements"] = *evaluation.size_requirements;
+  details[storage::checks_key] = current_checks;
+  if (const auto lines = size_requirements(kt); !lines.empty())
+    details[storage::requires_key] = fmt::format("{:016x}", hash64(join(lines, " ")));
+  if (evaluation.size_requirements)
+    details[storage::other_size_key] = *evaluation.size_requirements;
   return {.params = params_json(kt, evaluation.configuration),
           .status = std::string(name_of(evaluation.outcome.status)),
           .message = evaluation.outcome.message,
@@ -186,10 +195,10 @@ std::optional<Evaluation> evaluation_from(const Template& kt, const storage::Mea
   if (!status || !configuration || (status == Status::ok && !record.time_us)) return std::nullopt;
   const Json details = object_from(record.details);
   std::optional<std::vector<std::string>> requirements;
-  if (details.contains("size_requirements")) {
+  if (details.contains(storage::other_size_key)) {
     requirements = size_requirements(kt);
     // The size at which it failed may be ruled out by now.
-    if (details["size_requirements"] != Json(*requirements)) return std::nullopt;
+    if (details[storage::other_size_key] != Json(*requirements)) return std::nullopt;
   }
   const auto number = [&](const char* name) { return details.value(name, std::int64_t{0}); };
   return Evaluation{

@@ -63,8 +63,19 @@ void SearchLoop::run() {
   if (awaits_default_) admit(job_.defaults, default_point_);
   if (remaining() >= 1) start_strategy();
   drain();
+  measure_outdated();
   dispatcher_.settle();
   take_second_look();
+}
+
+// A strategy that ends by its own judgement need not come back to these.
+void SearchLoop::measure_outdated() {
+  if (ledger_.outdated().empty() || (evaluator_ && !evaluator_->prepare().usable)) return;
+  strategy_.reset();
+  for (Configuration& configuration : ledger_.outdated()) {
+    if (remaining() >= 1 && !out_of_time()) admit(std::move(configuration), std::nullopt);
+  }
+  drain();
 }
 
 void SearchLoop::drain() {

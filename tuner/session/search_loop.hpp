@@ -46,6 +46,7 @@ class SearchLoop {
   void dispatch(Candidate candidate);
   void finish_measuring(const Dispatcher::Measured& measured);
   const Evaluation& conclude(const Candidate& candidate, Evaluation evaluation);
+  void measure_outdated();
   void take_second_look();
 
   [[nodiscard]] std::size_t in_flight() const { return admitted_ - concluded_; }

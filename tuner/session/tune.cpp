@@ -58,6 +58,7 @@ void tune_problem(const Job& job, const ParamSpace& space, Lab& lab, Ledger& led
   std::optional<Evaluator> evaluator;
   const auto signature = search_signature(lab, space);
   const bool searched = signature && ledger.find(job.defaults) != nullptr &&
+                        ledger.outdated().empty() &&
                         ledger.cache().has_finished_search(ledger.task(), *signature);
   if (!searched) {
     SearchLoop(job, lab, space, ledger, evaluator, profile).run();
