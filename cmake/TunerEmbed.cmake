@@ -44,7 +44,7 @@ function(tuner_embed target)
   # would do: a template includes other files, and a cache can change in its -wal file alone.
   add_custom_target(${step}
     COMMAND tuner::program export "${arg_TEMPLATE}" --cache "${arg_CACHE}" --format ${arg_FORMAT}
-            ${arg_OPTIONS} -o "${output}.new"
+            ${arg_OPTIONS} -o "${output}.new" --force
     COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${output}.new" "${output}"
     BYPRODUCTS "${output}" "${output}.new"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"

@@ -1,5 +1,5 @@
 tuner_library(tuner_command_line
-  SOURCES command.cpp console.cpp template_options.cpp
+  SOURCES command.cpp console.cpp output_file.cpp output_kinds.cpp template_options.cpp
   PUBLIC tuner_locate Boost::program_options nlohmann_json::nlohmann_json)
 
 add_executable(tuner main.cpp)
@@ -21,7 +21,8 @@ tuner_commands(tuner_cli_run SOURCES run_command.cpp PRIVATE tuner_cli_results t
 tuner_commands(tuner_cli_inspect SOURCES check_command.cpp devices_command.cpp query_command.cpp
   PRIVATE tuner_cli_results tuner_cpu)
 
-tuner_commands(tuner_cli_cache SOURCES cache_command.cpp cache_listing.cpp)
+tuner_commands(tuner_cli_cache
+  SOURCES cache_command.cpp cache_dump.cpp cache_listing.cpp cache_prune.cpp PRIVATE tuner_sharing)
 
 tuner_commands(tuner_cli_export SOURCES export_command.cpp PRIVATE tuner_export)
 

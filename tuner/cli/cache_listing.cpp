@@ -7,6 +7,8 @@
 #include <ctime>
 #include <nlohmann/json.hpp>
 
+#include "storage/objective.hpp"
+
 namespace tuner::cli {
 namespace {
 
@@ -64,7 +66,8 @@ Row to_row(const TaskSummary& summary) {
           std::to_string(summary.failures),
           local_date(summary.updated_at),
           verdict ? fmt::format("{:.1f} us", verdict->time_us) : "-",
-          verdict ? assignments(verdict->params) : "(no verdict)"};
+          (verdict ? assignments(verdict->params) : "(no verdict)") +
+              (is_for_energy(summary.task) ? " (for energy)" : "")};
 }
 
 std::string table(std::span<const TaskSummary> tasks) {
@@ -126,6 +129,27 @@ Json task_listing_json(std::span<const TaskSummary> tasks) {
                     {"best", best}});
   }
   return list;
+}
+
+std::uintmax_t size_on_disk(const std::filesystem::path& path) {
+  std::error_code missing;
+  const std::uintmax_t size = std::filesystem::file_size(path, missing);
+  return missing ? 0 : size;
+}
+
+std::string file_size_text(std::uintmax_t bytes) {
+  return bytes < 1e6 ? fmt::format("{:.0f} kB", bytes / 1e3)
+                     : fmt::format("{:.1f} MB", bytes / 1e6);
+}
+
+std::string task_totals(std::span<const TaskSummary> tasks) {
+  std::int64_t measurements = 0;
+  std::int64_t verdicts = 0;
+  for (const TaskSummary& task : tasks) {
+    measurements += task.measurements;
+    verdicts += task.verdict ? 1 : 0;
+  }
+  return count_of(measurements, "measurement") + " and " + count_of(verdicts, "verdict");
 }
 
 std::string count_of(std::int64_t count, std::string_view noun) {

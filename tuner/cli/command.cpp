@@ -49,7 +49,7 @@ void CommandLine::option(const char* name, const char* value_name, Arguments& ta
   options_.add_options()(name, po::value(&target)->value_name(value_name), help);
 }
 
-void CommandLine::output_option(const char* value_name, std::string& target) {
+void CommandLine::output_option(const char* value_name, std::string& target, bool& force) {
   const auto store = [&target](const std::string& value) {
     if (value.empty()) throw po::error("the value of '--output' is empty");
     target = value == "-" ? "" : value;
@@ -57,6 +57,7 @@ void CommandLine::output_option(const char* value_name, std::string& target) {
   options_.add_options()("output,o",
                          po::value<std::string>()->value_name(value_name)->notifier(store),
                          "the file to write (default, or -: stdout)");
+  flag("force", force, "replace that file even if something in it would be lost");
 }
 
 void CommandLine::cache_option() {

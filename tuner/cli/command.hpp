@@ -26,8 +26,8 @@ class CommandLine {
   void option(const char* name, const char* value_name, std::string& target, const char* help);
   void option(const char* name, const char* value_name, Arguments& target, const char* help);
   void cache_option();
-  // -o, for a result that otherwise goes to stdout. `-o -` leaves `target` empty.
-  void output_option(const char* value_name, std::string& target);
+  // -o, for a result that otherwise goes to stdout, and --force. `-o -` leaves `target` empty.
+  void output_option(const char* value_name, std::string& target, bool& force);
 
   // False if it only printed the help. Throws InputError.
   [[nodiscard]] bool parse(const Arguments& arguments, std::size_t least_operands,
@@ -35,6 +35,7 @@ class CommandLine {
 
   [[nodiscard]] const Arguments& operands() const { return operands_; }
   [[nodiscard]] bool json() const { return json_; }
+  [[nodiscard]] bool names_cache() const { return !cache_.empty(); }
   // --cache, else $TUNER_CACHE, else the user's cache folder.
   [[nodiscard]] std::filesystem::path cache_path() const;
 

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "tuner/cli/output_kinds.hpp"
 #include "tuner/cli/template_options.hpp"
 #include "tuner/export/formats.hpp"
 #include "tuner/export/portable_defaults.hpp"
@@ -17,6 +18,7 @@ struct Request {
   std::string format = "launcher";
   std::string output;
   bool check = false;
+  bool force = false;
   Selection selection;
 };
 
@@ -57,7 +59,7 @@ std::string defines_for(const Shipment& shipment, const storage::Cache& cache,
         fmt::format("choose one with --gpu, such as \"{}\"", device.key));
   }
   const Verdicts verdicts(cache, kt, shipment.source_key, stored_device(cache, kt.name, device.key),
-                          selection.cold_l2);
+                          selection.cold_l2, Verdicts::Reading::verdicts, selection.objective);
   const Problem problem = only_problem(kt, verdicts, device, selection.problems);
   const Verdicts::Choice choice = verdicts.choose(problem);
   const std::string verdict = describe(kt, device, {choice.entry.problem, choice.entry.verdict});
@@ -83,13 +85,17 @@ std::string export_text(Shipment& shipment, const storage::Cache& cache, const R
   return launcher_header(shipment);
 }
 
-// Git and editors may have added carriage returns and a BOM.
+OutputKind export_kind(const std::string& format, const std::string& text) {
+  if (format == "defines") return defines_kind(text);
+  if (format == "json") return exported_json_kind();
+  return {fmt::format("a {} header", format), Checksum::none,
+          [format](const std::string& old) { return is_unedited_header(old, format); }};
+}
+
 bool holds(const fs::path& path, const std::string& text) {
-  constexpr std::string_view bom = "\xef\xbb\xbf";
-  const std::size_t most_bytes = bom.size() + 2 * text.size();
+  const std::size_t most_bytes = 3 + 2 * text.size();  // With a BOM and carriage returns.
   if (std::error_code missing; fs::file_size(path, missing) > most_bytes || missing) return false;
-  const std::string found = replace_all(read_file(path, most_bytes), "\r\n", "\n");
-  return std::string_view(found).substr(found.starts_with(bom) ? bom.size() : 0) == text;
+  return plain_text(read_file(path, most_bytes)) == text;
 }
 
 Json summary_of(const Shipment& shipment, const Request& request, const Arguments& warnings) {
@@ -101,13 +107,15 @@ Json summary_of(const Shipment& shipment, const Request& request, const Argument
 }
 
 // With --json, `summary` is printed too.
-void deliver(const std::string& text, const Request& request, std::optional<Json> summary) {
+void deliver(const std::string& exported, const Request& request, std::optional<Json> summary) {
+  const OutputKind kind = export_kind(request.format, exported);
+  const std::string text = with_checksum(exported, kind);
   if (request.output.empty()) {
     if (!summary || request.format == "json") return print(text);
     (*summary)["contents"] = text;
     return print_json(*summary);
   }
-  if (!request.check) write_file(request.output, text);
+  if (!request.check) write_output({request.output, text, kind}, request.force, {});
   const bool up_to_date = !request.check || holds(request.output, text);
   if (summary) {
     summary->update({{"output", request.output}, {"up_to_date", up_to_date}});
@@ -127,6 +135,7 @@ ExitCode export_command(const Arguments& arguments) {
   std::string device;
   std::string gpu;
   std::string l2;
+  std::string objective;
   CommandLine line(
       "export T.kt|NAME [options]",
       "Writes the stored verdicts in a form that a program can be built with. It needs "
@@ -136,16 +145,18 @@ ExitCode export_command(const Arguments& arguments) {
       "  defines   the compiler flags for one device and size\n"
       "  json      the params and launches, for other build systems");
   line.option("format", "NAME", request.format, "launcher|config|defines|json (default: launcher)");
-  line.output_option("FILE", request.output);
+  line.output_option("FILE", request.output, request.force);
   line.flag("check", request.check, "write nothing; exit 1 if FILE is missing or out of date");
   line.option("device", "0|cpu", device, "only this device of this machine");
   line.option("gpu", "NAME", gpu, "only this stored GPU (default: every tuned one)");
   add_problem_options(line, request.selection.problems);
   line.option("l2", "cold|warm", l2, "which results (default: cold if there are any)");
+  add_objective_option(line, objective);
   line.cache_option();
   if (!line.parse(arguments, 1, 1)) return ExitCode::done;
   validate(request);
   request.selection.cold_l2 = parse_l2(l2);
+  request.selection.objective = parse_objective(objective);
 
   require_cache(line.cache_path());
   const storage::Cache cache(line.cache_path(), storage::Cache::Access::read);

@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "tuner/cli/template_options.hpp"
+#include "tuner/cli/command.hpp"
+#include "tuner/cli/output_file.hpp"
 #include "tuner/formats/t1/import.hpp"
 #include "tuner/language/parse.hpp"
-#include "tuner/support/files.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner::cli {
@@ -32,24 +32,28 @@ std::string space_size_text(const search::Count& space) {
 
 ExitCode import_command(const Arguments& arguments) {
   std::string output;
+  bool force = false;
   CommandLine line("import PROBLEM.json [-o T.kt]",
                    "Turns a T1 problem file, as Kernel Tuner and KTT read, into a template with\n"
                    "the same space. It names whatever it cannot carry over, and runs no Python.");
-  line.output_option("T.kt", output);
+  line.output_option("T.kt", output, force);
   if (!line.parse(arguments, 1, 1)) return ExitCode::done;
 
   const fs::path input = line.operands().front();
   const fs::path path =
       output.empty() ? input.filename().replace_extension(".kt") : fs::path(output);
-  const t1::Import import = t1::import_problem(input, path);
-  if (!output.empty()) {
-    protect_inputs(path, {input, import.kernel_file});
-    write_file(path, import.text);
-  }
+  t1::Import import = t1::import_problem(input, path);
+  const OutputKind kind{"an imported template", Checksum::cpp_comment};
+  import.text = with_checksum(std::move(import.text), kind);
+  std::vector<Output> outputs;
+  if (!output.empty()) outputs.push_back({path, import.text, kind});
   for (const SourceFile& file : import.data_files) {
-    write_file(path.parent_path() / file.name, file.text);
-    print_notice(fmt::format("wrote {}", (path.parent_path() / file.name).string()));
+    outputs.push_back(
+        {path.parent_path() / file.name, file.text, {"imported data", Checksum::file_attribute}});
   }
+  write_outputs(outputs, force, std::vector<fs::path>{input, import.kernel_file});
+  for (const SourceFile& file : import.data_files)
+    print_notice(fmt::format("wrote {}", (path.parent_path() / file.name).string()));
   for (const std::string& note : import.left_out) print_notice("not carried over: " + note);
   const std::string mistake = first_mistake(import, path);
   if (!mistake.empty()) print_notice("this must be mended before it can run:\n" + mistake);

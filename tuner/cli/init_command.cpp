@@ -3,29 +3,16 @@
 #include <nlohmann/json.hpp>
 
 #include "tuner/cli/command.hpp"
+#include "tuner/cli/output_file.hpp"
 #include "tuner/init/first_template.hpp"
 #include "tuner/language/parse.hpp"
 #include "tuner/language/wording.hpp"
-#include "tuner/support/files.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-void refuse_to_overwrite(const fs::path& output, const fs::path& source, bool force) {
-  std::error_code ignored;
-  if (fs::equivalent(output, source, ignored)) {
-    throw InputError(
-        fmt::format("the template would replace its own source, '{}'", source.string()),
-        "name another file with -o");
-  }
-  if (!force && fs::exists(fs::symlink_status(output, ignored))) {
-    throw InputError(fmt::format("'{}' exists already", output.string()),
-                     "name another file with -o, or replace it with --force");
-  }
-}
 
 Json init_json(const init::FirstTemplate& made, const fs::path& output) {
   Json doubts = Json::array();
@@ -70,14 +57,13 @@ ExitCode init_command(const Arguments& arguments) {
   const fs::path output =
       named_output.empty() ? source.parent_path() / (stem + ".kt") : fs::path(named_output);
   const init::FirstTemplate made = init::first_template(source, kernel, output.parent_path());
-  refuse_to_overwrite(output, source, force);
-  write_file(output, made.text);
+  write_output({output, made.text, {"a first template"}}, force, {&source, 1});
   if (kernel.empty() && !made.other_kernels.empty()) {
     print_notice(fmt::format("{} is the first kernel; --kernel chooses another: {}", made.kernel,
                              listing(made.other_kernels)));
   }
   try {
-    static_cast<void>(parse_file(output));
+    static_cast<void>(parse_text(made.text, output));
   } catch (const InputError& error) {
     print_notice(fmt::format("the template needs an edit before it can run:\n{}", error.what()));
   }

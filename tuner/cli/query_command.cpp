@@ -33,6 +33,7 @@ ExitCode query_command(const Arguments& arguments) {
   std::string device;
   std::string gpu;
   std::string l2;
+  std::string objective;
   Overrides overrides;
   CommandLine line("query T.kt|NAME [options]",
                    "Prints the stored verdict for a device and a size. At a size that was not "
@@ -43,13 +44,15 @@ ExitCode query_command(const Arguments& arguments) {
   line.option("gpu", "NAME", gpu, "a stored GPU, by its name or a part of it; no GPU is needed");
   add_problem_options(line, overrides);
   line.option("l2", "cold|warm", l2, "which results (default: cold if there are any)");
+  add_objective_option(line, objective);
   line.cache_option();
   if (!line.parse(arguments, 1, 1)) return ExitCode::done;
 
   const storage::Cache cache(line.cache_path(), storage::Cache::Access::read);
   const auto [kt, source_key] = find_template(line.operands().front(), cache);
   const NamedDevice named = find_device(device, gpu, kt.name, cache);
-  const Verdicts verdicts(cache, kt, source_key, named.record, parse_l2(l2));
+  const Verdicts verdicts(cache, kt, source_key, named.record, parse_l2(l2),
+                          Verdicts::Reading::verdicts, parse_objective(objective));
   std::vector<Answer> answers;
   for (const Problem& problem : verdicts.problems(overrides))
     answers.push_back({problem, verdicts.choose(problem)});

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "tuner/cli/output_kinds.hpp"
 #include "tuner/cli/result_text.hpp"
 #include "tuner/cli/template_options.hpp"
 #include "tuner/report/reports.hpp"
-#include "tuner/support/files.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner::cli {
@@ -64,9 +64,11 @@ std::string report_text(const Template& kt, std::vector<Study>& studies, std::st
 ExitCode report_command(const Arguments& arguments) {
   std::string format;
   std::string output;
+  bool force = false;
   std::string device;
   std::string gpu;
   std::string l2;
+  std::string objective;
   report::Selection selection;
   CommandLine line("report T.kt|NAME [options]",
                    "Writes what the cache holds of a template. It needs no GPU.\n\n"
@@ -74,25 +76,28 @@ ExitCode report_command(const Arguments& arguments) {
                    "  csv   a row for each measurement\n"
                    "  t4    the results of one problem, in the JSON that other tuners share");
   line.option("format", "FORMAT", format, "one of the above (default: by FILE's ending, or html)");
-  line.output_option("FILE", output);
+  line.output_option("FILE", output, force);
   line.option("device", "0|cpu", device, "only this device of this machine");
   line.option("gpu", "NAME", gpu, "only this stored GPU (default: every device)");
   line.option("size", "n=V[,V...]", selection.problems.sizes, "only these sizes");
   line.option("fixed", "F=VALUES", selection.problems.fixed, "only these values of a `fixed`");
   line.option("l2", "cold|warm", l2, "only these results");
+  add_objective_option(line, objective);
   line.cache_option();
   if (!line.parse(arguments, 1, 1)) return ExitCode::done;
   format = choose_format(format, output);
   selection.cold_l2 = parse_l2(l2);
+  selection.objective = parse_objective(objective);
 
   const storage::Cache cache(line.cache_path(), storage::Cache::Access::read);
   const auto [kt, source_key] = find_template(line.operands().front(), cache);
-  protect_inputs(output, inputs_of(kt, line.cache_path()));
   if (!device.empty() || !gpu.empty())
     selection.device = find_device(device, gpu, kt.name, cache).record;
   std::vector<Study> studies = find_studies(cache, kt, source_key, selection);
-  const std::string text = report_text(kt, studies, format);
-  if (!output.empty()) write_file(output, text);
+  std::string text = report_text(kt, studies, format);
+  const OutputKind kind = report_kind(format, text);
+  text = with_checksum(std::move(text), kind);
+  if (!output.empty()) write_output({output, text, kind}, force, inputs_of(kt, line.cache_path()));
 
   std::int64_t measurements = 0;
   for (const Study& study : studies) measurements += std::ssize(study.evaluations);

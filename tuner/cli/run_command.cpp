@@ -37,11 +37,7 @@ void apply(const RunArguments& typed, TuneOptions& options) {
   options.seed = parse_count(typed.seed, "--seed", 0);
   if (!typed.timeout.empty()) options.timeout_s = parse_seconds(typed.timeout, "--timeout");
   options.cold_l2 = parse_l2(typed.l2).value_or(true);
-  if (typed.objective != "time" && typed.objective != "energy") {
-    throw InputError(fmt::format("unknown objective '{}'", typed.objective),
-                     "choose time or energy");
-  }
-  options.objective = typed.objective == "energy" ? Objective::energy : Objective::time;
+  options.objective = parse_objective(typed.objective).value_or(Objective::time);
 }
 
 // "all" is left for each process to spell out.

@@ -51,21 +51,20 @@ NamedDevice find_device(const std::string& device, const std::string& gpu_name,
   return {to_record(info), info};
 }
 
-void protect_inputs(const std::filesystem::path& output,
-                    const std::vector<std::filesystem::path>& inputs) {
-  for (const std::filesystem::path& input : inputs) {
-    if (std::error_code missing; !equivalent(output, input, missing)) continue;
-    throw InputError(
-        fmt::format("'{}' is one of the files that the output is made from", output.string()),
-        "give -o another name");
-  }
+std::vector<std::filesystem::path> inputs_of(const std::filesystem::path& cache) {
+  return {cache, cache.native() + "-wal", cache.native() + "-shm", cache.native() + "-journal"};
 }
 
 std::vector<std::filesystem::path> inputs_of(const Template& kt,
                                              const std::filesystem::path& cache) {
-  std::vector<std::filesystem::path> inputs = {cache, kt.path};
-  for (const SourceFile& file : kt.files)
-    inputs.push_back(std::filesystem::path(kt.path).parent_path() / file.name);
+  std::vector<std::filesystem::path> inputs = inputs_of(cache);
+  for (const SourceFile& file : kt.files) inputs.emplace_back(file.name);
+  for (const Buffer& buffer : kt.buffers) {
+    for (const FileData* data :
+         {std::get_if<FileData>(&buffer.init), std::get_if<FileData>(&buffer.expected)}) {
+      if (data != nullptr) inputs.emplace_back(data->path);
+    }
+  }
   return inputs;
 }
 
@@ -116,6 +115,17 @@ search::Kind parse_strategy(const std::string& name) {
   if (const auto kind = search::kind_named(name)) return *kind;
   throw InputError(fmt::format("unknown strategy '{}'", name),
                    "choose auto, exhaustive, random, hill-climb or model");
+}
+
+void add_objective_option(CommandLine& line, std::string& text) {
+  line.option("objective", "time|energy", text, "which verdicts (default: time if there are any)");
+}
+
+std::optional<Objective> parse_objective(const std::string& text) {
+  if (text.empty()) return std::nullopt;
+  if (text != "time" && text != "energy")
+    throw InputError(fmt::format("unknown objective '{}'", text), "choose time or energy");
+  return text == "energy" ? Objective::energy : Objective::time;
 }
 
 std::optional<bool> parse_l2(const std::string& text) {

@@ -23,9 +23,8 @@ struct NamedDevice {
 NamedDevice find_device(const std::string& device, const std::string& gpu_name,
                         const std::string& template_name, const storage::Cache& cache);
 
-// Throws InputError if -o names one of the files that the command reads.
-void protect_inputs(const std::filesystem::path& output,
-                    const std::vector<std::filesystem::path>& inputs);
+// The files that -o must never replace: those of a cache, and those of a template too.
+std::vector<std::filesystem::path> inputs_of(const std::filesystem::path& cache);
 std::vector<std::filesystem::path> inputs_of(const Template& kt,
                                              const std::filesystem::path& cache);
 
@@ -46,6 +45,10 @@ class CompileArguments {
 // "cpu" or a GPU's number, for each device that --device names; one empty entry if it is not given.
 std::vector<std::string> parse_devices(const std::string& text);
 search::Kind parse_strategy(const std::string& name);
+
+// --objective, for the commands that read verdicts. Empty if it is not given.
+void add_objective_option(CommandLine& line, std::string& text);
+std::optional<Objective> parse_objective(const std::string& text);
 
 // Whether --l2 is "cold"; empty if it is not given.
 std::optional<bool> parse_l2(const std::string& text);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "tuner/export/formats.hpp"
 #include "tuner/support/hash.hpp"
 #include "tuner/support/text.hpp"
 
@@ -138,6 +139,23 @@ std::string write_header(const Shipment& shipment, std::span<const Family> famil
   const std::string code = join(std::vector(includes.begin(), includes.end()), "\n") + "\n\n" +
                            without_macros(kt, runtime + "\n" + parts.prologue + own);
   return banner(shipment, parts.format) + guarded("TUNED_" + short_digest(code), "\n" + code);
+}
+
+// The include guard is named for all that it guards.
+bool is_unedited_header(std::string_view text, std::string_view format) {
+  constexpr std::string_view banner_end = "// The interface is at the end.\n";
+  const std::size_t end = text.find(banner_end);
+  if (!text.starts_with(fmt::format("// Written by `tuner export --format {}`.", format)) ||
+      end == std::string_view::npos)
+    return false;
+  const auto is_comment = [](std::string_view line) { return line.starts_with("// "); };
+  if (!std::ranges::all_of(split(text.substr(0, end), '\n'), is_comment)) return false;
+  text.remove_prefix(end + banner_end.size());
+  const std::size_t first = text.find("\n\n");
+  const std::size_t last = text.rfind("#endif");
+  if (last == std::string_view::npos || first >= last) return false;
+  const std::string code(text.substr(first + 2, last - first - 2));
+  return text == guarded("TUNED_" + short_digest(code), "\n" + code);
 }
 
 SizeParameters size_parameters(const Template& kt, Identifiers& names) {

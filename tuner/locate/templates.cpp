@@ -78,7 +78,11 @@ std::optional<KeyedTemplate> stored_template(const std::string& operand,
         fmt::format("the cache knows {} templates called {}", paths.size(), name),
         "give the path of one: " + join(std::vector(paths.begin(), paths.end()), ", "));
   }
-  const auto found = std::ranges::find(versions, operand, &storage::Source::path);
+  std::error_code ignored;
+  const std::string absolute = fs::weakly_canonical(fs::absolute(operand, ignored), ignored);
+  const auto found = std::ranges::find_if(versions, [&](const storage::Source& version) {
+    return version.path == operand || version.path == absolute;
+  });
   return found == versions.end() ? std::nullopt : std::optional(load_stored(*found));
 }
 

@@ -6,8 +6,10 @@
 #include <array>
 #include <ctime>
 
+#include "storage/objective.hpp"
 #include "tuner/session/param_space.hpp"
 #include "tuner/session/records.hpp"
+#include "tuner/sharing/private_folders.hpp"
 
 namespace tuner::report {
 namespace {
@@ -17,13 +19,17 @@ class StudyFinder {
   StudyFinder(const storage::Cache& cache, const Template& kt, const std::string& source_key)
       : cache_(cache), kt_(kt), source_key_(source_key), tasks_(cache.tasks(kt.name)) {
     std::erase_if(tasks_, [&](const storage::Task& task) { return task.source_key != source_key; });
+    // The messages name the files as the run did.
+    for (const storage::Source& source : cache.sources(kt.name)) {
+      if (source.key == source_key) folders_.add(source);
+    }
   }
 
   [[nodiscard]] bool has_tasks() const { return !tasks_.empty(); }
 
   [[nodiscard]] std::vector<Study> on(const storage::Device& record, bool cold_l2,
-                                      const Overrides& overrides) const {
-    const std::vector<Verdicts::Entry> winners = winners_on(record, cold_l2);
+                                      const Selection& selection) const {
+    const std::vector<Verdicts::Entry> winners = winners_on(record, cold_l2, selection.objective);
     std::vector<Study> studies;
     for (const storage::Task& task : tasks_) {
       const std::optional<Problem> problem = problem_from(kt_, task.problem);
@@ -31,8 +37,9 @@ class StudyFinder {
       Study study{device_from(record), *problem, cold_l2};
       const auto winner = std::ranges::find(winners, *problem, &Verdicts::Entry::problem);
       if (winner != winners.end()) study.winner = *winner;
-      if (!is_current(task, study) || !is_chosen(study, overrides)) continue;
+      if (!is_current(task, study) || !is_chosen(study, selection.problems)) continue;
       load(task, study);
+      hide_folders(study);
       if (!study.evaluations.empty()) studies.push_back(std::move(study));
     }
     std::ranges::stable_sort(studies, {}, [](const Study& study) { return study.problem.sizes; });
@@ -40,10 +47,12 @@ class StudyFinder {
   }
 
  private:
-  [[nodiscard]] std::vector<Verdicts::Entry> winners_on(const storage::Device& record,
-                                                        bool cold_l2) const {
+  [[nodiscard]] std::vector<Verdicts::Entry> winners_on(const storage::Device& record, bool cold_l2,
+                                                        std::optional<Objective> objective) const {
     try {
-      return Verdicts(cache_, kt_, source_key_, record, cold_l2).entries();
+      return Verdicts(cache_, kt_, source_key_, record, cold_l2, Verdicts::Reading::verdicts,
+                      objective)
+          .entries();
     } catch (const NoResult&) {
       return {};  // Failures and unfinished searches are worth a report too.
     }
@@ -62,11 +71,12 @@ class StudyFinder {
   // Whether it was timed in the study's way, and checked against today's defaults.
   [[nodiscard]] bool is_current(const storage::Task& task, const Study& study) const {
     if (study.winner) return study.winner->task == task;
+    if (is_for_energy(task)) return false;
     try {
       return task.method ==
              method_json(kt_, study.cold_l2, default_configuration(kt_, scope_of(study)));
     } catch (const Error&) {
-      return task.method.find(fmt::format(R"("l2":"{}")", study.l2())) != std::string::npos;
+      return is_cold(task) == study.cold_l2;
     }
   }
 
@@ -79,9 +89,32 @@ class StudyFinder {
         });
   }
 
+  // The task of a verdict for energy has only its finalists. The search is shared with time.
+  [[nodiscard]] std::vector<storage::Measurement> records_of(const storage::Task& task) const {
+    std::vector<storage::Measurement> records = cache_.measurements(for_time(task));
+    if (!is_for_energy(task)) return records;
+    for (storage::Measurement& finalist : cache_.measurements(task)) {
+      const auto same = std::ranges::find(records, finalist.params, &storage::Measurement::params);
+      if (same == records.end()) {
+        records.push_back(std::move(finalist));
+      } else if (same->status == finalist.status) {
+        *same = std::move(finalist);
+      }
+    }
+    return records;
+  }
+
+  void hide_folders(Study& study) const {
+    for (Evaluation& evaluation : study.evaluations)
+      evaluation.outcome.message = folders_.hidden_in(evaluation.outcome.message);
+    if (!study.winner) return;
+    for (std::string& warning : study.winner->verdict.warnings)
+      warning = folders_.hidden_in(warning);
+  }
+
   void load(const storage::Task& task, Study& study) const {
     constexpr std::size_t most_sorted_by_chance = 8;
-    const std::vector<storage::Measurement> records = cache_.measurements(task);
+    const std::vector<storage::Measurement> records = records_of(task);
     study.order_is_lost = records.size() > most_sorted_by_chance &&
                           std::ranges::is_sorted(records, {}, &storage::Measurement::params);
     for (const storage::Measurement& record : records) {
@@ -96,6 +129,7 @@ class StudyFinder {
   const Template& kt_;
   const std::string& source_key_;
   std::vector<storage::Task> tasks_;
+  PrivateFolders folders_;
 };
 
 }  // namespace
@@ -109,7 +143,7 @@ std::vector<Study> find_studies(const storage::Cache& cache, const Template& kt,
     if (selection.device && selection.device->key != device.key) continue;
     for (const bool cold_l2 : {true, false}) {
       if (selection.cold_l2.value_or(cold_l2) != cold_l2) continue;
-      std::ranges::move(finder.on(device, cold_l2, selection.problems), back_inserter(studies));
+      std::ranges::move(finder.on(device, cold_l2, selection), back_inserter(studies));
     }
   }
   std::ranges::stable_partition(studies, [](const Study& study) { return !study.device.is_cpu(); });

@@ -26,6 +26,7 @@ struct Selection {
   std::optional<storage::Device> device;
   Overrides problems;
   std::optional<bool> cold_l2;
+  std::optional<Objective> objective;
 };
 
 // Those of this version of the template, by device and then by size. Throws NoResult if none.

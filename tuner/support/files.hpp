@@ -10,7 +10,11 @@ namespace tuner {
 // Throws InputError if the file cannot be read or holds more than `max_bytes`.
 std::string read_file(const std::filesystem::path& path, std::size_t max_bytes);
 
-// Replaces the file in one step, so that a failure leaves the old one whole. Throws InputError.
+// Whether writing there replaces nothing: it is a pipe, a terminal or such as /dev/stdout.
+bool is_stream(const std::filesystem::path& path);
+
+// Replaces the file in one step, so that a failure leaves the old one whole. Its mode, and any
+// symbolic link to it, stay. Throws InputError.
 void write_file(const std::filesystem::path& path, std::string_view contents);
 
 // A new private folder, removed with its contents.
