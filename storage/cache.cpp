@@ -176,9 +176,9 @@ std::vector<std::pair<Task, Measurement>> Cache::passes(const Task& task,
   return read_passes(*connection_, task, params);
 }
 
-bool Cache::has_failed(const Task& task, const std::string& params) const {
+bool Cache::has_failed(const Task& task, const Verdict& verdict) const {
   const Use use(mutex_, *connection_, reading);
-  return storage::has_failed(*connection_, task, params);
+  return storage::has_failed(*connection_, task, verdict);
 }
 
 std::optional<Verdict> Cache::verdict(const Task& task) const {

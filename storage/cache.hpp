@@ -81,8 +81,9 @@ class Cache {
   // Those of one configuration that are "ok", for the task's problem by any method.
   [[nodiscard]] std::vector<std::pair<Task, Measurement>> passes(const Task& task,
                                                                  const std::string& params) const;
-  // Whether a configuration failed in the task, or has a fault in one that checks alike.
-  [[nodiscard]] bool has_failed(const Task& task, const std::string& params) const;
+  // Whether its winner failed in the task, or has a fault in one that checks alike. Checks earlier
+  // than the verdict's do not count.
+  [[nodiscard]] bool has_failed(const Task& task, const Verdict& verdict) const;
   [[nodiscard]] std::optional<Verdict> verdict(const Task& task) const;
   [[nodiscard]] std::optional<Code> code(const Task& task) const;
   [[nodiscard]] bool has_finished_search(const Task& task, const std::string& signature) const;

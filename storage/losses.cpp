@@ -8,8 +8,7 @@ namespace tuner::storage {
 namespace {
 
 bool is_accounted_for(const Verdict& verdict, const TaskSummary& now, const Cache& after) {
-  if (verdict.decided_at <= now.void_until || after.has_failed(now.task, verdict.params))
-    return true;
+  if (verdict.decided_at <= now.void_until || after.has_failed(now.task, verdict)) return true;
   if (!now.verdict) return false;
   const int checks = checks_in(verdict.details);
   const int checks_now = checks_in(now.verdict->details);

@@ -84,8 +84,8 @@ class Merger final : public Receiver {
   // search.
   bool beats(const Task& task, const Verdict& offered, const std::optional<Verdict>& held) {
     if (!held) return true;
-    const bool held_failed = has_failed(db_, task, held->params);
-    if (has_failed(db_, task, offered.params) != held_failed) return held_failed;
+    const bool held_failed = has_failed(db_, task, *held);
+    if (has_failed(db_, task, offered) != held_failed) return held_failed;
     const int checks = checks_in(offered.details);
     if (const int held_checks = checks_in(held->details); checks != held_checks)
       return checks > held_checks;

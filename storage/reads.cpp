@@ -181,10 +181,14 @@ std::vector<std::pair<Task, Measurement>> read_passes(Connection& db, const Task
                            params);
 }
 
-bool has_failed(Connection& db, const Task& task, const std::string& params) {
-  return std::ranges::any_of(read_failures(db, task, params), [&](const auto& failure) {
+bool has_failed(Connection& db, const Task& task, const Verdict& verdict) {
+  const auto id = find_task(db, task);
+  const auto own = id ? read_measurement(db, *id, verdict.params) : std::nullopt;
+  return std::ranges::any_of(read_failures(db, task, verdict.params), [&](const auto& failure) {
     const auto& [other, measurement] = failure;
-    return other == task || (is_fault(measurement) && check_alike(other, task));
+    if (checks_in(measurement.details) < checks_in(verdict.details)) return false;
+    return other == task || (check_alike(other, task) && is_fault(measurement) &&
+                             (!own || outlasts(measurement, *own)));
   });
 }
 

@@ -30,7 +30,7 @@ std::vector<std::pair<Task, Measurement>> read_failures(Connection& db, const Ta
                                                         const std::string& params);
 std::vector<std::pair<Task, Measurement>> read_passes(Connection& db, const Task& like,
                                                       const std::string& params);
-bool has_failed(Connection& db, const Task& task, const std::string& params);
+bool has_failed(Connection& db, const Task& task, const Verdict& verdict);
 std::optional<Verdict> read_verdict(Connection& db, TaskId task);
 std::optional<Code> read_code(Connection& db, TaskId task);
 std::int64_t read_void_until(Connection& db, TaskId task);

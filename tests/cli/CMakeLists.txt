@@ -1,1 +1,1 @@
-tuner_program_tests(commands directives faults processes results)
+tuner_program_tests(commands directives dumps faults history outputs processes results)

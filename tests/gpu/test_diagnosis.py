@@ -99,7 +99,7 @@ class Diagnoses(harness.GpuCase):
         for side in ("dram_read_bytes", "dram_write_bytes"):
             self.assertAlmostEqual(counted["counters"][side] / (8 << 26), 1, delta=0.1)
 
-    def test_the_objective_of_the_last_run_decides_the_verdict(self):
+    def test_each_objective_has_its_own_verdict(self):
         options = ("--budget", 2)
         self.best_of("copy.kt", *options)
         run = ("run", "copy.kt", "--device", "0", *options, "--objective", "energy")
@@ -109,8 +109,10 @@ class Diagnoses(harness.GpuCase):
         self.assertEqual(best["energy_j"], min(each["energy_j"] for each in best["finalists"]))
         self.assertTrue(all(5 < each["power_w"] < 2000 for each in best["finalists"]))
         self.assertEqual(self.json(*run)["results"][0]["best"], best)
-        self.assertEqual(self.json("query", "copy.kt", "--device", "0")["best"], best)
         self.assertEqual(self.best_of("copy.kt", *options)["objective"], "time")
+        query = ("query", "copy.kt", "--device", "0")
+        self.assertEqual(self.json(*query)["best"]["objective"], "time")
+        self.assertEqual(self.json(*query, "--objective", "energy")["best"], best)
 
     def test_the_measured_ceilings_lie_below_the_theoretical_ones(self):
         (peak,) = self.json("peak", "--device", "0")["results"]

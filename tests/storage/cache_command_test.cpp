@@ -91,6 +91,8 @@ TEST_CASE_FIXTURE(Command, "dump overwrites neither the cache nor, from a missin
 }
 
 TEST_CASE_FIXTURE(Command, "prune removes superseded versions, and filters only narrow that") {
+  CHECK(json({"prune"})["removed"].empty());  // The superseded version has the last verdict.
+  Cache(path, writing).put(sample_task(2048, "v2"), sample_verdict(1), sample_code(), {});
   const auto would_remove = [&](cli::Arguments filters) {
     filters.insert(filters.begin(), {"prune", "--dry-run"});
     return json(filters)["removed"].size();
@@ -107,7 +109,7 @@ TEST_CASE_FIXTURE(Command, "prune removes superseded versions, and filters only 
   CHECK(result["freed_bytes"] > 0);
   CHECK(json({"list"})["tasks"].size() == 2);
   CHECK(contains(run({"prune"}), "nothing to remove"));
-  CHECK(contains(run({"prune", "--all"}), "removed 2 measurements and 0 verdicts"));
+  CHECK(contains(run({"prune", "--all"}), "removed 2 measurements and 1 verdict"));
 }
 
 TEST_CASE_FIXTURE(Command, "list and prune make no cache where there is none") {

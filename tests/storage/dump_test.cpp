@@ -5,6 +5,7 @@
 #include <random>
 
 #include "storage/base64.hpp"
+#include "storage/objective.hpp"
 #include "storage/schema.hpp"
 #include "tests/storage/samples.hpp"
 
@@ -44,6 +45,7 @@ void fill_randomly(const fs::path& path, std::mt19937& random) {
     Measurement measurement = sample_measurement(pick(4));
     measurement.time_us = pick(3);
     measurement.measured_at += pick(2);
+    if (pick(8) == 0) measurement.details = R"({"checks":2})";
     put_one(cache, task, measurement);
     if (pick(4) == 0) cache.put(task, sample_verdict(pick(2)), {std::to_string(pick(2)), ""}, {});
     if (pick(8) == 0) cache.remove_verdict(task);
@@ -76,6 +78,27 @@ TEST_CASE_FIXTURE(Scratch, "a cache and a dump of every format ever released ope
     CHECK(Cache(copy("db"), writing).dump() == expected);
   }
   CHECK(read_file(fixtures / fmt::format("format-{}.json", current_format), 1 << 20) == expected);
+}
+
+TEST_CASE_FIXTURE(Scratch, "a verdict for energy of format 1 moves to a task of its own") {
+  const fs::path fixtures = TUNER_STORAGE_FIXTURES;
+  const fs::path database = file("old.db", read_file(fixtures / "format-1.db", 1 << 20));
+  run_sql(database, R"(UPDATE verdicts SET details = '{"energies":0.002}')");
+  const fs::path dump = file(
+      "old.json", replaced(read_file(fixtures / "format-1.json", 1 << 20), "noise", "energies"));
+  const auto check = [](const Cache& cache) {
+    CHECK_FALSE(cache.verdict(sample_task()));
+    CHECK(cache.measurements(sample_task()).size() == 3);
+    CHECK(cache.verdict(for_energy(sample_task())).value_or(Verdict{}).time_us == 100);
+    CHECK(cache.code(for_energy(sample_task())) == sample_code());
+    CHECK(cache.paths("copy") == std::vector{sample_source().path});
+  };
+  check(Cache(dump, reading));
+  check(Cache(database, reading));
+  CHECK(run_sql(database, "PRAGMA user_version") == "1");
+  check(Cache(database, writing));
+  CHECK(run_sql(database, "PRAGMA user_version") == std::to_string(current_format));
+  CHECK(dump_of(database) == dump_of(dump));
 }
 
 TEST_CASE_FIXTURE(Scratch, "one more measurement adds one line to a dump") {
@@ -208,7 +231,7 @@ TEST_CASE_FIXTURE(Scratch, "a merge with one bad input names the fault and chang
   const std::vector<std::pair<std::string, const char*>> faults = {
       {good.substr(0, good.size() / 2), "parse error at line"},
       {replaced(good, "  \"tasks\"", "<<<<<<< HEAD\n  \"tasks\""), "parse error at line"},
-      {replaced(good, "\"tuner_cache\": 1", "\"tuner_cache\": 2"), "has format 2"},
+      {replaced(good, "\"tuner_cache\": 2", "\"tuner_cache\": 3"), "has format 3"},
       {replaced(good, "102.0", "\"slow\""), "tasks[0].measurements[2]: \"time_us\""},
       {replaced(good, "\"path\"", "\"route\""), "sources[0]: \"path\" is missing"},
       {replaced(good, "_base64\": \"", "_base64\": \"?"), "is not base64"},

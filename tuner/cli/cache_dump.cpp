@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -29,13 +30,15 @@ void prefer_copies_in(const fs::path& project, std::vector<StoredVersion>& versi
   }
 }
 
-// Bundled templates, and others that have no folder, belong to any project. Returns whether some
-// were left out.
+// Bundled templates, and others that have no folder, belong to any project.
+bool is_foreign_to(const fs::path& project, const StoredVersion& version) {
+  return version.path.starts_with('/') && !is_inside(version.path, project);
+}
+
+// Returns whether some were left out.
 bool keep_own_project(const fs::path& project, std::vector<StoredVersion>& versions,
                       std::string_view subject, std::string_view hint) {
-  const auto is_foreign = [&](const StoredVersion& version) {
-    return version.path.starts_with('/') && !is_inside(version.path, project);
-  };
+  const auto is_foreign = std::bind_front(is_foreign_to, project);
   std::set<std::string> foreign;
   std::set<fs::path> projects;
   for (const StoredVersion& version : versions) {
@@ -62,8 +65,9 @@ void choose_versions(const Cache& cache, const CommandLine& line, bool all, Dump
   if (!request.is_narrowed) {
     request.versions = stored_versions(cache);
     prefer_copies_in(project, request.versions);
-    // Unlike one that is named, the user's usual cache serves all their projects.
-    if (all || line.names_cache()) return;
+    // Whoever names a cache that has nothing of this project means all of it.
+    const auto is_own = [&](const StoredVersion& each) { return is_inside(each.path, project); };
+    if (all || (line.names_cache() && std::ranges::none_of(request.versions, is_own))) return;
     request.is_narrowed = keep_own_project(project, request.versions, "the cache holds templates",
                                            "name the templates to dump, or give --all");
   }
@@ -127,8 +131,8 @@ bool check_for_losses(const std::string& output, const std::string& old, const s
     throw InputError(fmt::format("'{}' holds {} that this dump would drop", output,
                                  lost.verdicts != 0 ? cli::count_of(lost.verdicts, "verdict")
                                                     : cli::count_of(lost.faults, "failure")),
-                     fmt::format("to keep all, take it in with 'tuner cache merge {}' and dump all "
-                                 "of its templates; or replace it with --force",
+                     fmt::format("to keep them, take it in with 'tuner cache merge {}' and dump "
+                                 "all of its templates; or replace it with --force",
                                  output));
   }
   return true;

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 #include <sys/xattr.h>
 
+#include <algorithm>
 #include <array>
+#include <cerrno>
 #include <optional>
 
 #include "tuner/support/error.hpp"
@@ -44,10 +46,12 @@ std::optional<std::string> without_checksum(std::string text, Checksum checksum)
   return text.erase(at, std::min(text.find('\n', at), text.size() - 1) + 1 - at);
 }
 
+// Nothing if the file system keeps no attributes. Git, and editors that write a new file, drop it.
 std::optional<std::string> attribute_of(const fs::path& path) {
   std::array<char, 64> value{};
   const ssize_t size = ::getxattr(path.c_str(), checksum_attribute, value.data(), value.size());
-  return size < 0 ? std::nullopt : std::optional(std::string(value.data(), size));
+  if (size < 0 && errno == ENOTSUP) return std::nullopt;
+  return std::string(value.data(), std::max<ssize_t>(size, 0));
 }
 
 bool may_replace(const Output& output) {
@@ -76,11 +80,11 @@ void refuse_to_destroy(const Output& output) {
     return;
   const bool is_ever_replaced =
       output.kind.checksum != Checksum::none || output.kind.looks_unedited;
-  throw InputError(
-      fmt::format(
-          "'{}' exists already{}", output.path.string(),
-          is_ever_replaced ? fmt::format(", and was edited or is not {}", output.kind.name) : ""),
-      "name another file with -o, or replace it with --force");
+  throw InputError(fmt::format("'{}' exists already{}", output.path.string(),
+                               is_ever_replaced ? fmt::format(", and is not {} as tuner wrote it",
+                                                              output.kind.name)
+                                                : ""),
+                   "name another file with -o, or replace it with --force");
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ enum class Checksum {
   cpp_comment,
   html_comment,
   json_member,
-  file_attribute,  // For a format with no room for one. Git and some file systems drop it.
+  file_attribute,  // For a format with no room for one.
 };
 
 struct OutputKind {

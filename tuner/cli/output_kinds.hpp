@@ -1,7 +1,7 @@
 #pragma once
 
 // The kinds of output, and how each looks if it has no checksum: as earlier releases wrote it, or
-// after git has dropped its attribute. `text` is what is about to be written.
+// on a file system with no attributes. `text` is what is about to be written.
 
 #include <string>
 

@@ -18,7 +18,7 @@ TuningResult stored_result(const storage::Cache& cache, const Template& kt,
     }
   }
   result.reused = result.evaluations.size();
-  if (const auto verdict = cache.verdict(task); verdict && !cache.has_failed(task, verdict->params))
+  if (const auto verdict = cache.verdict(task); verdict && !cache.has_failed(task, *verdict))
     result.verdict = verdict_from(kt, *verdict);
   return result;
 }

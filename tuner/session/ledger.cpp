@@ -42,6 +42,13 @@ bool Ledger::still_holds(const storage::Measurement& record) const {
   return record.toolchain == lab_.toolchain() && record.limit_s.value_or(limit_s) >= limit_s;
 }
 
+bool Ledger::is_outdated(const storage::Measurement& record, const Evaluation& evaluation) const {
+  const bool passed = evaluation.outcome.ok();
+  // Measuring it again puts the fault on record here too.
+  if (passed && fault_of(evaluation) != nullptr) return true;
+  return (passed || is_fault(record)) && storage::checks_in(record.details) < current_checks;
+}
+
 void Ledger::note_fault(const Evaluation& fault) {
   faults_.insert_or_assign(index_key(fault.configuration), fault);
   // Equal launches at one size need not be equal at another.
@@ -72,22 +79,23 @@ void Ledger::load() {
   load_faults(records);
   if (lab_.options().force) return;
   std::vector<Evaluation> usable;
+  std::vector<Evaluation> outdated;
   bool has_default = false;
   for (const storage::Measurement& record : records) {
     auto evaluation = evaluation_from(job_.kt, record);
     if (!evaluation) continue;
-    // Measuring it again puts the fault on record here too.
-    const bool is_outdated = is_fault(record)
-                                 ? storage::checks_in(record.details) < current_checks
-                                 : evaluation->outcome.ok() && fault_of(*evaluation) != nullptr;
-    if (is_outdated && space_.point_of(evaluation->configuration))
-      outdated_.push_back(evaluation->configuration);
-    if (is_outdated || !still_holds(record)) continue;
     const bool is_default = evaluation->configuration == job_.defaults;
-    has_default = has_default || is_default;
-    if (is_default || space_.point_of(evaluation->configuration))
+    if (!is_default && !space_.point_of(evaluation->configuration)) continue;
+    if (is_outdated(record, *evaluation)) {
+      if (!is_default) outdated.push_back(std::move(*evaluation));
+    } else if (still_holds(record)) {
+      has_default = has_default || is_default;
       usable.push_back(std::move(*evaluation));
+    }
   }
+  std::ranges::stable_sort(outdated, {}, rank_time);
+  for (Evaluation& each : outdated) outdated_.push_back(std::move(each.configuration));
+
   std::vector<std::size_t> kept(usable.size());
   std::iota(kept.begin(), kept.end(), 0);
   // Under a budget, the default has a place, and then the fastest.
@@ -195,12 +203,9 @@ void Ledger::record(const Verdict& verdict, const storage::Code& code) {
   profile_.storing += stopwatch.seconds();
 }
 
-void Ledger::withdraw_verdict() { cache_.remove_verdict(verdict_task_); }
-
-std::vector<Configuration> Ledger::outdated() const {
-  std::vector<Configuration> left = outdated_;
-  std::erase_if(left, [this](const Configuration& each) { return find(each) != nullptr; });
-  return left;
+void Ledger::withdraw_verdict() {
+  cache_.remove_verdict(task_);
+  cache_.remove_verdict(for_energy(task_));
 }
 
 const Evaluation* Ledger::find(const Configuration& configuration) const {

@@ -35,14 +35,14 @@ class Ledger {
   [[nodiscard]] std::size_t failed() const { return failed_; }
   [[nodiscard]] bool all_stored() const { return all_stored_; }
 
-  // Stored, but yet to be measured again: those that only earlier checks found wrong, and those
-  // that passed here but have been seen to fail since.
-  [[nodiscard]] std::vector<Configuration> outdated() const;
+  // Those besides the default that are to be measured again, the fastest first: earlier checks
+  // judged them, or they passed here but have been seen to fail since.
+  [[nodiscard]] const std::vector<Configuration>& outdated() const { return outdated_; }
 
   // The stored verdict for this objective, if the template still allows it and it has no fault.
   [[nodiscard]] std::optional<Verdict> standing_verdict() const;
-  // Removes the stored verdict, so that no merge brings it back. For a run that refuses to give
-  // one.
+  // Removes the stored verdict of either objective, so that no merge brings it back. For a run that
+  // refuses to give one.
   void withdraw_verdict();
   // Stores the failure of a standing verdict, which need not be among the evaluations.
   void record_failure(const Configuration& configuration, Outcome outcome,
@@ -53,6 +53,8 @@ class Ledger {
 
  private:
   [[nodiscard]] bool still_holds(const storage::Measurement& record) const;
+  [[nodiscard]] bool is_outdated(const storage::Measurement& record,
+                                 const Evaluation& evaluation) const;
   void load();
   void load_faults(std::span<const storage::Measurement> records);
   void note_fault(const Evaluation& fault);

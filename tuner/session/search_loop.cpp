@@ -61,21 +61,13 @@ void SearchLoop::run() {
   lab_.progress() = {.stage = Progress::Stage::searching};
   awaits_default_ = ledger_.find(job_.defaults) == nullptr;
   if (awaits_default_) admit(job_.defaults, default_point_);
+  // A strategy need not come back to these, and it gains from knowing them.
+  outdated_ = ledger_.outdated();
+  if (!outdated_.empty()) drain();
   if (remaining() >= 1) start_strategy();
   drain();
-  measure_outdated();
   dispatcher_.settle();
   take_second_look();
-}
-
-// A strategy that ends by its own judgement need not come back to these.
-void SearchLoop::measure_outdated() {
-  if (ledger_.outdated().empty() || (evaluator_ && !evaluator_->prepare().usable)) return;
-  strategy_.reset();
-  for (Configuration& configuration : ledger_.outdated()) {
-    if (remaining() >= 1 && !out_of_time()) admit(std::move(configuration), std::nullopt);
-  }
-  drain();
 }
 
 void SearchLoop::drain() {
@@ -143,7 +135,10 @@ bool SearchLoop::has_room() {
 
 void SearchLoop::ask_for_more() {
   const Stopwatch stopwatch;
-  while (strategy_ && remaining() >= 1 && !out_of_time() && has_room()) {
+  const auto may_ask = [this] { return remaining() >= 1 && !out_of_time() && has_room(); };
+  for (; !outdated_.empty() && may_ask(); outdated_ = outdated_.subspan(1))
+    admit(outdated_.front(), std::nullopt);
+  while (strategy_ && may_ask()) {
     auto point = strategy_->ask();
     if (!point) break;
     Configuration configuration = space_.configuration_at(*point);
@@ -208,7 +203,8 @@ void SearchLoop::finish_measuring(const Dispatcher::Measured& measured) {
           earlier != nullptr ? std::min(reply.time_us, *earlier->search_us) : reply.time_us;
     }
     const Evaluation& recorded = conclude(candidate, std::move(evaluation));
-    if (!recorded.outcome.blames_machine) twins.measured = &recorded;
+    // A fault that it once showed at another size says nothing of its twins at this one.
+    if (!recorded.outcome.blames_machine && !recorded.size_requirements) twins.measured = &recorded;
     if (recorded.outcome.ok()) second_look_.note(recorded, *measured.station);
   }
 }

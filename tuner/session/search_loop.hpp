@@ -4,6 +4,7 @@
 #include <list>
 #include <memory>
 #include <optional>
+#include <span>
 #include <unordered_map>
 
 #include "search/strategy.hpp"
@@ -46,7 +47,6 @@ class SearchLoop {
   void dispatch(Candidate candidate);
   void finish_measuring(const Dispatcher::Measured& measured);
   const Evaluation& conclude(const Candidate& candidate, Evaluation evaluation);
-  void measure_outdated();
   void take_second_look();
 
   [[nodiscard]] std::size_t in_flight() const { return admitted_ - concluded_; }
@@ -64,6 +64,7 @@ class SearchLoop {
   Profile& profile_;
   std::optional<search::Point> default_point_;  // Empty if --param leaves it out.
   std::unique_ptr<search::Strategy> strategy_;
+  std::span<const Configuration> outdated_;  // Those of the ledger that are yet to be admitted.
   std::list<Candidate> compiling_;
   std::unordered_map<std::string, Twins> twins_;
   Dispatcher dispatcher_;

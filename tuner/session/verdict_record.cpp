@@ -180,8 +180,9 @@ Verdict verdict_from(const Template& kt, const storage::Verdict& record) try {
   if (details.contains("counters")) verdict.counters = details["counters"].get<Counters>();
   return verdict;
 } catch (const std::exception& error) {
-  throw InputError("the stored verdict of " + kt.name + " is damaged: " + error.what(),
-                   "remove it with `tuner cache prune --template " + kt.name + "`, and tune again");
+  throw InputError(
+      "the stored verdict of " + kt.name + " is damaged: " + error.what(),
+      "remove it with `tuner cache prune --all --template " + kt.name + "`, and tune again");
 }
 
 }  // namespace tuner
