@@ -49,7 +49,7 @@ Shipment::Device read_device(const storage::Cache& cache, const Shipment& shipme
                              const storage::Device& record, const Selection& selection,
                              const Warn& warn) {
   const Verdicts verdicts(cache, shipment.kt, shipment.source_key, record, selection.cold_l2,
-                          Verdicts::Reading::code_too);
+                          Verdicts::Reading::code_too, selection.objective);
   std::vector<std::pair<Problem, Verdicts::Choice>> choices;
   std::set<const Entry*> wanted;
   std::vector<NoResult> misses;
