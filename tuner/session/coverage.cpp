@@ -39,6 +39,8 @@ std::string checked_sizes_text(const Template& kt, const SizeRange& range) {
   std::vector<std::string> corners;
   corners.reserve(range.most.size());
   for (const SizeRange::Sizes& sizes : range.most) corners.push_back(corner_text(kt, sizes));
+  if (std::ranges::count(range.least, 0) == std::ssize(range.least))
+    return "up to " + join(corners, " or ");
   return fmt::format("from {} to {}", corner_text(kt, range.least), join(corners, " or "));
 }
 

@@ -104,9 +104,15 @@ Outcome explain(const Finding& fault, Device& device, Leniency leniency) {
             fmt::format("changed the input {} from {} to {} ({} values changed)",
                         place_of(fault, first), want, got, share(fault, tally.wrong))};
   }
-  std::string remark = leniency < Leniency::clear ? near_miss(fault) : "";
-  if (fault.buffer->expected.kind == Generator::Kind::default_run && fault.initial != 0 &&
-      value_at(fault, fault.initial, first, device) == want && remark.empty()) {
+  const std::string before = fault.initial != 0 ? value_at(fault, fault.initial, first, device) : "";
+  std::string remark;
+  if (got == before) {
+    remark = ": it was left as it was";
+  } else if (leniency < Leniency::clear) {
+    remark = near_miss(fault);
+  }
+  if (fault.buffer->expected.kind == Generator::Kind::default_run && before == want &&
+      remark.empty()) {
     remark = default_leaves_it;
   }
   return {Status::wrong,
