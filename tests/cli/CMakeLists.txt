@@ -1,1 +1,1 @@
-tuner_program_tests(commands directives dumps faults history mps outputs processes races results)
+tuner_program_tests(checks commands directives dumps faults history mps outputs processes races results)

@@ -344,18 +344,6 @@ class Directives:
         result = self.tune(COPY + "    % tolerance y abs 2\n")
         self.assertIn("all zeros would pass as 'y'", result["best"]["warnings"][0])
 
-    def test_checks_that_a_kernel_could_pass_by_idling_or_by_nan_are_warned_of(self):
-        result = self.tune("""
-            % inout float w[8]
-            % out float y[8]
-            % launch k<<<1, 8>>>(w, y)
-            % expect w[i] = w[i] - 1e-7f
-            % expect y[i] = sqrtf(-w[i])
-            __global__ void k(float* w, float* y) { y[threadIdx.x] = logf(-w[threadIdx.x]); }
-        """)
-        self.assertIn("leaving 'w' untouched would pass", result["best"]["warnings"][0])
-        self.assertIn("of 'y' are all NaN", result["best"]["warnings"][1])
-
     def test_the_habits_of_cu_files_are_borne(self):
         self.tune_right("""
             #define N 64
@@ -371,11 +359,6 @@ class Directives:
               if (i < std::size_t(N)) y[i] = std::abs(where[i]);
             }
         """)
-
-    def test_a_few_huge_values_that_hide_the_rest_are_warned_of(self):
-        masked = COPY.replace("x[n]", "x[n] = i % 64 ? 1.f : -1e9f")
-        (warning,) = [w for w in self.tune(masked)["best"]["warnings"] if "GPU" not in w]
-        self.assertIn("zero would pass for 98% of the nonzero values of 'y'", warning)
 
     def test_each_member_of_a_struct_is_held_to_its_own_tolerance(self):
         text = """

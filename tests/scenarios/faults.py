@@ -251,9 +251,3 @@ class Faults:
             self.tune(None, "--timeout", limit)["measured"] for limit in ("500ms", "400ms", "600ms")
         ]
         self.assertEqual(measured, [2, 0, 1])
-
-    def test_an_oracle_that_crashes_is_the_templates_mistake(self):
-        message = self.refusal(
-            COPY.replace("expect y[i] = x[i]", "expect y[i] = x[i + 1000000000]")
-        )
-        self.assertIn("the right results could not be made", message)
