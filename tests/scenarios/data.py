@@ -137,7 +137,9 @@ class Tolerances(Variants):
         self.expect_rejected(SUM, short_by_one=r"y\[\d\]")
 
     def test_the_answer_for_one_row_does_not_pass_for_all(self):
-        text = SUM.replace("x += threadIdx.x * n;", "x += KIND_IS_short_by_one ? 0 : threadIdx.x * n;")
+        text = SUM.replace(
+            "x += threadIdx.x * n;", "x += KIND_IS_short_by_one ? 0 : threadIdx.x * n;"
+        )
         text = text.replace("n - KIND_IS_short_by_one", "n").replace("short_by_one", "row_0")
         self.expect_rejected(text, row_0=r"y\[1\]")
 

@@ -47,7 +47,9 @@ class Sizes(Variants):
         inside = self.query("--size", f"n={most['n']}")
         self.assertEqual((inside["best"]["params"], inside["miss"]), ({"KIND": "fast"}, None))
         beyond = self.query("--size", "n=3000001")
-        self.assertEqual((beyond["best"]["params"], beyond["tuned_sizes"]), ({"KIND": "slow"}, None))
+        self.assertEqual(
+            (beyond["best"]["params"], beyond["tuned_sizes"]), ({"KIND": "slow"}, None)
+        )
         self.assertIn("verify n = 3000001", beyond["miss"])
         self.tune_right(text + "    % verify n = 3000001\n")
         self.assertEqual(self.query("--size", "n=3000001")["best"]["params"], {"KIND": "fast"})
@@ -89,7 +91,10 @@ class Oracle(Variants):
     def test_a_default_that_does_not_compile_is_named_as_the_reference(self):
         text = elementwise("x[i]", other="x[i]").replace("% expect", "// ")
         with self.start(
-            "run", self.write(text + '    static_assert(!KIND_IS_slow, "");\n'), "--device", self.device
+            "run",
+            self.write(text + '    static_assert(!KIND_IS_slow, "");\n'),
+            "--device",
+            self.device,
         ) as process:
             output = "".join(process.communicate())
         self.assertNotEqual(process.returncode, 0)

@@ -24,7 +24,7 @@ KnownNumber plain_number(std::string_view text) {
 }
 
 bool may_be_predefined(std::string_view name) {
-  const auto starts = [&](auto... starts) { return (name.starts_with(starts) || ...); };
+  const auto starts = [&](auto... beginnings) { return (name.starts_with(beginnings) || ...); };
   const auto ends = [&](auto... endings) { return (name.ends_with(endings) || ...); };
   if (starts("_WIN", "_MSC_", "__APPLE__", "__HIP", "__MINGW")) return false;
   return is_library_name(name) || ends("_MAX", "_MIN", "_EPSILON", "_VERSION", "_H") ||

@@ -104,7 +104,8 @@ Outcome explain(const Finding& fault, Device& device, Leniency leniency) {
             fmt::format("changed the input {} from {} to {} ({} values changed)",
                         place_of(fault, first), want, got, share(fault, tally.wrong))};
   }
-  const std::string before = fault.initial != 0 ? value_at(fault, fault.initial, first, device) : "";
+  const std::string before =
+      fault.initial != 0 ? value_at(fault, fault.initial, first, device) : "";
   std::string remark;
   if (got == before) {
     remark = ": it was left as it was";
