@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 
+#include "storage/objective.hpp"
 #include "storage/cache_file.hpp"
 #include "storage/dump.hpp"
 #include "storage/tables.hpp"
@@ -27,6 +28,13 @@ bool is_failure(const Measurement& measurement) { return measurement.status != "
 
 bool is_decided(Connection& db, TaskId id) {
   return read_verdict(db, id) || read_void_until(db, id) != 0;
+}
+
+// Its measurement is in the task for time.
+std::optional<std::string> energy_winner(Connection& db, const Task& task) {
+  const std::optional<TaskId> id = find_task(db, for_energy(task));
+  const auto verdict = id ? read_verdict(db, *id) : std::nullopt;
+  return verdict ? std::optional(verdict->params) : std::nullopt;
 }
 
 Selection select(Connection& db, const DumpFilter& filter) {
@@ -52,7 +60,7 @@ Selection select(Connection& db, const DumpFilter& filter) {
     }
     for (auto& [id, task] : tasks) {
       if (!selection.sources.contains({name, task.source_key})) continue;
-      if (filter.verdicts_only && !is_decided(db, id) &&
+      if (filter.verdicts_only && !is_decided(db, id) && !energy_winner(db, task) &&
           std::ranges::none_of(read_measurements(db, id), is_failure)) {
         continue;
       }
@@ -96,10 +104,11 @@ TaskResults read_results(Connection& db, TaskId id, const Task& task) {
 }
 
 // Where a failed configuration passed matters too, since that may overrule the failure.
-void keep_winner_and_failed(TaskResults& results, const std::set<std::string>& failed) {
+void keep_winners_and_failed(TaskResults& results, const std::optional<std::string>& for_energy,
+ const std::set<std::string>& failed) {
   std::erase_if(results.measurements, [&](const Measurement& each) {
     const bool is_winner = results.verdict && results.verdict->params == each.params;
-    return !is_winner && !failed.contains(each.params);
+    return !is_winner && each.params != for_energy && !failed.contains(each.params);
   });
 }
 
@@ -122,7 +131,7 @@ void send_records(Connection& db, const DumpFilter& filter, Receiver& receiver) 
   for (const auto& [id, task] : selection.tasks) {
     TaskResults results = read_results(db, id, task);
     if (filter.verdicts_only) {
-      keep_winner_and_failed(results, failed.around(db, task));
+      keep_winners_and_failed(results, energy_winner(db, task), failed.around(db, task));
     } else {
       results.finished_searches = read_finished_searches(db, id);
     }
