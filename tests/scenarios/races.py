@@ -120,6 +120,45 @@ class Races:
         best = self.tune(PADDED.replace("else if (SAFE)", "else if (false)"))["best"]
         self.assertTrue(best["tuned_size_only"])
 
+    def test_a_tile_that_is_used_again_only_at_larger_sizes_needs_its_barrier(self):
+        text = """
+    % in float x[n] = 1 + i * 37 % 101
+    % out float y[n]
+    % launch k<<<32, 128>>>(y, x, n)
+    % expect y[i] = x[i | 96]
+    __global__ void k(float* y, const float* x, long n) {
+      volatile __shared__ float tile[128];
+      for (long first = blockIdx.x * 128; first < n; first += 32 * 128) {
+        tile[threadIdx.x] = x[first + threadIdx.x];
+        __syncthreads();
+        y[first + threadIdx.x] = tile[threadIdx.x | 96];
+        if (SAFE) __syncthreads();
+      }
+      dawdle();
+    }
+"""
+        self.expect_caught(FRAME + text, "__syncthreads()")
+
+    def test_a_variant_gains_nothing_by_what_another_left_in_their_common_code(self):
+        text = """
+    % in int x[n]
+    % out int y[1]
+    % launch reset<<<1, 1>>>() if SAFE
+    % launch search<<<n / 128, 128>>>(x)
+    % launch fetch<<<1, 1>>>(y)
+    % expect y[i] = largest(x, n)
+    __device__ int top = -2147483647 - 1;
+    __device__ int largest(const int* x, long n) {
+      int most = x[0];
+      for (long i = 1; i < n; ++i) most = max(most, x[i]);
+      return most;
+    }
+    __global__ void reset() { top = -2147483647 - 1; dawdle(); }
+    __global__ void search(const int* x) { atomicMax(&top, x[blockIdx.x * 128L + threadIdx.x]); }
+    __global__ void fetch(int* y) { *y = top; }
+"""
+        self.expect_caught(FRAME.replace("!SAFE || ", "") + text, "y[0]")
+
     def test_no_block_is_sure_to_start_first(self):
         text = """
             % out int total[1]

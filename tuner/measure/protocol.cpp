@@ -19,7 +19,7 @@ TUNER_WIRE_FIELDS(Field, offset, scalar, run)
 TUNER_WIRE_FIELDS(Generator, kind, data, ranges)
 TUNER_WIRE_FIELDS(BufferSpec, name, role, length, element_bytes, fields, initial, expected,
                   tolerance)
-TUNER_WIRE_FIELDS(Runnable, slot, image, plan)
+TUNER_WIRE_FIELDS(Runnable, slot, image, plan, owner)
 TUNER_WIRE_FIELDS(Outcome, status, message, blames_machine, exceeded_limit_s)
 TUNER_WIRE_FIELDS(Work, read_bytes, write_bytes, flops, precision)
 TUNER_WIRE_FIELDS(Yardsticks, launch_us, grid_us, memory_us, narrow_us, gb_per_s, gflop_per_s)

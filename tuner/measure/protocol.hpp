@@ -56,6 +56,8 @@ struct Runnable {
   Slot slot = Slot::tuned;
   std::string image;
   Plan plan;
+  // Of its configuration. One must not find right values that another left in the code's variables.
+  std::string owner;
 };
 
 namespace request {

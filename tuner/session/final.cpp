@@ -200,11 +200,20 @@ Final::Finalist* Final::find_default() {
 bool Final::grow() {
   Finalist& winner = field_.front();
   if (std::exchange(winner.grown, true)) return true;
+  // These come first, or they would wait for the large problems' memory to be cleared.
+  if (!lab_.device().is_cpu()) {
+    const Work work = work_of({job_.kt, job_.problem, winner.configuration},
+                              winner.variant->interface, lab_.device());
+    winner.yardsticks =
+        lab_.client().call(request::MeasureYardsticks{winner.runnable, work}).yardsticks;
+  }
   std::vector<Entrant*> entrants = {&winner};
   if (Finalist* baseline = find_default(); baseline != nullptr && baseline != &winner)
     entrants.push_back(baseline);
   for (Entrant* each : entrants) race_checks_.check_at_odd_size(trials_, *each, each == &winner);
   if (winner.outcome.ok()) try_larger_sizes(trials_, still_right(entrants));
+  for (Entrant* each : still_right(entrants))
+    race_checks_.check_at_larger_size(trials_, *each, each == &winner);
   size_trials_.explain_limit(winner);
   lab_.client().call(request::Release{});
   return drop_failed();
@@ -246,12 +255,7 @@ Verdict Final::decide() {
   }
   if (verdict.energies.empty())
     verdict.effects = effects_of(kt, lab_.device(), ledger_.evaluations(), winner.configuration);
-  if (!lab_.device().is_cpu()) {
-    const Work work =
-        work_of({kt, job_.problem, winner.configuration}, verdict.interface, lab_.device());
-    verdict.yardsticks =
-        lab_.client().call(request::MeasureYardsticks{winner.runnable, work}).yardsticks;
-  }
+  verdict.yardsticks = winner.yardsticks;
   return verdict;
 }
 

@@ -36,6 +36,7 @@ class Final {
     Energy energy;  // Zero unless it is the objective.
     std::uint64_t worst_ulps = 0;
     double worst_error = 0;
+    std::optional<Yardsticks> yardsticks;  // Once it has led.
     bool screened = false;
     bool grown = false;
   };

@@ -30,12 +30,11 @@ class Growth {
         last_s_(trials.tuned_seconds(entrants)) {}
 
   void run(double budget_s) {
-    const Stopwatch stopwatch;
     // The first step is taken however long the tuned problem takes, within reason.
     double allowed_s = std::max(budget_s, std::min(20 * last_s_, longest_first_step_s));
     while (const std::optional<Step> step = next_step(allowed_s)) {
       if (!take(*step) || step->is_past_int) return;
-      allowed_s = budget_s - stopwatch.seconds();
+      allowed_s = budget_s -= last_s_;
     }
   }
 
@@ -99,7 +98,8 @@ class Growth {
     const std::size_t passes = entrants_.front()->passes;
     const bool stands = trials_.some_pass(trial.context, entrants_,
                                           [&](Entrants group) { trials_.run(trial, group); });
-    last_s_ = stopwatch.seconds();
+    // Only the work grows with the size.
+    last_s_ = std::max(stopwatch.seconds() - trials_.overhead_s(), stopwatch.seconds() / 16);
     reached_ = step.problem;
     if (!stands) limit_all();
     if (entrants_.front()->passes == passes) return false;

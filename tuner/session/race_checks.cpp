@@ -86,6 +86,27 @@ std::optional<Problem> odd_problem_of(const Entrant& entrant) {
   return std::ranges::max(entrant.passed_at, {}, merit);
 }
 
+// Of those that it has passed at and that are quick, the least that has the most sizes grown.
+std::optional<Problem> larger_problem_of(const Trials& trials, Entrant& entrant) {
+  const std::vector<std::int64_t>& tuned = trials.job().problem.sizes;
+  const double most_growth =
+      trials.lab().pace().growth_s / 2 / trials.tuned_seconds(std::array{&entrant});
+  std::optional<Problem> best;
+  std::pair<int, double> best_merit;
+  for (const Problem& problem : entrant.passed_at) {
+    int grown = 0;
+    double growth = 1;
+    for (std::size_t at = 0; at < tuned.size(); ++at) {
+      grown += problem.sizes[at] > 2 * tuned[at] ? 1 : 0;
+      growth *= std::max<double>(problem.sizes[at], 1) / std::max<double>(tuned[at], 1);
+    }
+    if (growth > most_growth || std::pair(grown, -growth) <= best_merit) continue;
+    best = problem;
+    best_merit = {grown, -growth};
+  }
+  return entrant.tuned_size_only ? std::nullopt : best;
+}
+
 }  // namespace
 
 void RaceChecks::expect(const Configuration& configuration) {
@@ -111,14 +132,26 @@ Outcome RaceChecks::check(const Configuration& configuration, const Runnable& ru
 }
 
 void RaceChecks::check_at_odd_size(Trials& trials, Entrant& entrant, bool is_winner) {
-  const std::optional<Problem> problem = odd_problem_of(entrant);
+  if (const std::optional<Problem> problem = odd_problem_of(entrant))
+    check_in(trials, size_trial(trials.job(), *problem), entrant, is_winner);
+}
+
+void RaceChecks::check_at_larger_size(Trials& trials, Entrant& entrant, bool is_winner) {
+  const std::optional<Problem> problem = larger_problem_of(trials, entrant);
+  if (!problem) return;
+  Trial trial = size_trial(trials.job(), *problem);
+  trial.conditions.judging.leniency = Leniency::gross;
+  trial.conditions.judging.usual_scales = trials.tuned().report.scales;
+  check_in(trials, std::move(trial), entrant, is_winner);
+}
+
+void RaceChecks::check_in(Trials& trials, Trial trial, Entrant& entrant, bool is_winner) {
   const Programs own = await_code(entrant.configuration);
-  if (!problem || own.altered->state != Variant::State::ok || !own.altered->image) return;
+  if (own.altered->state != Variant::State::ok || !own.altered->image) return;
   const Evaluator::Readied tuned = evaluator_.ready(entrant.configuration, *own.original);
   const auto* runnable = std::get_if<Runnable>(&tuned);
   if (runnable == nullptr || !uses_shared_memory(runnable->plan, own.original->interface)) return;
 
-  Trial trial = size_trial(trials.job(), *problem);
   trial.conditions.judging.is_thorough = true;
   trial.own_check = [&](const Entrant& each, const Runnable& readied) {
     return check_disturbed(*await_code(each.configuration).altered, each.variant->interface,

@@ -20,6 +20,8 @@ class RaceChecks {
   // Only a partial tile shows whether its padding in shared memory is written. Where no variant
   // passes, the entrant is kept for the tuned size alone.
   void check_at_odd_size(Trials& trials, Entrant& entrant, bool is_winner);
+  // Likewise, only there may a block come round to a second tile.
+  void check_at_larger_size(Trials& trials, Entrant& entrant, bool is_winner);
 
  private:
   struct Programs {
@@ -28,6 +30,7 @@ class RaceChecks {
   };
 
   Programs await_code(const Configuration& configuration);
+  void check_in(Trials& trials, Trial trial, Entrant& entrant, bool is_winner);
   Outcome check_state(const Runnable& runnable);
   Outcome check_disturbed(const Variant& altered, const Interface& interface, Runnable runnable,
                           bool is_winner);

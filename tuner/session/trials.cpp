@@ -4,6 +4,7 @@
 #include <array>
 
 #include "tuner/session/doubts.hpp"
+#include "tuner/support/stopwatch.hpp"
 
 namespace tuner {
 namespace {
@@ -115,6 +116,7 @@ std::optional<OracleReport> Trials::run(const Trial& trial, Entrants entrants) {
   });
   if (runners.empty()) return std::nullopt;
   if (job_.kt.default_is_reference() && !applies(trial.problem, job_.defaults)) return std::nullopt;
+  const Stopwatch stopwatch;
   const std::optional<PreparedProblem> prepared = prepare(trial, runners);
   if (!prepared) return std::nullopt;
   std::vector<Outcome> outcomes;
@@ -139,6 +141,7 @@ std::optional<OracleReport> Trials::run(const Trial& trial, Entrants entrants) {
   }
   for (std::size_t index = 0; index < runners.size(); ++index)
     record(trial, prepared->report, *runners[index], std::move(outcomes[index]));
+  overhead_s_ = std::min(overhead_s_.value_or(stopwatch.seconds()), stopwatch.seconds());
   return prepared->report;
 }
 

@@ -67,6 +67,8 @@ class Trials {
 
   // Roughly what a trial takes at the tuned size.
   [[nodiscard]] double tuned_seconds(Entrants entrants) const;
+  // What a trial takes however small it is.
+  [[nodiscard]] double overhead_s() const { return overhead_s_.value_or(0); }
   // The bytes of all buffers, and the length of the longest. Throws InputError.
   [[nodiscard]] std::pair<double, double> extent_of(const Problem& problem) const;
   [[nodiscard]] bool applies(const Problem& problem, const Configuration& configuration) const;
@@ -86,6 +88,7 @@ class Trials {
   Lab& lab_;
   const Ledger& ledger_;
   Evaluator& evaluator_;
+  std::optional<double> overhead_s_;
   std::set<std::string> passed_;
   std::set<std::string> failed_by_all_;
 };

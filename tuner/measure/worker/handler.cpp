@@ -37,11 +37,12 @@ std::shared_ptr<Module> Handler::oracle_module(const std::string& image) {
 
 Timer& Handler::timer() {
   if (!timer_) timer_.emplace(*bench_, testbed(Slot::tuned));
+  pool_->await_clearing();
   return *timer_;
 }
 
-Runner Handler::runner_for(const Runnable& runnable) {
-  const std::uint64_t hash = hash64(runnable.image);
+Runner Handler::runner_for(const Runnable& runnable, bool may_share_module) {
+  const std::uint64_t hash = hash64(runnable.image) + (may_share_module ? 0 : hash64(runnable.owner));
   if (const auto found = std::ranges::find(modules_, hash, &Loaded::hash);
       found != modules_.end()) {
     modules_.splice(modules_.begin(), modules_, found);
@@ -125,7 +126,7 @@ double Handler::time_for_search(const Runner& runner, double first_run_us,
 
 Reply Handler::operator()(const request::Measure& request) {
   Stopwatch stopwatch;
-  const Runner runner = runner_for(request.runnable);
+  const Runner runner = runner_for(request.runnable, true);
   const Testbed::Checked first = testbed(Slot::tuned).check(runner, 0);
   Reply reply{.outcome = first.outcome, .seconds_checking = stopwatch.lap()};
   if (!reply.outcome.ok()) return reply;
@@ -179,6 +180,7 @@ Reply Handler::operator()(const request::MeasureYardsticks& request) {
 }
 
 Reply Handler::operator()(const request::MeasureCeilings& request) {
+  pool_->await_clearing();
   return {.ceilings = measure_ceilings(*bench_, request)};
 }
 

@@ -58,7 +58,7 @@ class Handler {
   std::optional<Prepared>& prepared(Slot slot) {
     return prepared_.at(static_cast<std::size_t>(slot));
   }
-  Runner runner_for(const Runnable& runnable);
+  Runner runner_for(const Runnable& runnable, bool may_share_module = false);
   Testbed& testbed(Slot slot) { return prepared(slot)->testbed; }
   Timer& timer();
   double time_for_search(const Runner& runner, double first_run_us, std::optional<double> best_us);
