@@ -147,7 +147,7 @@ def main() -> None:
         bench = Bench(arguments.tuner.resolve(), Path(scratch), arguments.output)
         if {"copy", "convolution"} & set(arguments.only):
             bench.install_peer(arguments.wheels)
-        for workload, target in ((COPY, 20), (CONVOLUTION, 10)):
+        for workload, target in ((COPY, 25), (CONVOLUTION, 10)):
             if workload.name in arguments.only:
                 bench.exhaustive(workload, target)
         if "search" in arguments.only:

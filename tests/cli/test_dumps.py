@@ -46,6 +46,7 @@ class Dumps(Case):
         (self.folder / "x.npy").write_bytes(npy("<f4", "f", [1.0] * 1000))
         private = self.folder.parent
         head = f"""
+    % param BLOCK = 32, 64
     % options -I {private}/near
     #include <one.h>
     #include "{private}/far/away.h"
@@ -54,7 +55,7 @@ class Dumps(Case):
         text = COPY.replace("x[n]", f'x[n] = file("{self.folder}/x.npy")').replace(
             "if (i < n) y[i] = x[i];", "f(i); if (i < n) y[i] = x[i] * ONE;"
         )
-        self.write(head + text)
+        self.write(head + text.replace("% param BLOCK = 32, 64, 128", ""))
         (result,) = self.json("run", self.folder / "t.kt", "--device", "cpu")["results"]
         self.assertIn("refused", str(result["variants"]))
         dump = self.dump()
@@ -68,13 +69,14 @@ class Dumps(Case):
     def test_only_headers_that_some_variant_reads(self):
         unused = ["#if 0", "#ifdef NEVER", "#if LEVEL > 2", "#if 1\n#else", "#ifndef LEVEL"]
         used = ["#if BLOCK == 64", "#ifdef __CUDA_ARCH__", "#if LEVEL == 2", "#if 0\n#else"]
-        head = "#define LEVEL 2\n"
+        head = "% param BLOCK = 32, 64\n#define LEVEL 2\n"
         for kind, conditions in (("unused", unused), ("used", used)):
             for at, condition in enumerate(conditions):
                 self.write(f'// text of {kind} {at}\n#include "in_{kind}.h"', f"{kind}{at}.h")
                 head += f'{condition}\n#include "{kind}{at}.h"\n#endif\n'
             self.write(f"// text of {kind} inner", f"in_{kind}.h")
-        best = self.tune("".join(f"    {line}\n" for line in head.splitlines()) + COPY)["best"]
+        body = COPY.replace("% param BLOCK = 32, 64, 128", "")
+        best = self.tune("".join(f"    {line}\n" for line in head.splitlines()) + body)["best"]
         text = json.dumps(self.dump())
         self.assertEqual((text.count("text of unused"), text.count("text of used")), (0, 5))
         self.assertNotIn("text of unused", self.tuner("report", "t.kt").stdout)

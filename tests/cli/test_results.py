@@ -139,10 +139,10 @@ class OtherSizes(Case):
         self.query("--size", "n=200", code=1)
 
     def test_a_configuration_found_wrong_at_one_size_stays_at_its_own(self):
-        self.tune(self.PACKED + "    % verify n = 8\n")
-        self.query("--size", "n=7")
-        self.tune(None, "--size", "n=7", code=1)
-        self.query("--size", "n=7", code=1)
+        self.tune(self.PACKED.replace("n / 4 * 4", "n - (n == 77)"))
+        self.query("--size", "n=77")
+        self.tune(None, "--size", "n=77", code=1)
+        self.query("--size", "n=77", code=1)
         self.assertTrue(self.query()["best"]["tuned_size_only"])
 
     def test_a_verdict_whose_measurement_has_failed_is_not_served(self):
@@ -171,9 +171,9 @@ class Lookup(Case):
         return answer["tuned_sizes"] and answer["tuned_sizes"]["n"]
 
     def test_the_nearest_size_answers_with_ties_to_the_larger(self):
-        self.tune_all(GRADED.replace("1, 30, 900 default 900", "1"), "--size", "n=100,10000")
-        found = [self.tuned_size_for(n) for n in (1, 100, 999, 1000, 1001, 10**9)]
-        self.assertEqual(found, [100, 100, 100, 10000, 10000, 10000])
+        self.tune_all(GRADED.replace("1, 30, 900 default 900", "1") + "    % verify n = 2000\n", "--size", "n=100,10000")
+        found = [self.tuned_size_for(n) for n in (1, 100, 999, 1000, 1001, 20000, 10**10)]
+        self.assertEqual(found, [100, 100, 100, 10000, 10000, 10000, None])
 
     def test_where_the_winner_does_not_apply_the_default_does_or_nothing(self):
         self.tune(GRADED + "    % require WORK == 900 or n % 4 == 0\n    % require n % 2 == 0\n")

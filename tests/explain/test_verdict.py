@@ -29,7 +29,7 @@ class Verdict(harness.Case):
         )
         text = self.tuner("query", "t.kt", "--device", "cpu").stdout
         self.assertIn("params   all tries with another SHORT failed\n", text)
-        self.assertIn("and also at n=7\n", text)
+        self.assertRegex(text, r"at \d+ other sizes, up to n=\d+\n")
 
     def test_energy_is_refused_before_anything_is_measured(self):
         self.assertIn("no energy meter", self.refusal(COPY, "--objective", "energy", code=3))

@@ -238,7 +238,7 @@ class Trust(Export):
         tune = ("run", "t.kt", "--device", "cpu", "--budget", "1")
         self.tuner(*tune)
         self.tuner(*tune, "--size", "n=77", code=1)
-        self.tuner("cache", "dump", "--verdicts", "-o", "tuning.json")
+        self.tuner("cache", "dump", "--verdicts", "-o", "tuning.json", "--force")
         from_dump = self.export("--format", "json").stdout
         self.assertTrue(json.loads(from_dump)["results"][0]["tuned_size_only"])
         self.assertEqual(from_dump, self.export("--format", "json", cache=self.cache).stdout)

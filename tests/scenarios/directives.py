@@ -95,8 +95,8 @@ class Directives:
         self.tune_right("""
             % in int a[4000] = random(-2, 2)
             % in float b[4000] = random(-8, -4.5f)
-            % in double c[4000]
-            % in unsigned char d[4000]
+            % in double c[4000] = random(0.5, 1.5)
+            % in unsigned char d[4000] = random(1, 100)
             % in __half h[4000] = random(1, 2)
             % out float y[10]
             % launch ends<<<1, 1>>>(y, a, b, c, d, h)
@@ -134,7 +134,7 @@ class Directives:
             % size n = 3000
             % param BLOCK = 32, 64
             % param ACC = int, double
-            % in int x[n]
+            % in int x[n] = random(1, 100)
             % out int most[2]
             % scratch ACC partial[resident_blocks(first)] = -7
             % scratch unsigned count[1] = 0
@@ -350,6 +350,7 @@ class Directives:
             % options -O3
             % size N = 64
             % verify N = 0
+            % require N == 0 or N == 64
             % in int where[N] = random(0, N - 1)
             % out int y[N]
             % launch k<<<ceil_div(N, 32), 32>>>(y, where)

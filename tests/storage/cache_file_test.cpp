@@ -98,7 +98,7 @@ TEST_CASE_FIXTURE(Scratch, "what is not a cache is refused and left as it was") 
   SUBCASE("a newer format") {
     fill_cache();
     run_sql(path, "PRAGMA user_version = 7");
-    check_refused(*this, "has format 7, which is newer than this tuner's format 1");
+    check_refused(*this, "has format 7, which is newer than this tuner's format 2");
   }
   SUBCASE("a truncated cache") {
     fill_cache(200);
@@ -112,10 +112,10 @@ TEST_CASE_FIXTURE(Scratch, "what is not a cache is refused and left as it was") 
 }
 
 TEST_CASE_FIXTURE(Scratch, "a newer format that shows only in the log is refused untouched") {
-  fill_and_die(path, "PRAGMA user_version = 2");
+  fill_and_die(path, "PRAGMA user_version = 7");
   auto before = files();
   for (const auto access : {reading, writing}) {
-    CHECK(contains(error_of([&] { const Cache cache(path, access); }), "has format 2"));
+    CHECK(contains(error_of([&] { const Cache cache(path, access); }), "has format 7"));
   }
   auto after = files();
   CHECK(after.at("cache.db") == before.at("cache.db"));
