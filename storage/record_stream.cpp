@@ -7,9 +7,9 @@
 #include <optional>
 #include <set>
 
-#include "storage/objective.hpp"
 #include "storage/cache_file.hpp"
 #include "storage/dump.hpp"
+#include "storage/objective.hpp"
 #include "storage/tables.hpp"
 
 namespace tuner::storage {
@@ -105,7 +105,7 @@ TaskResults read_results(Connection& db, TaskId id, const Task& task) {
 
 // Where a failed configuration passed matters too, since that may overrule the failure.
 void keep_winners_and_failed(TaskResults& results, const std::optional<std::string>& for_energy,
- const std::set<std::string>& failed) {
+                             const std::set<std::string>& failed) {
   std::erase_if(results.measurements, [&](const Measurement& each) {
     const bool is_winner = results.verdict && results.verdict->params == each.params;
     return !is_winner && each.params != for_energy && !failed.contains(each.params);

@@ -171,7 +171,11 @@ class Lookup(Case):
         return answer["tuned_sizes"] and answer["tuned_sizes"]["n"]
 
     def test_the_nearest_size_answers_with_ties_to_the_larger(self):
-        self.tune_all(GRADED.replace("1, 30, 900 default 900", "1") + "    % verify n = 2000\n", "--size", "n=100,10000")
+        self.tune_all(
+            GRADED.replace("1, 30, 900 default 900", "1") + "    % verify n = 2000\n",
+            "--size",
+            "n=100,10000",
+        )
         found = [self.tuned_size_for(n) for n in (1, 100, 999, 1000, 1001, 20000, 10**10)]
         self.assertEqual(found, [100, 100, 100, 10000, 10000, 10000, None])
 

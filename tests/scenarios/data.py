@@ -32,6 +32,26 @@ SUM = """
     }
 """
 
+NORM = """
+    % size rows = 256
+    % param KIND = KINDS
+    % in float x[rows * 512]
+    % out float y[rows * 512]
+    % launch k<<<rows, 1>>>(y, x)
+    __global__ void k(float* y, const float* x) {
+      x += blockIdx.x * 512L, y += blockIdx.x * 512L;
+      float mean = 0, squares = 0, deviations = 0;
+      for (int step = 0; step < 512; ++step) {
+        float value = x[KIND_IS_backward ? 511 - step : step];
+        mean += value / 512, squares += value * value / 512;
+      }
+      for (int j = 0; j < 512; ++j) deviations += (x[j] - mean) * (x[j] - mean) / 512;
+      float variance = TWO_PASSES ? deviations : VARIANCE;
+      for (int j = 0; j < 512; ++j) y[j] = (x[j] - mean) * rsqrtf(variance + 1e-3f);
+      if (!KIND_IS_backward) for (long long t = clock64(); clock64() - t < 20000;) {}
+    }
+"""
+
 
 def line_in(message):
     return re.search(r"`#pragma tuner ([^`]*)`", message).group(1)
@@ -56,6 +76,14 @@ class Data(Variants):
         )
         self.assertEqual(result["best"]["params"], {"KIND": "selects"})
         self.assertLessEqual({"signed", "zero", "tiny", "shifted"}, {*result["best"]["data_sets"]})
+
+    def test_an_oracle_that_loses_its_own_digits_rejects_nobody_for_it(self):
+        for variance in ("squares - mean * mean", "fmaxf(squares - mean * mean, 0)"):
+            text = NORM.replace("KINDS", "forward, backward").replace("VARIANCE", variance)
+            result = self.expect_rejected(text.replace("TWO_PASSES", "false"))
+            self.assertEqual(result["best"]["params"], {"KIND": "backward"})
+            text = text.replace("TWO_PASSES", "KIND_IS_forward")
+            self.expect_rejected(text, backward="shifted")
 
     def test_integers_take_their_whole_range(self):
         text = elementwise("x[i] / 4", INTEGERS, shifts="x[i] >> 2", narrow="short(x[i]) / 4")

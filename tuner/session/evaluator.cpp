@@ -159,7 +159,8 @@ Evaluator::Readied Evaluator::ready(Slot slot, const Instance& instance,
     if (slot == Slot::tuned && plan.launches.empty())
       return Outcome{Status::cannot_launch,
                      "launches nothing, so there is nothing to check or to time"};
-    return Runnable{slot, *variant.image, std::move(plan), describe(job_.kt, instance.configuration)};
+    return Runnable{slot, *variant.image, std::move(plan),
+                    describe(job_.kt, instance.configuration)};
   } catch (const InputError& error) {
     return Outcome{Status::cannot_launch, error.message()};
   }

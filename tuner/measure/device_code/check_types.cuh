@@ -31,6 +31,7 @@ struct Rule {
   Word spread_address;
   double spread_gain;
   Word most_excused;  // How many integers may need their spread.
+  Word most_wrong;    // How many values may differ, since the oracle's own are erratic.
 
   // Of an `inout`, whose error must also be small beside its change.
   Word initial_address;

@@ -42,7 +42,8 @@ Timer& Handler::timer() {
 }
 
 Runner Handler::runner_for(const Runnable& runnable, bool may_share_module) {
-  const std::uint64_t hash = hash64(runnable.image) + (may_share_module ? 0 : hash64(runnable.owner));
+  const std::uint64_t hash =
+      hash64(runnable.image) + (may_share_module ? 0 : hash64(runnable.owner));
   if (const auto found = std::ranges::find(modules_, hash, &Loaded::hash);
       found != modules_.end()) {
     modules_.splice(modules_.begin(), modules_, found);

@@ -193,6 +193,7 @@ Testbed::Checked Testbed::judge(std::vector<Finding> findings) {
   for (std::size_t index = 0; index < findings.size(); ++index) {
     Finding& finding = findings[index];
     checks::Tally& tally = finding.tally = tallies.at(index);
+    if (finding.rule != nullptr && tally.wrong <= finding.rule->most_wrong) tally.wrong = 0;
     if (tally.excused != 0 && tally.excused > finding.rule->most_excused) {
       tally.wrong += tally.excused;
       tally.inverted_first_wrong =

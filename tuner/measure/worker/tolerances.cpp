@@ -69,6 +69,15 @@ checks::Rule integer_rule(const BufferSpec& buffer, const Field& field, const Ev
   return rule;
 }
 
+// An oracle whose last digits cancel leaps about when its inputs are nudged. The few nudges miss
+// some of the elements that could, so the share that did is what counts.
+double erratic_share(std::span<const checks::Sample> samples, double typical) {
+  const auto leaps = [&](const checks::Sample& sample) {
+    return sample.value >= 0 && sample.spread > 32 * (sample.value + typical);
+  };
+  return std::ranges::count_if(samples, leaps) / std::max<double>(samples.size(), 1);
+}
+
 // Works out the rule for floating-point numbers.
 class RealRule {
  public:
@@ -204,6 +213,11 @@ checks::Rule rule_for(const BufferSpec& buffer, const Field& field, const Eviden
     rule = tolerance ? users_rule(*tolerance) : RealRule(field.scalar, evidence).strict();
   }
   rule.typical = magnitudes_by(evidence.samples, &checks::Sample::value).typical;
+  if (is_floating(field.scalar) && judging.leniency >= Leniency::clear &&
+      !judging.inputs_are_equal) {
+    rule.most_wrong = static_cast<checks::Word>(2 * erratic_share(evidence.samples, rule.typical) *
+                                                buffer.length * field.run);
+  }
   return rule;
 }
 
