@@ -182,7 +182,7 @@ class Faults:
         self.assertIn("y[960]", by_param(result, "BLOCK")[64]["message"])
         # With no `verify` line, the winner is tried at odd sizes all the same.
         self.assertTrue(result["best"]["tuned_size_only"])
-        self.assertIn("only for this size", result["best"]["warnings"][-1])
+        self.assertIn("only for this size", " ".join(result["best"]["warnings"]))
         self.assertEqual(self.query()["best"]["params"], {"BLOCK": 40})
         self.assertIn("applies at n=1001", self.query("--size", "n=1001", code=1))
 

@@ -15,7 +15,7 @@ namespace {
 
 std::string checked_sizes(const Template& kt, const Verdict& verdict) {
   if (!verdict.right_at_other_sizes) return "for the tuned size only";
-  const std::string count = "at " + count_of(verdict.verified_at.size(), "other size");
+  std::string count = "at " + count_of(verdict.verified_at.size(), "other size");
   if (!verdict.range) return count;
   return count + ", " + checked_sizes_text(kt, *verdict.range);
 }

@@ -260,6 +260,7 @@ void DataTrials::try_in_place() {
   if (all.size() > 1) choices.push_back(all);
   for (const std::vector<SharedAddress>& pairs : choices) {
     std::vector<std::string> names;
+    names.reserve(pairs.size());
     for (const auto& [output, input] : pairs)
       names.push_back(fmt::format("{} = {}", kt.buffers[output].name, kt.buffers[input].name));
     for (const Problem& problem : {job_.problem, odd_.value_or(job_.problem)}) {
