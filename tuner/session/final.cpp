@@ -215,7 +215,7 @@ bool Final::grow() {
   for (Entrant* each : still_right(entrants))
     race_checks_.check_at_larger_size(trials_, *each, each == &winner);
   size_trials_.explain_limit(winner);
-  lab_.client().call(request::Release{});
+  lab_.client().submit(request::Release{}, [](const Reply&) {});
   return drop_failed();
 }
 

@@ -217,12 +217,33 @@ extern "C" __global__ void tuner_compare(View view, Word want_address, Rule rule
 
 // With no `want_address`, every scalar gets the plain poison.
 extern "C" __global__ void tuner_poison(View view, Word want_address, Rule rule, int flavour) {
-  for_each_index(view.count, [&](Word index) {
+  const auto poison = [&](Word index, Word want) {
+    return want_address == 0 ? plain_poison(view, flavour)
+                             : poison_for(view, rule, flavour, index, want);
+  };
+  // Sixteen bytes at a time, or too few are in flight to keep the memory busy.
+  const Word group = 16 / view.bytes;
+  const Word groups = is_dense(view) && want_address != 0 && (view.address | want_address) % 16 == 0
+                          ? view.count / group
+                          : 0;
+  const auto poison_word = [&](Word index, Word wants) {
+    const int width = 8 * view.bytes;
+    Word word = 0;
+#pragma unroll 1
+    for (int shift = 0; shift < 64; shift += width)
+      word |= poison(index++, wants >> shift & ~0ULL >> (64 - width)) << shift;
+    return word;
+  };
+  for_each_index(groups, [&](Word at) {
+    const ulonglong2 want = reinterpret_cast<const ulonglong2*>(want_address)[at];
+    reinterpret_cast<ulonglong2*>(view.address)[at] = {poison_word(at * group, want.x),
+                                                       poison_word(at * group + group / 2, want.y)};
+  });
+  for_each_index(view.count - groups * group, [&](Word at) {
+    const Word index = groups * group + at;
     const Word offset = offset_of(view, index);
     store(view.address + offset, view.bytes,
-          want_address == 0
-              ? plain_poison(view, flavour)
-              : poison_for(view, rule, flavour, index, load(want_address + offset, view.bytes)));
+          poison(index, want_address == 0 ? 0 : load(want_address + offset, view.bytes)));
   });
 }
 

@@ -72,6 +72,7 @@ double Testbed::timeout_s() const {
 }
 
 Address Testbed::place(std::size_t buffer, int round, std::optional<std::size_t> end_alignment) {
+  storage_[buffer].intact_at = 0;
   GuardedBuffer& working = storage_[buffer].working;
   working.lay_out(bench_.device, pool_, buffers()[buffer].bytes(), guard_pattern(buffer, round),
                   end_alignment);
@@ -112,7 +113,9 @@ std::vector<Address> Testbed::arrange(const Runner& runner, int round,
     const BufferSpec& buffer = buffers()[index];
     Storage& storage = storage_[index];
     if (buffer.role == Role::scratch) continue;
+    const Address intact_at = storage.intact_at;
     const Address target = place(index, round, end_alignment);
+    if (target == intact_at) continue;
     const bool known = !storage.rules.empty();
     if (storage.initial) {
       bench_.device.copy(target, initial(index));
@@ -241,6 +244,10 @@ Testbed::Checked Testbed::check(const Runner& runner, int round,
   const double time_us = run_once(runner, addresses, timeout_s());
   Checked checked = inspect(runner, round);
   checked.time_us = time_us;
+  for (std::size_t index = 0; checked.outcome.ok() && index < storage_.size(); ++index) {
+    Storage& storage = storage_[index];
+    if (buffers()[index].role == Role::in) storage.intact_at = storage.working.data().begin;
+  }
   if (after_other_data && !checked.outcome.ok()) {
     checked.outcome.message += "; its scratch buffers were left from a run on other inputs";
   }

@@ -39,6 +39,7 @@ class Testbed {
     MemoryPool::Lease want;
     MemoryPool::Lease spread;
     GuardedBuffer working;
+    Address intact_at = 0;  // Where the last check found an input unchanged, which saves a copy.
     std::vector<checks::Rule> rules;  // For each field of an output, once `want` is filled in.
   };
 
