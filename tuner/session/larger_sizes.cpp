@@ -17,6 +17,17 @@ constexpr double longest_first_step_s = 30;
 constexpr double gpu_memory_share = 0.6;
 constexpr double cpu_memory_share = 0.25;
 
+double memory_share(const Trials& trials) {
+  return trials.lab().device().is_cpu() ? cpu_memory_share : gpu_memory_share;
+}
+
+// Each buffer is there twice, and an `inout` three times.
+bool has_room_for(const Trials& trials, double bytes) {
+  const bool has_inout =
+      std::ranges::count(trials.job().kt.buffers, Buffer::Role::inout, &Buffer::role) != 0;
+  return bytes * (has_inout ? 3 : 2) <= memory_share(trials) * trials.lab().device().memory_bytes;
+}
+
 // One line of growing problems, along one axis or along all.
 class Growth {
  public:
@@ -45,10 +56,6 @@ class Growth {
     bool is_past_int;
   };
 
-  [[nodiscard]] double memory_share() const {
-    return trials_.lab().device().is_cpu() ? cpu_memory_share : gpu_memory_share;
-  }
-
   [[nodiscard]] std::optional<Step> step_by(double factor) const try {
     SizeAxes::Targets targets(axes_.count());
     for (const std::size_t axis : growing_) {
@@ -60,11 +67,7 @@ class Growth {
     Problem problem = axes_.moved(reached_, targets);
     if (problem == reached_) return std::nullopt;
     const auto [bytes, longest] = trials_.extent_of(problem);
-    // Each buffer is there twice, and an `inout` three times.
-    const bool has_inout =
-        std::ranges::count(job_.kt.buffers, Buffer::Role::inout, &Buffer::role) != 0;
-    if (bytes * (has_inout ? 3 : 2) > memory_share() * trials_.lab().device().memory_bytes)
-      return std::nullopt;
+    if (!has_room_for(trials_, bytes)) return std::nullopt;
     const double ratio = std::max(axes_.volume_of(problem) / axes_.volume_of(reached_),
                                   bytes / std::max(trials_.extent_of(reached_).first, 1.0));
     return Step{std::move(problem), last_s_ * ratio, longest > past_int};
@@ -93,7 +96,7 @@ class Growth {
     const bool is_far = axes_.volume_of(step.problem) > 32 * axes_.volume_of(job_.problem);
     judging.leniency = is_far ? Leniency::gross : Leniency::clear;
     judging.usual_scales = trials_.tuned().report.scales;
-    judging.memory_share = memory_share();
+    judging.memory_share = memory_share(trials_);
     const Stopwatch stopwatch;
     const std::size_t passes = entrants_.front()->passes;
     const bool stands = trials_.some_pass(trial.context, entrants_,
@@ -142,8 +145,12 @@ void try_larger_sizes(Trials& trials, Entrants entrants) {
     if (axes.count() > 1 && winner->outcome.ok())
       Growth(trials, entrants, axes, {axis}).run(budget_s / 2 / axes.count());
   }
-  if (!all.empty() && winner->outcome.ok())
-    Growth(trials, entrants, axes, all).run(std::max(budget_s - stopwatch.seconds(), budget_s / 2));
+  if (all.empty() || !winner->outcome.ok()) return;
+  // The driver takes as long again to take the memory back, which only 2^31 elements are worth.
+  const auto [bytes, longest] = trials.extent_of(trials.job().problem);
+  const bool may_pass_int = has_room_for(trials, bytes / std::max(longest, 1.0) * past_int);
+  Growth(trials, entrants, axes, all)
+      .run(std::max(may_pass_int ? budget_s - stopwatch.seconds() : 0, budget_s / 2));
 }
 
 }  // namespace tuner
