@@ -35,6 +35,23 @@ class Sizes(Variants):
         data = ("in float x[n]", "out float y[n]", "verify n = 512")
         self.expect_rejected(elementwise("x[i]", data, tail="i < n / 4 * 4 ? x[i] : 0"), tail="at")
 
+    def test_a_default_that_races_at_larger_sizes_rejects_nobody_there(self):
+        text = """
+            % size n = 1024
+            % param KIND = slow, fast
+            % inout int y[1024]
+            % launch k<<<ceil_div(n, 64), 64>>>(y, n)
+            __global__ void k(int* y, long n) {
+              long i = (KIND_IS_slow ? blockIdx.x : gridDim.x - 1 - blockIdx.x) * 64L + threadIdx.x;
+              if (i < n) y[i % 1024] = i;
+              if (KIND_IS_slow && i == 0) for (long long t = clock64(); clock64() - t < 200000;) {}
+            }
+        """
+        best = self.expect_rejected(text)["best"]
+        self.assertEqual(best["params"], {"KIND": "fast"})
+        self.assertEqual(best["range"]["most"], [{"n": 1024}])
+        self.assertIn("in the default, which is the reference", " ".join(best["warnings"]))
+
     def test_equal_sizes_are_told_apart(self):
         self.expect_rejected(MATRIX, square=r"at rows=\d+ cols=\d+")
 

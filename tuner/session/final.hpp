@@ -61,7 +61,8 @@ class Final {
   Ledger& ledger_;
   Evaluator& evaluator_;
   RaceChecks race_checks_{lab_, evaluator_};
-  Trials trials_{job_, lab_, ledger_, evaluator_};
+  Trials trials_{job_, lab_, ledger_, evaluator_,
+                 std::bind_front(&RaceChecks::check_order, &race_checks_)};
   SizeTrials size_trials_{trials_};
   std::optional<DataTrials> data_trials_;
   std::list<Finalist> field_;

@@ -131,6 +131,11 @@ Outcome RaceChecks::check(const Configuration& configuration, const Runnable& ru
   return outcome;
 }
 
+Outcome RaceChecks::check_order(const Configuration& configuration, const Runnable& runnable) {
+  const auto [original, altered] = await_code(configuration);
+  return check_disturbed(*altered, original->interface, runnable, true);
+}
+
 void RaceChecks::check_at_odd_size(Trials& trials, Entrant& entrant, bool is_winner) {
   if (const std::optional<Problem> problem = odd_problem_of(entrant))
     check_in(trials, size_trial(trials.job(), *problem), entrant, is_winner);

@@ -17,6 +17,8 @@ class RaceChecks {
   // `runnable` is the code that would ship, at the tuned size. The winner gets more rounds. What a
   // configuration has passed is not repeated.
   Outcome check(const Configuration& configuration, const Runnable& runnable, bool is_winner);
+  // The same at another size, with the warps alone.
+  Outcome check_order(const Configuration& configuration, const Runnable& runnable);
   // Only a partial tile shows whether its padding in shared memory is written. Where no variant
   // passes, the entrant is kept for the tuned size alone.
   void check_at_odd_size(Trials& trials, Entrant& entrant, bool is_winner);

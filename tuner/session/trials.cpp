@@ -139,10 +139,31 @@ std::optional<OracleReport> Trials::run(const Trial& trial, Entrants entrants) {
     if (reply.step.kind != OracleStep::Kind::none) return std::nullopt;
     outcomes.push_back(evaluator_.qualified(reply.outcome, *prepared, entrant->configuration));
   }
+  const bool is_disputed = std::ranges::count(outcomes, Status::wrong, &Outcome::status) != 0;
+  if (const Outcome own = check_reference(trial, *prepared, is_disputed); !own.ok())
+    std::ranges::fill(outcomes, own);
   for (std::size_t index = 0; index < runners.size(); ++index)
     record(trial, prepared->report, *runners[index], std::move(outcomes[index]));
   overhead_s_ = std::min(overhead_s_.value_or(stopwatch.seconds()), stopwatch.seconds());
   return prepared->report;
+}
+
+// A default that races at some size is no reference there, so nothing passes.
+Outcome Trials::check_reference(const Trial& trial, const PreparedProblem& prepared,
+                                bool is_disputed) {
+  if (const auto known = reference_outcomes_.find(trial.context);
+      known != reference_outcomes_.end())
+    return known->second;
+  if (!is_disputed || !job_.kt.default_is_reference() || trial.problem == job_.problem ||
+      trial.is_asked_for || trial.own_check || trial.conditions.changes_inputs()) {
+    return {};
+  }
+  const auto readied = evaluator_.ready_at(trial.problem, prepared, job_.defaults,
+                                           *evaluator_.variants().default_variant());
+  const auto* runnable = std::get_if<Runnable>(&readied);
+  Outcome outcome = runnable != nullptr ? race_check_(job_.defaults, *runnable) : Outcome{};
+  add_context(outcome, "in the default, which is the reference");
+  return reference_outcomes_[trial.context] = outcome;
 }
 
 void Trials::record(const Trial& trial, const OracleReport& report, Entrant& entrant,

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <list>
+#include <map>
 #include <optional>
 #include <set>
 #include <span>
@@ -50,8 +51,14 @@ class Trials {
  public:
   using Test = std::function<void(Entrants)>;
 
-  Trials(const Job& job, Lab& lab, const Ledger& ledger, Evaluator& evaluator)
-      : job_(job), lab_(lab), ledger_(ledger), evaluator_(evaluator) {}
+  using RaceCheck = std::function<Outcome(const Configuration&, const Runnable&)>;
+
+  Trials(const Job& job, Lab& lab, const Ledger& ledger, Evaluator& evaluator, RaceCheck race_check)
+      : job_(job),
+        lab_(lab),
+        ledger_(ledger),
+        evaluator_(evaluator),
+        race_check_(std::move(race_check)) {}
 
   // Runs those that have not failed, and whose `require`s hold. If the oracle cannot be had there,
   // it returns nothing and changes no entrant.
@@ -82,12 +89,15 @@ class Trials {
   std::optional<PreparedProblem> prepare(const Trial& trial, Entrants entrants);
   void record(const Trial& trial, const OracleReport& report, Entrant& entrant,
               Outcome outcome) const;
+  Outcome check_reference(const Trial& trial, const PreparedProblem& prepared, bool is_disputed);
   std::list<Entrant> others_than(Entrants entrants);
 
   Job job_;
   Lab& lab_;
   const Ledger& ledger_;
   Evaluator& evaluator_;
+  RaceCheck race_check_;
+  std::map<std::string, Outcome> reference_outcomes_;  // By the trial's context.
   std::optional<double> overhead_s_;
   std::set<std::string> passed_;
   std::set<std::string> failed_by_all_;
