@@ -15,7 +15,8 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 header or through a C++ library. The NVIDIA driver and NVRTC are found at run time.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-# The cpu device compiles with g++. CUDA has too many package names to depend on.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS g++)
+# The cpu device compiles with g++, and `tuner import` runs python3. CUDA has too many package
+# names to depend on.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, python3")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cuda-toolkit | nvidia-cuda-toolkit")
 include(CPack)

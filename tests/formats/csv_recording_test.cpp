@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "search/random.hpp"
-#include "tuner/formats/text.hpp"
+#include "tuner/support/decode.hpp"
 #include "tuner/support/error.hpp"
 
 using namespace tuner::formats;
@@ -14,7 +14,7 @@ namespace {
 // The rows as "name=value ... time|", or the error's first line.
 std::string read(const std::string& bytes) {
   try {
-    const Recording recording = parse_csv_recording(to_utf8(bytes), "s.csv");
+    const Recording recording = parse_csv_recording(decode_text(bytes), "s.csv");
     std::string text;
     for (std::size_t row = 0; row < recording.rows().size(); ++row) {
       for (std::size_t i = 0; i < recording.params().size(); ++i) {

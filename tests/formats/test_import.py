@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import math
 import struct
 import unittest
 
@@ -108,6 +109,37 @@ class ImportTest(ImportCase):
         self.assertEqual(
             (launch["grid"][0] * launch["block"][0], launch["shared_bytes"]), (64, 256)
         )
+
+    def test_generators_have_the_values_that_python_gives(self):
+        self.write(
+            "__global__ void k(double* y, const double* x) { y[threadIdx.x] = x[threadIdx.x]; }",
+            "k.cu",
+        )
+        for source in (
+            "0.5 * (i // 3) if i % 3 else -i / 4",
+            "(i - 9) // 2.5 + (7 - i) % -4 + (i - 20) % 1.5",
+            "max(i, 3, 20 - i) + abs(5 - i) + round(i / 2) + int(-i / 3) + (i ** 2 >> 1 & 5)",
+            "[0.5, 2, i][i % 3] + (i in (1, 4) or 2 < i <= 3) + (i % 2 and 2.5) + (not i)",
+            "math.sin(math.pi * i / 7) + math.sqrt(i) + 2 ** (i % 5 - 2) + math.ceil(i / 7)",
+        ):
+            right = [eval(source, {"math": math, "i": i}) for i in range(32)]
+            (self.folder / "y.bin").write_bytes(struct.pack("<32d", *right))
+            x = vector("x", 32, "ReadOnly", Type="double", FillType="Generator", DataSource=source)
+            reference = {"TargetName": "y", "FillType": "BinaryRaw", "DataSource": "y.bin"}
+            document = problem(
+                {"P": "[1]"},
+                LocalSize={"X": "32"},
+                Arguments=[vector("y", 32, "WriteOnly", Type="double"), x],
+                ReferenceArguments=[{**reference, "ValidationThreshold": 1e-12}],
+            )
+            with self.subTest(source):
+                result = self.json("import", self.save(document), "-o", "t.kt", "--force")
+                self.assertEqual(result["not_carried_over"], [])
+                self.assertEqual(statuses(self.tune(), "P"), {1: "ok"})
+
+    def test_without_python_it_says_so(self):
+        self.env["PATH"] = str(self.folder)
+        self.assertIn("needs python3", self.tuner("import", self.save(problem({})), code=3).stderr)
 
     def test_grids(self):
         params = {"block_size_x": "[8]", "block_size_y": "[4]", "T": "[3]"}

@@ -45,6 +45,12 @@ CONDITIONS = [
     "all(x > 0 for x in (a, c))",
     "math.log2(b) % 2 == 0",
     "1e1 < b + t",
+    "(p := a * b) > 3 and p < 100",
+    "{'row': 2, 'tile': 16}.get(m, 1) == b",
+    "f'{m}{b:02}'.endswith('e16') or m.startswith('a')",
+    "sorted([a, b, c], key=lambda v: -abs(v))[0] == b",
+    "sum(x * y for x, y in zip([a, b], [*(c, 1)])) > 0",
+    "b in {2**k for k in range(4)} - {2}",
 ]
 
 
@@ -89,6 +95,23 @@ class SpaceTest(ImportCase):
         self.imported_space(PARAMS, conditions)
         tried = [v["params"] for v in self.tune(None, "--strategy", "exhaustive")["variants"]]
         self.assertCountEqual(tried, configurations(PARAMS, conditions))
+
+    def test_a_condition_may_be_a_lambda(self):
+        for condition in ("lambda a, b: a * b > 40", "lambda p: p['a'] * p['b'] > 40"):
+            self.assertIn("require  a * b > 40\n", self.imported_space(PARAMS, [condition])["text"])
+
+    def test_nothing_leads_from_an_expression_to_the_interpreter(self):
+        for code in (
+            "().__class__",
+            "'{0.__class__}'.format(1)",
+            "__import__('os').system('touch ran')",
+            "list(map(eval, ['1']))",
+            "(lambda: 1).__globals__",
+            "(yield)",
+        ):
+            with self.subTest(code):
+                self.assertIn("cannot be carried over", self.rejection(problem({"P": code})))
+        self.assertFalse((self.folder / "ran").exists())
 
     def test_arithmetic_stays_arithmetic_in_a_space_too_large_to_list(self):
         params = {name: list(range(1, 65)) for name in "wxyz"}

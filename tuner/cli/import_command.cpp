@@ -4,7 +4,7 @@
 
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/output_file.hpp"
-#include "tuner/formats/t1/import.hpp"
+#include "tuner/import/t1_import.hpp"
 #include "tuner/language/parse.hpp"
 #include "tuner/support/text.hpp"
 
@@ -33,9 +33,10 @@ std::string space_size_text(const search::Count& space) {
 ExitCode import_command(const Arguments& arguments) {
   std::string output;
   bool force = false;
-  CommandLine line("import PROBLEM.json [-o T.kt]",
-                   "Turns a T1 problem file, as Kernel Tuner and KTT read, into a template with\n"
-                   "the same space. It names whatever it cannot carry over, and runs no Python.");
+  CommandLine line(
+      "import PROBLEM.json [-o T.kt]",
+      "Turns a T1 problem file, as Kernel Tuner and KTT read, into a template with\n"
+      "the same space. It names whatever it cannot carry over, and runs nothing in it.");
   line.output_option("T.kt", output, force);
   if (!line.parse(arguments, 1, 1)) return ExitCode::done;
 

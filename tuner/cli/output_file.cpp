@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <optional>
 
+#include "tuner/support/decode.hpp"
 #include "tuner/support/error.hpp"
 #include "tuner/support/files.hpp"
 #include "tuner/support/hash.hpp"
@@ -123,9 +124,7 @@ void protect_inputs(const fs::path& output, std::span<const fs::path> inputs) {
 }
 
 std::string plain_text(std::string text) {
-  constexpr std::string_view bom = "\xef\xbb\xbf";
-  if (text.starts_with(bom)) text.erase(0, bom.size());
-  return replace_all(std::move(text), "\r\n", "\n");
+  return replace_all(decode_text(std::move(text)), "\r\n", "\n");
 }
 
 }  // namespace tuner::cli

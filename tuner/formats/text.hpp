@@ -7,9 +7,6 @@
 
 namespace tuner::formats {
 
-// Drops a byte order mark, and converts the UTF-16 that Windows programs write.
-std::string to_utf8(std::string bytes);
-
 // Without spaces, tabs and no-break spaces at either end.
 std::string_view trimmed(std::string_view text);
 

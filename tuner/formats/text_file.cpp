@@ -6,7 +6,7 @@
 #include <array>
 #include <memory>
 
-#include "tuner/formats/text.hpp"
+#include "tuner/support/decode.hpp"
 #include "tuner/support/error.hpp"
 #include "tuner/support/files.hpp"
 
@@ -52,7 +52,7 @@ TextFile read_text(const std::filesystem::path& path, std::size_t most_bytes) {
   TextFile file{read_file(path, most_bytes)};
   if (file.text.starts_with(gzip_magic))
     file = gunzip(std::move(file.text), path.string(), most_bytes);
-  file.text = to_utf8(std::move(file.text));
+  file.text = decode_text(std::move(file.text));
   return file;
 }
 

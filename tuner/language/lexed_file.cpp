@@ -5,42 +5,10 @@
 #include <utility>
 
 #include "tuner/language/limits.hpp"
+#include "tuner/support/decode.hpp"
 
 namespace tuner {
 namespace {
-
-void append_utf8(std::string& text, char32_t code) {
-  const int trailing = int{code >= 0x80} + int{code >= 0x800} + int{code >= 0x10000};
-  const unsigned lead = trailing == 0 ? 0 : 0xff80U >> trailing;
-  text += static_cast<char>(lead | (code >> (6 * trailing)));
-  for (int shift = 6 * (trailing - 1); shift >= 0; shift -= 6) {
-    text += static_cast<char>(0x80 | ((code >> shift) & 0x3f));
-  }
-}
-
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](std::size_t offset) -> char32_t {
-    const auto first = static_cast<unsigned char>(bytes[offset]);
-    const auto second = static_cast<unsigned char>(bytes[offset + 1]);
-    return big_endian ? first << 8 | second : second << 8 | first;
-  };
-  std::string text;
-  for (std::size_t offset = 0; offset + 1 < bytes.size(); offset += 2) {
-    char32_t code = unit(offset);
-    if (code >> 10 == 0x36 && offset + 3 < bytes.size() && unit(offset + 2) >> 10 == 0x37) {
-      offset += 2;
-      code = 0x10000 + ((code & 0x3ff) << 10) + (unit(offset) & 0x3ff);
-    }
-    append_utf8(text, code);
-  }
-  return text;
-}
-
-std::string to_utf8(std::string_view bytes) {
-  if (bytes.starts_with("\xff\xfe")) return from_utf16(bytes.substr(2), false);
-  if (bytes.starts_with("\xfe\xff")) return from_utf16(bytes.substr(2), true);
-  return std::string(bytes.substr(bytes.starts_with("\ufeff") ? 3 : 0));
-}
 
 std::string with_plain_line_ends(std::string_view text) {
   std::string plain;
@@ -106,7 +74,7 @@ LexedFile::LexedFile(std::string name, std::string_view bytes) : name_(std::move
     fail({}, fmt::format("the file is larger than the limit of {} MiB", limits::file_bytes >> 20),
          "keep data in .npy files, and read them with file(\"x.npy\")");
   }
-  text_ = with_plain_line_ends(to_utf8(bytes));
+  text_ = with_plain_line_ends(decode_text(std::string(bytes)));
   spliced_ = without_splices(text_);
   Walk walk{text_};
   if (const std::size_t zero = spliced_.find('\0'); zero != std::string::npos) {

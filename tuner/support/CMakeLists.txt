@@ -1,5 +1,5 @@
 tuner_library(tuner_support
-  SOURCES cores.cpp error.cpp files.cpp hash.cpp parent_link.cpp scalar.cpp shared_library.cpp
+  SOURCES cores.cpp decode.cpp error.cpp files.cpp hash.cpp parent_link.cpp scalar.cpp shared_library.cpp
           text.cpp run_program.cpp work_clock.cpp worker_process.cpp
   PUBLIC ${TUNER_FMT} Threads::Threads ${CMAKE_DL_LIBS}
   PRIVATE Eigen3::Eigen ${TUNER_XXHASH_LIBRARY})

@@ -8,6 +8,7 @@
 #include "tuner/device/cpu/compile/stand_ins.hpp"
 #include "tuner/device/cpu/compile/unsupported.hpp"
 #include "tuner/device/cpu/text.hpp"
+#include "tuner/support/decode.hpp"
 
 namespace tuner::cpu {
 namespace {
@@ -51,7 +52,6 @@ std::optional<std::string> directive_for(std::string_view header, std::string_vi
 
 std::string redirect_includes(std::string_view text, std::string_view own_name,
                               const std::vector<SourceFile>& headers) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   std::string result;
   std::size_t copied = 0;
   for (const std::string_view line : split(text, '\n')) {
@@ -74,7 +74,8 @@ std::string with_line_mark(std::string_view name, std::string_view text,
     escaped += c == '\n' ? 'n' : c;
   }
   // The blank line ends a final continuation line.
-  return fmt::format("#line 1 \"{}\"\n{}\n\n", escaped, redirect_includes(text, name, headers));
+  return fmt::format("#line 1 \"{}\"\n{}\n\n", escaped,
+                     redirect_includes(decode_text(std::string(text)), name, headers));
 }
 
 // The user's macros are still defined here, so all names are keywords or our own.

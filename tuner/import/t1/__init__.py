@@ -1,0 +1,1 @@
+"""Turns T1, the JSON in which Kernel Tuner and KTT take a problem, into a template."""
