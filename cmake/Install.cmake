@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tuner)
 set_target_properties(tuner PROPERTIES EXPORT_NAME program)
 install(TARGETS tuner tuner_runtime EXPORT tuner_targets)
-install(DIRECTORY tuner/runtime/include/ TYPE INCLUDE)
+install(DIRECTORY tuner/api/include/ TYPE INCLUDE)
 install(EXPORT tuner_targets NAMESPACE tuner:: FILE tunerTargets.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(tunerConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/tunerConfig.cmake cmake/TunerEmbed.cmake

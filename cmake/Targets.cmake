@@ -6,34 +6,49 @@ function(tuner_warnings target)
     $<$<BOOL:${TUNER_WERROR}>:-Werror>)
 endfunction()
 
-# One layer of the program. Headers are included by their path from the project's root.
+# An include folder that holds the current folder, under its path from the project's root, and nothing
+# else. So a file can include only the folders that its target links to.
+function(tuner_folder_view variable)
+  file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  cmake_path(GET path FILENAME name)
+  cmake_path(GET path PARENT_PATH parent)
+  set(view ${PROJECT_BINARY_DIR}/views/${name})
+  file(MAKE_DIRECTORY ${view}/${parent})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/${path} SYMBOLIC)
+  set(${variable} ${view} PARENT_SCOPE)
+endfunction()
+
 function(tuner_library target)
   cmake_parse_arguments(arg "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
   add_library(${target} STATIC ${arg_SOURCES})
-  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  tuner_folder_view(view)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${view}>)
   target_link_libraries(${target} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   tuner_warnings(${target})
 endfunction()
 
-# A layer that may include only its own headers: its include path holds nothing else of the project.
-function(tuner_isolated_library target)
-  tuner_library(${target} ${ARGN})
-  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
-  set(view ${PROJECT_BINARY_DIR}/isolated/${folder})
-  file(MAKE_DIRECTORY ${view})
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/${folder} SYMBOLIC)
-  set_target_properties(${target} PROPERTIES INCLUDE_DIRECTORIES ${view})
+# A library of all the sources in and below the current folder.
+function(tuner_layer target)
+  cmake_parse_arguments(arg "" "" "EXCEPT;PUBLIC;PRIVATE" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  list(REMOVE_ITEM sources "" ${arg_EXCEPT})
+  tuner_library(${target} SOURCES ${sources} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
 # Compiles files into `target` as `std::span<const EmbeddedFile> tuner::<function>()`, to be
-# declared by the caller. Each is named by its path relative to BASE.
+# declared by the caller. FILES are patterns below BASE, and each is named by its path from there.
 function(tuner_embed_files target function)
   cmake_parse_arguments(arg "" "BASE" "FILES" ${ARGN})
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
   set(script ${PROJECT_SOURCE_DIR}/cmake/EmbedFiles.cmake)
-  cmake_path(ABSOLUTE_PATH arg_BASE)
-  list(TRANSFORM arg_FILES PREPEND ${arg_BASE}/ OUTPUT_VARIABLE inputs)
-  list(JOIN arg_FILES "," names)
+  cmake_path(ABSOLUTE_PATH arg_BASE NORMALIZE)
+  set(files "")
+  foreach(pattern IN LISTS arg_FILES)
+    file(GLOB matches CONFIGURE_DEPENDS RELATIVE ${arg_BASE} ${arg_BASE}/${pattern})
+    list(APPEND files ${matches})
+  endforeach()
+  list(TRANSFORM files PREPEND ${arg_BASE}/ OUTPUT_VARIABLE inputs)
+  list(JOIN files "," names)
   add_custom_command(OUTPUT ${output}
     COMMAND ${CMAKE_COMMAND} -DFUNCTION=${function} -DBASE=${arg_BASE} -DNAMES=${names}
             -DOUTPUT=${output} -P ${script}
@@ -50,4 +65,5 @@ function(tuner_test target)
   # Optimising test code costs more build time than it saves.
   target_compile_options(${target} PRIVATE -O0)
   add_test(NAME ${target} COMMAND ${target})
+  set_tests_properties(${target} PROPERTIES TIMEOUT ${TUNER_TEST_TIMEOUT})
 endfunction()

@@ -5,6 +5,7 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -108,9 +109,10 @@ class Callbacks {
   std::exception_ptr raised_;
 };
 
-std::vector<TuneResult> tune_with(const Source& source, TuneOptions options, const nb::dict& inputs,
-                                  const nb::dict& expected, nb::handle on_progress,
-                                  nb::handle on_notice) {
+using Explained = std::pair<std::vector<TuneResult>, std::vector<Explanation>>;
+
+Explained tune_with(const Source& source, TuneOptions options, const nb::dict& inputs,
+                    const nb::dict& expected, nb::handle on_progress, nb::handle on_notice) {
   Callbacks callbacks;
   options.inputs = buffers_from(inputs);
   options.expected = buffers_from(expected);
@@ -120,15 +122,21 @@ std::vector<TuneResult> tune_with(const Source& source, TuneOptions options, con
   options.on_notice = [&](std::string_view notice) {
     callbacks.attempt([&] { on_notice(text_of(notice)); });
   };
-  std::vector<TuneResult> results;
+  Explained results;
   try {
     const nb::gil_scoped_release released;
-    results = tune(source, options);
+    results.first = tune(source, options, results.second);
   } catch (const Error&) {
     callbacks.raise_again();
     throw;
   }
   callbacks.raise_again();
+  return results;
+}
+
+Explained stored_with(const Source& source, const std::filesystem::path& cache) {
+  Explained results;
+  results.first = stored_results(source, cache, results.second);
   return results;
 }
 
@@ -201,6 +209,9 @@ void bind_results(nb::module_& module) {
       .def_ro("gflop_per_s", &Choice::gflop_per_s)
       .def_ro("peak_fraction", &Choice::peak_fraction)
       .def_prop_ro("miss", [](const Choice& choice) { return text_of(choice.miss); });
+  nb::class_<Explanation>(module, "Explanation")
+      .def_prop_ro("text", [](const Explanation& each) { return text_of(each.text); })
+      .def_ro("json", &Explanation::json);
   nb::class_<TuneResult::Variant>(module, "Variant")
       .def_ro("params", &TuneResult::Variant::params)
       .def_ro("status", &TuneResult::Variant::status)
@@ -263,6 +274,12 @@ void bind_kernel(nb::module_& module) {
       .def("size_names", &Kernel::size_names)
       .def("argument_names", &Kernel::argument_names)
       .def(
+          "explain",
+          [](const Kernel& kernel, const Sizes& sizes) {
+            return kernel.explain(sizes_from(sizes));
+          },
+          without_gil)
+      .def(
           "lookup",
           [](const Kernel& kernel, const Sizes& sizes) { return kernel.lookup(sizes_from(sizes)); },
           without_gil)
@@ -289,5 +306,5 @@ NB_MODULE(_native, module) {
   bind_results(module);
   bind_kernel(module);
   module.def("tune", &tune_with);
-  module.def("stored_results", &stored_results, nb::call_guard<nb::gil_scoped_release>());
+  module.def("stored_results", &stored_with, nb::call_guard<nb::gil_scoped_release>());
 }

@@ -26,7 +26,7 @@ tidy_sources() {
   sources '*.cpp' ':!examples/' | while IFS= read -rd '' file; do
     if [[ $batched != *"/$file\""* ]]; then printf '%s\0' "$file"; fi
   done
-  sources '*.hpp' ':!examples/' ':!tuner/runtime/include/' | while IFS= read -rd '' file; do
+  sources '*.hpp' ':!examples/' ':!tuner/api/include/' | while IFS= read -rd '' file; do
     if ! git grep -qF --untracked "#include \"$file\"" -- '*.cpp' '*.hpp'; then
       printf '%s\0' "$file"
     fi

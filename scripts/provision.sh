@@ -33,6 +33,13 @@ provide_packages() {
     -o DPkg::Lock::Timeout=300 --no-install-recommends "${missing[@]}" >&2
 }
 
+# For the report's JavaScript. Ubuntu has Chromium only as a snap, which is left to the user.
+provide_browser() {
+  if has chromium || has google-chrome; then return; fi
+  if grep -qsx 'ID=ubuntu' /etc/os-release; then return; fi
+  provide_packages chromium
+}
+
 # $CXX, else g++, unless that is older than 12 (as on Ubuntu 22.04).
 compiler() {
   if [[ -n ${CXX:-} ]]; then

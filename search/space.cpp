@@ -5,8 +5,8 @@
 #include <limits>
 #include <numeric>
 
+#include "search/count_space.hpp"
 #include "search/odometer.hpp"
-#include "search/survey.hpp"
 
 namespace tuner::search {
 namespace {
@@ -83,7 +83,7 @@ std::optional<Point> first_of_factor(const Factor& factor, const std::vector<Axi
   std::optional<Point> first = odometer.next(stepping_effort);
   if (first || odometer.finished()) return first;
   Checker checker;
-  const Table table = std::move(survey(axes, {&factor, 1}, checker).front());
+  const Table table = std::move(count_space(axes, {&factor, 1}, checker).front());
   Point point(axes.size());
   for (std::size_t row = 0; row < table.rows(); ++row) {
     table.load(row, point);
@@ -116,7 +116,7 @@ Space::Space(std::vector<Axis> axes, std::vector<Constraint> constraints) {
   auto factors = factorise(layout->axes, layout->checks, checker);
   if (!factors) return;
   layout->factors = std::move(*factors);
-  layout->tables = survey(layout->axes, layout->factors, checker);
+  layout->tables = count_space(layout->axes, layout->factors, checker);
   for (std::size_t i = 0; i < layout->tables.size(); ++i) {
     Table& table = layout->tables[i];
     if (table.rows() == 0 && !table.complete())

@@ -1,3 +1,5 @@
+set(TUNER_TEST_TIMEOUT 600 CACHE STRING "The seconds after which a test has failed")
+
 find_package(doctest REQUIRED)
 add_library(tuner_test_main STATIC main.cpp)
 target_link_libraries(tuner_test_main PUBLIC doctest::doctest)
@@ -10,14 +12,14 @@ find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 function(tuner_program_tests)
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
   foreach(name IN LISTS ARGN)
-    add_test(NAME ${folder}_${name} COMMAND Python3::Interpreter -B -m tests.${folder}.test_${name}
+    add_test(NAME ${folder}_${name} COMMAND Python3::Interpreter -B -m tests.${folder}.test_${name} -v
       WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(${folder}_${name} PROPERTIES
-      ENVIRONMENT TUNER=$<TARGET_FILE:tuner> SKIP_RETURN_CODE 77)
+      ENVIRONMENT TUNER=$<TARGET_FILE:tuner> SKIP_RETURN_CODE 77 TIMEOUT ${TUNER_TEST_TIMEOUT})
   endforeach()
 endfunction()
 
-foreach(folder IN ITEMS support search storage language compile device explain export
+foreach(folder IN ITEMS support search storage language compile device tune explain export
     formats report init cli gpu runtime packaging templates cluster python)
   add_subdirectory(${folder})
 endforeach()

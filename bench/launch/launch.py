@@ -41,7 +41,7 @@ def measure(build: Path, folder: Path) -> None:
     symbol = verdict["details"]["interface"]["kernels"][0]["compiled"]["symbol"]
     bare = [folder / "bare.cubin", symbol, launch["block"][0], launch["grid"][0], SMALL]
 
-    flags = ["-std=c++17", "-O2", "-arch=native", f"-I{folder}", f"-I{ROOT}/tuner/runtime/include"]
+    flags = ["-std=c++17", "-O2", "-arch=native", f"-I{folder}", f"-I{ROOT}/tuner/api/include"]
     flags += [f"-L{build}/lib", "-ltuner", "-lcuda", f"-Xlinker=-rpath={build}/lib"]
     output_of("nvcc", HERE / "launch.cu", *flags, "-o", folder / "launch")
     output = output_of(folder / "launch", TEMPLATE, folder / "cache.db", *bare, *SIZES)

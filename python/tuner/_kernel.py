@@ -70,7 +70,9 @@ class Kernel:
         values = self._take_sizes(sizes)
         if sizes:
             raise self._misuse(f"there is no size '{next(iter(sizes))}'")
-        return choice_from(self._kernel.lookup(values), self._size_names)
+        return choice_from(
+            self._kernel.lookup(values), self._size_names, self._kernel.explain(values)
+        )
 
     def set_constant(self, name: str, array: object) -> None:
         """Copies an array to a `constant` of the current GPU, once its current stream is idle."""

@@ -1,5 +1,6 @@
 """libtuner's results as plain data, which can be printed, compared and pickled."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -31,6 +32,8 @@ class Choice:
     tuned_sizes: dict[str, int]
     miss: str
     launches: list[Launch]
+    text: str = field(default="", repr=False, compare=False)
+    details: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ class Result:
     measured: int
     reused: int
     variants: list[Variant] = field(repr=False)
+    text: str = field(default="", repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -98,7 +102,9 @@ def _values_from(macros: dict[str, str]) -> dict[str, Value]:
     return {name: _value_from(text) for name, text in macros.items()}
 
 
-def choice_from(choice: _native.Choice, size_names: list[str]) -> Choice:
+def choice_from(
+    choice: _native.Choice, size_names: list[str], explanation: _native.Explanation
+) -> Choice:
     return Choice(
         params=_values_from(choice.params),
         time_us=choice.time_us,
@@ -114,21 +120,24 @@ def choice_from(choice: _native.Choice, size_names: list[str]) -> Choice:
             Launch(each.kernel, tuple(each.grid), tuple(each.block), each.shared_bytes)
             for each in choice.launches
         ],
+        text=explanation.text,
+        details=json.loads(explanation.json)["best"],
     )
 
 
-def result_from(result: _native.TuneResult) -> Result:
+def result_from(result: _native.TuneResult, explanation: _native.Explanation) -> Result:
     return Result(
         device=result.device,
         sizes=dict(zip(result.size_names, result.sizes, strict=True)),
         fixed=_values_from(result.fixed),
-        best=choice_from(result.best, result.size_names) if result.best else None,
+        best=choice_from(result.best, result.size_names, explanation) if result.best else None,
         measured=result.measured,
         reused=result.reused,
         variants=[
             Variant(_values_from(each.params), each.status, each.time_us, each.message)
             for each in result.variants
         ],
+        text=explanation.text,
     )
 
 

@@ -62,7 +62,7 @@ def tune(
         lambda progress: on_progress and on_progress(progress_from(progress)),
         _log.warning,
     )
-    results = [result_from(result) for result in found]
+    results = list(map(result_from, *found))
     for result in results:
         if result.best is None and result.variants:
             first = result.variants[0]
@@ -75,4 +75,4 @@ def tune(
 
 def stored_results(template: Path, *, cache: Path | None = None) -> list[Result]:
     """All that the cache holds for this version of the template, on any device. Never tunes."""
-    return [result_from(each) for each in _native.stored_results(source_of(template), cache or "")]
+    return list(map(result_from, *_native.stored_results(source_of(template), cache or "")))

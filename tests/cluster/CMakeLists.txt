@@ -1,2 +1,2 @@
-tuner_test(cluster_test SOURCES roster_test.cpp LIBRARIES tuner_cluster)
+tuner_test(cluster_test SOURCES roster_test.cpp LIBRARIES tuner_workers)
 tuner_program_tests(mpi)

@@ -1,4 +1,4 @@
-#include "tuner/cluster/roster.hpp"
+#include "tuner/workers/mpi/device_groups.hpp"
 
 #include <doctest/doctest.h>
 
@@ -9,32 +9,33 @@ namespace {
 
 using Names = std::vector<std::vector<std::string>>;
 
-Offer::Device gpu(std::string number, std::string uuid, std::string model = "H100",
-                  std::string driver = "580") {
+RankResources::Device gpu(std::string number, std::string uuid, std::string model = "H100",
+                          std::string driver = "580") {
   return {std::move(number), {std::move(model), "cuda", std::move(uuid), std::move(driver)}};
 }
 
 struct Ranks {
-  Offer& add(std::string machine, std::vector<Offer::Device> gpus) {
-    Offer offer{.machine = std::move(machine),
-                .gpus = std::move(gpus),
-                .wants_one_gpu = true,
-                .nvrtc = "13.0",
-                .cores = {0, 1, 2, 3}};
-    members.push_back({std::move(offer), nullptr, static_cast<int>(members.size())});
-    return members.back().offer;
+  RankResources& add(std::string machine, std::vector<RankResources::Device> gpus) {
+    RankResources rank_resources{.machine = std::move(machine),
+                                 .gpus = std::move(gpus),
+                                 .wants_one_gpu = true,
+                                 .compilers = {{"cuda", "13.0"}},
+                                 .cores = {0, 1, 2, 3}};
+    members.push_back({std::move(rank_resources), nullptr, static_cast<int>(members.size())});
+    return members.back().rank_resources;
   }
 
-  Fleet fleet() {
-    return form_fleet(members,
-                      {.on_notice = [this](std::string_view text) { notices.append(text); }});
+  ComputeResources resources() {
+    return assign_resources(members,
+                            {.on_notice = [this](std::string_view text) { notices.append(text); }});
   }
 
-  Names teams() {
+  Names groups() {
     Names names;
-    for (const Team& team : fleet().teams) {
+    for (const DeviceGroup& group : resources().groups) {
       names.emplace_back();
-      for (const Team::Seat& seat : team.seats) names.back().push_back(seat.name);
+      for (const DeviceGroup::DeviceAddress& address : group.addresses)
+        names.back().push_back(address.name);
     }
     return names;
   }
@@ -50,9 +51,10 @@ struct Ranks {
 TEST_CASE_FIXTURE(Ranks, "a GPU gets one rank, and spare ranks share the compiling") {
   for (int rank = 0; rank < 3; ++rank) add("a", {gpu("0", "x"), gpu("1", "y")});
   add("b", {gpu("0", "z")});
-  CHECK(teams() == Names{{"GPU 0 of rank 0 on a", "GPU 1 of rank 1 on a", "GPU 0 of rank 3 on b"}});
+  CHECK(groups() ==
+        Names{{"GPU 0 of rank 0 on a", "GPU 1 of rank 1 on a", "GPU 0 of rank 3 on b"}});
   std::vector<std::size_t> jobs;
-  for (const CompileHost& host : fleet().compilers) jobs.push_back(host.jobs);
+  for (const CompileHost& host : resources().compilers) jobs.push_back(host.jobs);
   CHECK(jobs == std::vector<std::size_t>{1, 1, 1, 4});
   CHECK(notices.empty());
 }
@@ -61,45 +63,47 @@ TEST_CASE_FIXTURE(Ranks, "GPUs are told apart by UUID, whatever number each rank
   add("a", {gpu("0", "x")});
   add("a", {gpu("0", "y")});
   add("a", {gpu("0", "y"), gpu("1", "z")});
-  CHECK(teams() == Names{{"GPU 0 of rank 0 on a", "GPU 0 of rank 1 on a", "GPU 1 of rank 2 on a"}});
+  CHECK(groups() ==
+        Names{{"GPU 0 of rank 0 on a", "GPU 0 of rank 1 on a", "GPU 1 of rank 2 on a"}});
 }
 
 TEST_CASE_FIXTURE(Ranks, "a rank takes several GPUs only if asked, and each model makes a team") {
-  Offer& offer = add("a", {gpu("0", "x"), gpu("1", "y", "A100"), gpu("2", "z")});
-  CHECK(teams() == Names{{"GPU 0 of rank 0 on a"}});
+  RankResources& rank_resources = add("a", {gpu("0", "x"), gpu("1", "y", "A100"), gpu("2", "z")});
+  CHECK(groups() == Names{{"GPU 0 of rank 0 on a"}});
   CHECK(told("leaves 2 idle"));
-  offer.wants_one_gpu = false;
+  rank_resources.wants_one_gpu = false;
   members.front().rank.reset();
-  CHECK(teams() == Names{{"GPU 0", "GPU 2"}, {"GPU 1"}});
+  CHECK(groups() == Names{{"GPU 0", "GPU 2"}, {"GPU 1"}});
 }
 
 TEST_CASE_FIXTURE(Ranks, "an odd driver does not measure, and an odd compiler does not compile") {
   add("a", {gpu("0", "x", "H100", "570")});
-  add("b", {gpu("0", "y")}).nvrtc = "12.8";
+  add("b", {gpu("0", "y")}).compilers["cuda"] = "12.8";
   add("c", {gpu("0", "z")});
-  CHECK(teams() == Names{{"GPU 0 of rank 1 on b", "GPU 0 of rank 2 on c"}});
-  CHECK(fleet().compilers.size() == 2);
+  CHECK(groups() == Names{{"GPU 0 of rank 1 on b", "GPU 0 of rank 2 on c"}});
+  CHECK(resources().compilers.size() == 2);
   CHECK(told("rank 0 on a: the H100 is left out"));
   CHECK(told("rank 1 on b: will not compile"));
 }
 
 TEST_CASE_FIXTURE(Ranks, "the CPU stands in only if no rank has a GPU and none was named") {
   add("a", {}).complaint = "no driver";
-  CHECK_THROWS_AS(fleet(), Unavailable);
-  members.front().offer.cpu = {"cpu", {"Some CPU", "cpu", "cpu"}};
-  CHECK(teams() == Names{{"rank 0 on a"}});
+  CHECK_THROWS_AS(resources(), Unavailable);
+  members.front().rank_resources.cpu = {"cpu", {"Some CPU", "cpu", "cpu"}};
+  CHECK(groups() == Names{{"rank 0 on a"}});
   CHECK(told("no GPU was found"));
   add("b", {gpu("0", "x")});
-  CHECK(teams() == Names{{"GPU 0 of rank 1 on b"}});
+  CHECK(groups() == Names{{"GPU 0 of rank 1 on b"}});
 }
 
 TEST_CASE("a seat knows whether its own GPU is under MPS") {
   Ranks ranks;
   ranks.add("a", {gpu("0", "GPU-a")});
   ranks.add("b", {gpu("0", "GPU-b")}).gpus.front().info.under_mps = true;
-  const std::vector<Team::Seat> seats = ranks.fleet().teams.at(0).seats;
-  CHECK_FALSE(seats.at(0).under_mps);
-  CHECK(seats.at(1).under_mps);
+  const std::vector<DeviceGroup::DeviceAddress> addresses =
+      ranks.resources().groups.at(0).addresses;
+  CHECK_FALSE(addresses.at(0).under_mps);
+  CHECK(addresses.at(1).under_mps);
 }
 
 }  // namespace

@@ -1,12 +1,12 @@
 // The altered copy of a variant, as far as it can be checked without a GPU.
 
-#include "tuner/compile/disturbed_program.hpp"
+#include "tuner/backend/cuda/disturbed_program.hpp"
 
 #include <doctest/doctest.h>
 
-#include "tuner/compile/nvrtc/nvrtc_compiler.hpp"
-#include "tuner/compile/ptx.hpp"
-#include "tuner/compile/variant_program.hpp"
+#include "tuner/backend/cuda/nvrtc/nvrtc_compiler.hpp"
+#include "tuner/backend/cuda/ptx.hpp"
+#include "tuner/backend/variant_program.hpp"
 #include "tuner/language/parse.hpp"
 #include "tuner/support/files.hpp"
 

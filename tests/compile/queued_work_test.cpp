@@ -4,9 +4,9 @@
 
 #include "tuner/language/key.hpp"
 #include "tuner/language/parse.hpp"
-#include "tuner/session/records.hpp"
-#include "tuner/session/search_loop.hpp"
+#include "tuner/results/records.hpp"
 #include "tuner/support/files.hpp"
+#include "tuner/tune/search/search_loop.hpp"
 
 namespace tuner {
 namespace {
@@ -27,31 +27,31 @@ TEST_CASE("a search does not end because compiles that it did not ask for fill t
                             .budget_s = 600,
                             .compile = {TUNER_PROGRAM, 1}};
   const Observer observer;
-  Workshop workshop(kt, options, observer);
-  Lab lab(workshop, team_of(options), true);
+  CompileCache compile_cache(kt, options, observer);
+  DeviceSession session(compile_cache, device_group_of(options), true);
   const Problem problem;
   const Scope scope{.problem = &problem};
   const Configuration defaults = default_configuration(kt, scope);
-  VariantQueue& variants = workshop.guess_code(problem, defaults, lab.arch()).variants;
+  VariantQueue& variants = compile_cache.guess_code(problem, defaults, session.arch()).variants;
   for (const Literal& value : kt.params.front().values) variants.request({value});
 
   const TemporaryFolder folder;
   storage::Cache cache(folder.path() / "cache.db", storage::Cache::Access::write);
-  const storage::Device device = to_record(lab.device());
+  const storage::Device device = to_record(session.device());
   const storage::Source source = to_record(kt);
   cache.put(device);
   cache.put(source);
   const ParamSpace space(kt, scope, param_values(kt, options.overrides));
   const Job job{kt, problem, scope, defaults};
   Profile profile;
-  Ledger ledger(job, lab, space, cache,
-                {kt.name, source.key, device.key, problem_json(kt, problem),
-                 method_json(kt, options.cold_l2, defaults)},
-                profile);
+  MeasurementLog measurements(job, session, space, cache,
+                              {kt.name, source.key, device.key, problem_json(kt, problem),
+                               method_json(kt, options.cold_l2, defaults)},
+                              profile);
   std::optional<Evaluator> evaluator;
-  SearchLoop(job, lab, space, ledger, evaluator, profile).run();
-  CHECK(ledger.evaluations().size() == 3);
-  CHECK(ledger.failed() == 0);
+  SearchLoop(job, session, space, measurements, evaluator, profile).run();
+  CHECK(measurements.evaluations().size() == 3);
+  CHECK(measurements.failed() == 0);
 }
 
 }  // namespace

@@ -6,10 +6,10 @@
 #include <map>
 #include <set>
 
-#include "tuner/compile/compile_protocol.hpp"
 #include "tuner/language/parse.hpp"
-#include "tuner/session/head_start.hpp"
-#include "tuner/session/param_space.hpp"
+#include "tuner/planning/param_space.hpp"
+#include "tuner/tune/search/speculative_compile.hpp"
+#include "tuner/workers/compile/compile_protocol.hpp"
 
 namespace tuner {
 namespace {
@@ -77,12 +77,12 @@ struct PretendHost : Host {
 struct Rig {
   explicit Rig(search::Kind strategy, const std::string& more_lines = {})
       : kt(parse_text(std::string(tiles) + more_lines, "tiles.kt")), options{.strategy = strategy} {
-    workshop.set_up_for(CompilerKind::nvrtc);
+    compile_cache.set_up_for(cuda_backend());
   }
 
   void finish_one() {
     host->may_end = true;
-    workshop.loop().step(false);
+    compile_cache.loop().step(false);
   }
 
   // Compiles the whole space as a search does.
@@ -91,7 +91,7 @@ struct Rig {
     const Scope scope{.problem = &problem, .device = {.sm_count = 100}};
     const ParamSpace space(kt, scope, param_values(kt, {}));
     VariantQueue& variants =
-        workshop.code_for(problem, default_configuration(kt, scope), arch).variants;
+        compile_cache.code_for(problem, default_configuration(kt, scope), arch).variants;
     variants.put_slow_first(slow_first);
     const auto strategy = search::make_strategy(search::Kind::exhaustive, space.space(), {});
     for (auto point = strategy->ask(); point || !host->ends.empty(); finish_one()) {
@@ -111,7 +111,7 @@ struct Rig {
   TuneOptions options;
   Observer observer;
   std::shared_ptr<PretendHost> host = std::make_shared<PretendHost>();
-  Workshop workshop{kt, options, observer, {.compilers = {{host, jobs}}}};
+  CompileCache compile_cache{kt, options, observer, {.compilers = {{host, jobs}}}};
 };
 
 constexpr std::size_t variants_and_oracle = 12 * 4 * 4 + 1;
@@ -133,7 +133,7 @@ TEST_CASE("with the slow ones first, all the compilers finish together") {
 
 TEST_CASE("a head start fills the pool, and nothing is compiled twice") {
   Rig rig(search::Kind::exhaustive);
-  take_head_start(rig.workshop, 90);
+  compile_speculatively(rig.compile_cache, 90);
   CHECK(rig.programs_for("sm_90") == jobs);
   rig.sweep("sm_90", true);
   CHECK(rig.host->programs.size() == variants_and_oracle);
@@ -141,7 +141,7 @@ TEST_CASE("a head start fills the pool, and nothing is compiled twice") {
 
 TEST_CASE("a head start for the wrong GPU stops once the right one is known") {
   Rig rig(search::Kind::exhaustive);
-  take_head_start(rig.workshop, 80);
+  compile_speculatively(rig.compile_cache, 80);
   for (std::size_t count = 0; count < 3; ++count) rig.finish_one();
   const std::size_t wasted = rig.programs_for("sm_80");
   rig.sweep("sm_90", true);
@@ -151,22 +151,22 @@ TEST_CASE("a head start for the wrong GPU stops once the right one is known") {
 
 TEST_CASE("a head start compiles only what is sure to be needed") {
   Rig learning(search::Kind::automatic);
-  take_head_start(learning.workshop, 90);
+  compile_speculatively(learning.compile_cache, 90);
   CHECK(learning.host->programs.size() == 2);
 
   Rig limited(search::Kind::exhaustive);
   limited.options.budget_configurations = 3;
-  take_head_start(limited.workshop, 90);
+  compile_speculatively(limited.compile_cache, 90);
   CHECK(limited.host->programs.size() <= 3 + 1);
 
   Rig unsure(search::Kind::exhaustive, "#pragma tuner require ROWS * device.sm_count <= 200\n");
-  take_head_start(unsure.workshop, 90);
+  compile_speculatively(unsure.compile_cache, 90);
   CHECK(unsure.host->programs.size() == 2);
 }
 
 TEST_CASE("what cannot be worked out without the device is left for later") {
   Rig rig(search::Kind::exhaustive, "#pragma tuner require 1000 / device.sm_count >= ROWS\n");
-  take_head_start(rig.workshop, 90);
+  compile_speculatively(rig.compile_cache, 90);
   CHECK(rig.host->programs.empty());
   rig.sweep("sm_90", true);
   CHECK(rig.host->programs.size() == variants_and_oracle);

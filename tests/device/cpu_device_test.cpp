@@ -1,4 +1,4 @@
-#include "tuner/device/cpu/cpu_device.hpp"
+#include "tuner/backend/cpu/cpu_device.hpp"
 
 #include <doctest/doctest.h>
 

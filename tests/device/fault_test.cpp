@@ -6,7 +6,7 @@
 #include <csignal>
 
 #include "tests/device/rig.hpp"
-#include "tuner/device/cpu/host_compiler.hpp"
+#include "tuner/backend/cpu/host_compiler.hpp"
 
 namespace tuner::test {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <cstdlib>
 
-#include "tuner/device/cuda/arch_guess.hpp"
-#include "tuner/device/cuda/gpu_info.hpp"
-#include "tuner/device/cuda/gpu_monitor.hpp"
-#include "tuner/device/limits.hpp"
+#include "tuner/backend/cuda/arch_guess.hpp"
+#include "tuner/backend/cuda/gpu_info.hpp"
+#include "tuner/backend/cuda/gpu_monitor.hpp"
+#include "tuner/planning/device_limits.hpp"
 #include "tuner/support/shared_library.hpp"
 
 namespace tuner {

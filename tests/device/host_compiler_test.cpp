@@ -1,4 +1,4 @@
-#include "tuner/device/cpu/host_compiler.hpp"
+#include "tuner/backend/cpu/host_compiler.hpp"
 
 #include <doctest/doctest.h>
 

@@ -6,8 +6,8 @@
 
 #include <cstdio>
 
-#include "tuner/device/cpu/cpu_device.hpp"
-#include "tuner/device/cpu/host_compiler.hpp"
+#include "tuner/backend/cpu/cpu_device.hpp"
+#include "tuner/backend/cpu/host_compiler.hpp"
 #include "tuner/support/files.hpp"
 
 namespace tuner::test {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "tuner/compile/compiler.hpp"
-#include "tuner/device/device.hpp"
+#include "tuner/backend/compiler.hpp"
+#include "tuner/backend/device.hpp"
 
 namespace tuner::test {
 

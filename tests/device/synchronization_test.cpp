@@ -2,7 +2,7 @@
 #include <doctest/doctest.h>
 
 #include "tests/device/rig.hpp"
-#include "tuner/device/cpu/cpu_device.hpp"
+#include "tuner/backend/cpu/cpu_device.hpp"
 
 namespace tuner::test {
 namespace {

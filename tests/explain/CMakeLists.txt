@@ -1,2 +1,2 @@
-tuner_test(explain_test SOURCES diagnosis_test.cpp effects_test.cpp LIBRARIES tuner_explain)
+tuner_test(explain_test SOURCES diagnosis_test.cpp effects_test.cpp LIBRARIES tuner_report)
 tuner_program_tests(verdict)

@@ -1,9 +1,9 @@
-#include "tuner/explain/diagnosis.hpp"
+#include "tuner/report/explain/diagnosis.hpp"
 
 #include <doctest/doctest.h>
 
-#include "tuner/explain/ceilings.hpp"
-#include "tuner/explain/wording.hpp"
+#include "tuner/report/explain/ceilings.hpp"
+#include "tuner/report/explain/wording.hpp"
 
 namespace tuner {
 namespace {
@@ -21,7 +21,7 @@ DeviceInfo made_up_gpu() {
 struct Story {
   double time_us = 102;
   Work work = {50e6, 50e6};
-  Yardsticks plain = {.launch_us = 2, .grid_us = 10, .memory_us = 100, .gb_per_s = 1020};
+  ReferenceTimes plain = {.launch_us = 2, .grid_us = 10, .memory_us = 100, .gb_per_s = 1020};
   Geometry geometry = {{10'000, 1, 1}, {256, 1, 1}};
   CompiledKernel kernel = {.registers = 32};
   std::optional<Counters> counters;
@@ -34,7 +34,7 @@ struct Story {
             .buffer_bytes = 100e6,
             .warm_l2 = warm_l2,
             .launches = {{"k", geometry, kernel, occupancy(device, kernel, geometry)}},
-            .yardsticks = plain,
+            .reference_times = plain,
             .counters = counters};
   }
   [[nodiscard]] Diagnosis diagnosis() const { return diagnose(evidence()); }
@@ -202,7 +202,7 @@ TEST_CASE("a figure above the ceiling is flagged with its likely cause, and give
 
 TEST_CASE("without yardsticks nothing is claimed") {
   Evidence evidence = Story{.time_us = 900}.evidence();
-  evidence.yardsticks.reset();
+  evidence.reference_times.reset();
   const Diagnosis diagnosis = diagnose(evidence);
   CHECK((!diagnosis.bound && !diagnosis.most_gain && diagnosis.advice.empty()));
 }

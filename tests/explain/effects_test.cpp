@@ -1,10 +1,10 @@
-#include "tuner/session/effects.hpp"
+#include "tuner/results/effects.hpp"
 
 #include <doctest/doctest.h>
 
-#include "tuner/explain/diagnosis.hpp"
 #include "tuner/language/parse.hpp"
-#include "tuner/session/results.hpp"
+#include "tuner/report/explain/diagnosis.hpp"
+#include "tuner/results/tuning_result.hpp"
 
 namespace tuner {
 namespace {
@@ -25,7 +25,7 @@ struct Measured {
                              time_us});
       evaluations.back().configuration.push_back(parse_values(std::to_string(unroll), "a test")[0]);
     }
-    effects = effects_of(kt, typical_gpu(90), evaluations, evaluations.front().configuration);
+    effects = effects_of(kt, typical_gpu(90), 1.03, evaluations, evaluations.front().configuration);
   }
 
   Template kt = parse_text(

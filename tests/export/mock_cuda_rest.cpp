@@ -1,6 +1,6 @@
 // The driver's functions that must exist, but that mock_cuda.cpp has no use for.
 
-#include "tuner/device/cuda/driver.hpp"
+#include "tuner/backend/cuda/driver.hpp"
 
 #define TUNER_UNSUPPORTED(member, symbol)                    \
   [[gnu::weak]] int unsupported_##member() __asm__(#symbol); \
@@ -8,4 +8,6 @@
 
 TUNER_DRIVER_FUNCTIONS(TUNER_UNSUPPORTED)
 TUNER_UNSUPPORTED(elapsed_time, cuEventElapsedTime)
-TUNER_UNSUPPORTED(update_capture, cuStreamUpdateCaptureDependencies)
+TUNER_UNSUPPORTED(memset_16, cuMemsetD16Async)
+TUNER_UNSUPPORTED(memset_32, cuMemsetD32Async)
+TUNER_UNSUPPORTED(memset_2d_8, cuMemsetD2D8Async)

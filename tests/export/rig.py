@@ -12,7 +12,7 @@ from typing import NamedTuple
 from tests.harness import ROOT, TUNER
 from tests.tools import BUILD, run
 
-LIBTUNER = [f"-I{ROOT}/tuner/runtime/include", f"-L{BUILD}/lib", "-ltuner"]
+LIBTUNER = [f"-I{ROOT}/tuner/api/include", f"-L{BUILD}/lib", "-ltuner"]
 LIBTUNER += ["-Xlinker", f"-rpath={BUILD}/lib"]
 STRICT = ["-std=c++17", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror"]
 

@@ -1,4 +1,4 @@
 tuner_test(formats_test
   SOURCES csv_recording_test.cpp replay_test.cpp
-  LIBRARIES tuner_formats)
+  LIBRARIES tuner_import)
 tuner_program_tests(import import_space recordings)

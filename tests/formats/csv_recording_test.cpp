@@ -1,4 +1,4 @@
-#include "tuner/formats/csv_recording.hpp"
+#include "tuner/import/recordings/csv_recording.hpp"
 
 #include <doctest/doctest.h>
 #include <fmt/core.h>
@@ -14,7 +14,7 @@ namespace {
 // The rows as "name=value ... time|", or the error's first line.
 std::string read(const std::string& bytes) {
   try {
-    const Recording recording = parse_csv_recording(decode_text(bytes), "s.csv");
+    const Recording recording = parse_csv_recording(tuner::decode_text(bytes), "s.csv");
     std::string text;
     for (std::size_t row = 0; row < recording.rows().size(); ++row) {
       for (std::size_t i = 0; i < recording.params().size(); ++i) {

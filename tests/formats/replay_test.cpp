@@ -1,4 +1,4 @@
-#include "tuner/formats/replay.hpp"
+#include "tuner/import/recordings/replay.hpp"
 
 #include <doctest/doctest.h>
 
@@ -6,7 +6,7 @@
 #include <numeric>
 #include <set>
 
-#include "tuner/formats/csv_recording.hpp"
+#include "tuner/import/recordings/csv_recording.hpp"
 
 using namespace tuner::formats;
 using namespace tuner::search;

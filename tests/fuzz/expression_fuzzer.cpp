@@ -1,7 +1,7 @@
 #include <cstdlib>
 
 #include "tests/fuzz/fuzzer.hpp"
-#include "tuner/language/expression_parser.hpp"
+#include "tuner/language/expression/expression_parser.hpp"
 #include "tuner/language/parse.hpp"
 #include "tuner/language/problems.hpp"
 

@@ -1,7 +1,7 @@
 #include <cstdlib>
 
 #include "tests/fuzz/fuzzer.hpp"
-#include "tuner/language/npy.hpp"
+#include "tuner/language/arrays/npy.hpp"
 
 using namespace tuner;
 

@@ -57,7 +57,7 @@ TEST_CASE("every directive fills in its part of the template") {
   CHECK(launch.grid[2].evaluate(sample.scope()) == 1);
   CHECK(launch.shared_bytes.evaluate(sample.scope()) == 128);
   CHECK(launch.stream.evaluate(sample.scope()) == 2);
-  CHECK(launch.cooperative);
+  CHECK(launch.attributes.front());
   CHECK(launch.condition->text() == "n > 1");
   CHECK(std::get<Argument::OfBuffer>(kt.references[0].arguments[1].source).index == 4);
   CHECK(kt.bytes->evaluate(sample.scope()) == 120);

@@ -1,4 +1,4 @@
-#include "tuner/language/npy.hpp"
+#include "tuner/language/arrays/npy.hpp"
 
 #include <doctest/doctest.h>
 

@@ -12,7 +12,7 @@ import numpy
 import pandas
 
 import tuner
-from tests.harness import Case, wait_for
+from tests.harness import COPY, Case, wait_for
 from tests.python.samples import AXPY
 from tests.scenarios.faults import HANG, faulty
 
@@ -185,6 +185,20 @@ class Tuning(Case):
             os.killpg(process.pid, signal.SIGINT)  # As a terminal does.
             self.assertEqual(process.communicate(timeout=60)[0], b"1\n")
         wait_for(lambda: not self.workers())
+
+
+class Explanations(Case):
+    def test_results_hold_what_the_command_prints(self):
+        path = self.folder / self.write(COPY)
+        (result,) = tuner.tune(path, device="cpu", cache=self.cache)
+        answer = self.tuner("query", path, "--device", "cpu").stdout
+        best = self.json("query", path, "--device", "cpu")["best"]
+        choice = tuner.Kernel(path, device="cpu", cache=self.cache).lookup(**result.sizes)
+        (stored,) = tuner.stored_results(path, cache=self.cache)
+        self.assertIn("verified against `expect`", answer)
+        self.assertEqual([choice.text, stored.text], [answer, answer])
+        self.assertTrue(result.text.startswith(answer), result.text)
+        self.assertEqual([choice.details, result.best.details, stored.best.details], [best] * 3)
 
 
 if __name__ == "__main__":

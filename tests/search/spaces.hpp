@@ -36,7 +36,7 @@ inline double jitter(const Point& point) { return Random(PointHash()(point)).uni
 
 using Timer = std::function<Outcome(const Point&)>;
 
-struct Pace {
+struct TimingPolicy {
   std::size_t budget = 1'000'000;
   std::size_t in_flight = 1;
   double good_enough = 0;
@@ -49,12 +49,12 @@ struct Search {
 };
 
 // Keeps points in flight and tells them out of order, as a tuning run does.
-inline Search drive(Strategy& strategy, const Timer& timer, Pace pace = {}) {
+inline Search drive(Strategy& strategy, const Timer& timer, TimingPolicy policy = {}) {
   Search search;
   Random order(1);
   std::vector<Point> in_flight;
-  while (search.best > pace.good_enough) {
-    while (in_flight.size() < pace.in_flight && search.asked.size() < pace.budget) {
+  while (search.best > policy.good_enough) {
+    while (in_flight.size() < policy.in_flight && search.asked.size() < policy.budget) {
       const auto point = strategy.ask();
       if (!point) break;
       in_flight.push_back(*point);

@@ -49,9 +49,9 @@ struct Command : Scratch {
     return read_file(output, 1 << 20);
   }
 
-  cli::Json json(cli::Arguments arguments) {
+  Json json(cli::Arguments arguments) {
     arguments.emplace_back("--json");
-    return cli::Json::parse(run(std::move(arguments)));
+    return Json::parse(run(std::move(arguments)));
   }
 };
 
@@ -63,7 +63,7 @@ TEST_CASE_FIXTURE(Command, "list shows each task under its version") {
   CHECK(contains(text, "NVIDIA h100  n=1024 T=float  cold       500       0"));
   CHECK(contains(text, "100.0 us  BLOCK=0 ALIGN=true\n"));
   CHECK(contains(text, "502 measurements and 1 verdict"));
-  const cli::Json tasks = json({"list", "kernels/copy.kt"})["tasks"];
+  const Json tasks = json({"list", "kernels/copy.kt"})["tasks"];
   CHECK(tasks.size() == 3);
   CHECK(tasks[0]["failures"] == 1);
   CHECK(tasks[0]["best"].is_null());
@@ -104,7 +104,7 @@ TEST_CASE_FIXTURE(Command, "prune removes superseded versions, and filters only 
   CHECK(would_remove({"--all", "--template", "fill"}) == 0);
   CHECK(would_remove({"--all", "--gpu", "NVIDIA a100"}) == 1);
   CHECK(would_remove({"--all", "--older-than", "30d"}) == 2);
-  const cli::Json result = json({"prune"});
+  const Json result = json({"prune"});
   CHECK(result["removed"][0]["source"] == "v1");
   CHECK(result["freed_bytes"] > 0);
   CHECK(json({"list"})["tasks"].size() == 2);

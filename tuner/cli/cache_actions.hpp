@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "tuner/cli/command.hpp"
-#include "tuner/locate/stored_versions.hpp"
+#include "tuner/results/locate/stored_versions.hpp"
 
 namespace tuner::cli {
 

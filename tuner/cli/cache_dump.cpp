@@ -10,8 +10,8 @@
 #include "tuner/cli/cache_listing.hpp"
 #include "tuner/cli/output_file.hpp"
 #include "tuner/cli/template_options.hpp"
-#include "tuner/sharing/portable_dump.hpp"
-#include "tuner/sharing/project.hpp"
+#include "tuner/results/sharing/portable_dump.hpp"
+#include "tuner/results/sharing/project.hpp"
 #include "tuner/support/files.hpp"
 #include "tuner/support/text.hpp"
 

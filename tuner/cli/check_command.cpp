@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "tuner/cli/command.hpp"
 #include "tuner/cli/console.hpp"
-#include "tuner/cli/result_text.hpp"
 #include "tuner/cli/template_options.hpp"
+#include "tuner/report/document/result_text.hpp"
+#include "tuner/tune/check.hpp"
 
 namespace tuner::cli {
 
@@ -25,10 +27,10 @@ ExitCode check_command(const Arguments& arguments) {
 
   const Template kt = load_template(line.operands().front());
   const std::vector<CheckResult> results = check(kt, options, Console(kt).observer());
-  if (line.json()) print_json(check_json(kt, results));
+  if (line.json()) print_json(report::check_json(kt, results));
   bool all_have_one = true;
   for (const CheckResult& result : results) {
-    if (!line.json()) print(check_text(kt, result));
+    if (!line.json()) print(emphasized(report::check_text(kt, result)));
     all_have_one = all_have_one && std::ranges::any_of(result.variants, [](const auto& each) {
                      return each.outcome.ok();
                    });

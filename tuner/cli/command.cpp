@@ -13,7 +13,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "tuner/locate/cache_path.hpp"
+#include "tuner/results/locate/cache_path.hpp"
 #include "tuner/support/error.hpp"
 #include "tuner/support/text.hpp"
 

@@ -7,13 +7,13 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "tuner/support/json.hpp"
 
 namespace tuner::cli {
 
 enum class ExitCode { done = 0, no_result = 1, bad_input = 2, unavailable = 3, interrupted = 130 };
 
 using Arguments = std::vector<std::string>;
-using Json = nlohmann::ordered_json;
 
 // The options of one command, with the --help and --json that all of them have.
 class CommandLine {

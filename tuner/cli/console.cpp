@@ -104,7 +104,8 @@ void Console::show(const Progress& progress) {
 
 std::string emphasized(const std::string& text) {
   const bool colours = is_terminal(STDOUT_FILENO) && environment("NO_COLOR").empty();
-  return colours ? "\x1b[1m" + text + "\x1b[0m" : text;
+  const std::size_t end = std::min(text.find('\n'), text.size());
+  return colours ? "\x1b[1m" + text.substr(0, end) + "\x1b[0m" + text.substr(end) : text;
 }
 
 }  // namespace tuner::cli

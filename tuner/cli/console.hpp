@@ -3,8 +3,8 @@
 #include <exception>
 #include <string>
 
-#include "tuner/session/tune.hpp"
 #include "tuner/support/stopwatch.hpp"
+#include "tuner/tune/tune.hpp"
 
 namespace tuner::cli {
 
@@ -35,7 +35,7 @@ class Console {
   Stopwatch since_shown_;
 };
 
-// In bold, if stdout is a terminal that wants it.
+// With its first line in bold, if stdout is a terminal that takes it.
 std::string emphasized(const std::string& text);
 
 }  // namespace tuner::cli

@@ -1,8 +1,10 @@
 #include <nlohmann/json.hpp>
 
-#include "tuner/cli/result_text.hpp"
-#include "tuner/device/cpu/cpu_device.hpp"
-#include "tuner/device/cuda/gpu_info.hpp"
+#include "tuner/backend/cpu/cpu_device.hpp"
+#include "tuner/backend/cuda/gpu_info.hpp"
+#include "tuner/cli/command.hpp"
+#include "tuner/cli/console.hpp"
+#include "tuner/report/document/result_text.hpp"
 
 namespace tuner::cli {
 
@@ -17,9 +19,9 @@ ExitCode devices_command(const Arguments& arguments) {
   }
   devices.push_back(cpu_info());
   if (line.json()) {
-    print_json(devices_json(devices));
+    print_json(report::devices_json(devices));
   } else {
-    print(devices_text(devices));
+    print(report::devices_text(devices));
   }
   return ExitCode::done;
 }

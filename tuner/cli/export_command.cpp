@@ -5,10 +5,10 @@
 #include "tuner/cli/output_kinds.hpp"
 #include "tuner/cli/template_options.hpp"
 #include "tuner/export/formats.hpp"
-#include "tuner/export/portable_defaults.hpp"
-#include "tuner/session/lookup.hpp"
+#include "tuner/results/stored_verdicts.hpp"
 #include "tuner/support/files.hpp"
 #include "tuner/support/text.hpp"
+#include "tuner/tune/portable_defaults.hpp"
 
 namespace tuner::cli {
 namespace fs = std::filesystem;
@@ -40,51 +40,49 @@ void require_cache(const fs::path& cache) {
 }
 
 // The sizes given, else the only ones tuned, else the template's own.
-Problem only_problem(const Template& kt, const Verdicts& verdicts, const Shipment::Device& device,
-                     const Overrides& overrides) {
-  if (overrides.sizes.empty() && device.tunings.size() == 1) return device.tunings.front().problem;
-  const std::vector<Problem> problems = verdicts.problems(overrides);
+Problem only_problem(const Template& kt, const Export::Device& device, const Overrides& overrides) {
+  if (overrides.sizes.empty() && device.verdicts.size() == 1)
+    return device.verdicts.front().problem;
+  const std::vector<Problem> problems = device.table.problems(overrides);
   if (problems.size() == 1) return problems.front();
   throw InputError(fmt::format("flags are for one problem, and there are {}", problems.size()),
                    "choose one with --size or --fixed, such as " + describe(kt, problems.front()));
 }
 
-std::string defines_for(const Shipment& shipment, const storage::Cache& cache,
-                        const Selection& selection, const Warn& warn) {
-  const Template& kt = shipment.kt;
-  const Shipment::Device& device = shipment.devices.front();
-  if (shipment.devices.size() != 1) {
+std::string defines_for(const Export& exported, const Selection& selection, const Warn& warn) {
+  const Template& kt = exported.kt;
+  const Export::Device& device = exported.devices.front();
+  if (exported.devices.size() != 1) {
     throw InputError(
-        fmt::format("flags are for one device, and {} were tuned", shipment.devices.size()),
-        fmt::format("choose one with --gpu, such as \"{}\"", device.key));
+        fmt::format("flags are for one device, and {} were tuned", exported.devices.size()),
+        fmt::format("choose one with --gpu, such as \"{}\"", device.table.record().key));
   }
-  const Verdicts verdicts(cache, kt, shipment.source_key, stored_device(cache, kt.name, device.key),
-                          selection.cold_l2, Verdicts::Reading::verdicts, selection.objective);
-  const Problem problem = only_problem(kt, verdicts, device, selection.problems);
-  const Verdicts::Choice choice = verdicts.choose(problem);
-  const std::string verdict = describe(kt, device, {choice.entry.problem, choice.entry.verdict});
-  // gather() has warned already if the sizes were given.
-  if (choice.is_default && selection.problems.sizes.empty()) warn(choice.miss.text);
-  print_notice(choice.is_default
+  const Problem problem = only_problem(kt, device, selection.problems);
+  const KernelTable::Choice choice = device.table.choose(problem);
+  const std::string verdict = describe(device.table, *choice.row.stored);
+  // select_export() has warned already if the sizes were given.
+  if (choice.row.is_default && selection.problems.sizes.empty()) warn(choice.miss.text);
+  print_notice(choice.row.is_default
                    ? "no verdict applies there, so these flags are the default's"
                    : fmt::format("these flags are from {}, tuned {}", kt.name, verdict));
-  return defines_line({kt, problem, choice.configuration()}, device.info, warn);
+  return defines_line({kt, problem, choice.row.configuration()}, device.table.device(), warn);
 }
 
-std::string export_text(Shipment& shipment, const storage::Cache& cache, const Request& request,
-                        const Warn& warn) {
+std::string export_text(Export& exported, const Request& request, const Warn& warn) {
   if (request.format != "launcher") {
-    if (shipment.is_cpu()) warn("these are the CPU's verdicts, which say nothing of a GPU's speed");
-    if (request.format == "defines") return defines_for(shipment, cache, request.selection, warn);
-    return request.format == "json" ? results_json(shipment) : config_header(shipment);
+    if (exported.is_cpu()) warn("these are the CPU's verdicts, which say nothing of a GPU's speed");
+    if (request.format == "defines") return defines_for(exported, request.selection, warn);
+    return request.format == "json" ? results_json(exported) : config_header(exported);
   }
-  if (shipment.is_cpu()) {
-    compile_defaults(shipment, {.worker_program = "/proc/self/exe", .jobs = 1});
+  if (exported.is_cpu()) {
+    for (Export::Device& device : exported.devices)
+      compile_defaults(exported.kt, device.verdicts,
+                       {.worker_program = "/proc/self/exe", .jobs = 1});
     warn(
         "these are the CPU's verdicts, so the launcher holds only the default configuration, as "
         "PTX; tune on a GPU for tuned code");
   }
-  return launcher_header(shipment);
+  return launcher_header(exported);
 }
 
 OutputKind export_kind(const std::string& format, const std::string& text) {
@@ -100,18 +98,19 @@ bool holds(const fs::path& path, const std::string& text) {
   return plain_text(read_file(path, most_bytes)) == text;
 }
 
-Json summary_of(const Shipment& shipment, const Request& request, const Arguments& warnings) {
-  Json json = {{"template", shipment.kt.name}, {"format", request.format}};
-  for (const Shipment::Device& device : shipment.devices)
-    json["devices"].push_back({{"name", device.info.name}, {"kind", device.info.kind}});
+Json summary_of(const Export& exported, const Request& request, const Arguments& warnings) {
+  Json json = {{"template", exported.kt.name}, {"format", request.format}};
+  for (const Export::Device& device : exported.devices)
+    json["devices"].push_back(
+        {{"name", device.table.device().name}, {"kind", device.table.device().kind}});
   json["warnings"] = warnings;
   return json;
 }
 
 // With --json, `summary` is printed too.
-void deliver(const std::string& exported, const Request& request, std::optional<Json> summary) {
-  const OutputKind kind = export_kind(request.format, exported);
-  const std::string text = with_checksum(exported, kind);
+void deliver(const std::string& contents, const Request& request, std::optional<Json> summary) {
+  const OutputKind kind = export_kind(request.format, contents);
+  const std::string text = with_checksum(contents, kind);
   if (request.output.empty()) {
     if (!summary || request.format == "json") return print(text);
     (*summary)["contents"] = text;
@@ -157,8 +156,7 @@ ExitCode export_command(const Arguments& arguments) {
   line.cache_option();
   if (!line.parse(arguments, 1, 1)) return ExitCode::done;
   validate(request);
-  request.selection.cold_l2 = parse_l2(l2);
-  request.selection.objective = parse_objective(objective);
+  request.selection.filter = {parse_l2(l2), parse_objective(objective), true};
 
   require_cache(line.cache_path());
   const storage::Cache cache(line.cache_path(), storage::Cache::Access::read);
@@ -170,10 +168,10 @@ ExitCode export_command(const Arguments& arguments) {
   const Warn warn = [&](const std::string& text) {
     print_notice("warning: " + warnings.emplace_back(text));
   };
-  Shipment shipment = gather(cache, kt, source_key, request.selection, warn);
-  const std::string text = export_text(shipment, cache, request, warn);
+  Export exported = select_export(cache, kt, source_key, request.selection, warn);
+  const std::string text = export_text(exported, request, warn);
   deliver(text, request,
-          line.json() ? std::optional(summary_of(shipment, request, warnings)) : std::nullopt);
+          line.json() ? std::optional(summary_of(exported, request, warnings)) : std::nullopt);
   return ExitCode::done;
 }
 

@@ -4,9 +4,9 @@
 
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/output_file.hpp"
-#include "tuner/init/first_template.hpp"
+#include "tuner/import/init/first_template.hpp"
 #include "tuner/language/parse.hpp"
-#include "tuner/language/wording.hpp"
+#include "tuner/language/syntax/wording.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner::cli {
@@ -15,21 +15,21 @@ namespace {
 namespace fs = std::filesystem;
 
 Json init_json(const init::FirstTemplate& made, const fs::path& output) {
-  Json doubts = Json::array();
-  for (const auto& [line, directive, question] : made.doubts) {
-    doubts.push_back({{"line", line}, {"directive", directive}, {"question", question}});
+  Json later_failures = Json::array();
+  for (const auto& [line, directive, question] : made.later_failures) {
+    later_failures.push_back({{"line", line}, {"directive", directive}, {"question", question}});
   }
   return {{"template", output.stem().string()},
           {"path", output.string()},
           {"kernel", made.kernel},
           {"other_kernels", made.other_kernels},
-          {"confirm", doubts}};
+          {"confirm", later_failures}};
 }
 
 std::string init_text(const init::FirstTemplate& made, const std::string& output) {
   std::string text = fmt::format("wrote {} for {}, with {} to confirm\n", output, made.kernel,
-                                 count_of(std::ssize(made.doubts), "line"));
-  for (const auto& [line, directive, question] : made.doubts) {
+                                 count_of(std::ssize(made.later_failures), "line"));
+  for (const auto& [line, directive, question] : made.later_failures) {
     text += fmt::format("  {}:{}: {}\n      {}\n", output, line, directive, question);
   }
   return text + fmt::format("next: tuner check {0}, then tuner run {0}\n", output);

@@ -7,9 +7,9 @@
 #include "storage/cache_error.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/console.hpp"
-#include "tuner/compile/compile_worker.hpp"
-#include "tuner/measure/worker/serve.hpp"
 #include "tuner/support/error.hpp"
+#include "tuner/workers/compile/compile_worker.hpp"
+#include "tuner/workers/device/worker/serve.hpp"
 
 namespace tuner::cli {
 namespace {

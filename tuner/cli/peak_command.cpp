@@ -3,15 +3,16 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "tuner/cli/command.hpp"
 #include "tuner/cli/console.hpp"
-#include "tuner/cli/result_fields.hpp"
-#include "tuner/cli/result_rows.hpp"
 #include "tuner/cli/template_options.hpp"
-#include "tuner/explain/ceilings.hpp"
-#include "tuner/explain/wording.hpp"
-#include "tuner/session/peak.hpp"
-#include "tuner/session/records.hpp"
+#include "tuner/report/document/limit_fields.hpp"
+#include "tuner/report/document/limit_rows.hpp"
+#include "tuner/report/explain/ceilings.hpp"
+#include "tuner/report/explain/wording.hpp"
+#include "tuner/results/records.hpp"
 #include "tuner/support/text.hpp"
+#include "tuner/tune/peak.hpp"
 
 namespace tuner::cli {
 namespace {
@@ -56,22 +57,23 @@ std::string peak_text(const Peak& peak) {
       figures = fmt::format("{:<15}  {:>5} of the theoretical {}", figures,
                             percent_text(*measured / *theoretical), rate_text(*theoretical));
     }
-    text += row(name, figures);
+    text += report::row(name, figures);
   }
+  text += report::row("launch",
+                      fmt::format("{:7.2f} us for each, one after the other", ceilings.launch_us));
   text +=
-      row("launch", fmt::format("{:7.2f} us for each, one after the other", ceilings.launch_us));
-  text += row("block", fmt::format("{:7.2f} ns for each, of 256 threads", ceilings.block_ns));
-  if (!ceilings.warning.empty()) text += row("warning", ceilings.warning);
-  return text +
-         row("measured", fmt::format("{} with {}", reused ? "earlier" : "now", ceilings.toolchain));
+      report::row("block", fmt::format("{:7.2f} ns for each, of 256 threads", ceilings.block_ns));
+  if (!ceilings.warning.empty()) text += report::row("warning", ceilings.warning);
+  return text + report::row("measured", fmt::format("{} with {}", reused ? "earlier" : "now",
+                                                    ceilings.toolchain));
 }
 
 Json peak_json(const Peak& peak) {
   const auto& [device, ceilings, reused] = peak;
   Json json = {{"device", {{"name", device.name}, {"kind", device.kind}}}};
   for (const auto& [name, unit, measured, theoretical] : roofs_of(peak)) {
-    json[name + (unit == "GB/s" ? "_gb_per_s" : "_gflop_per_s")] = {{"measured", or_null(measured)},
-                                                                    {"peak", or_null(theoretical)}};
+    json[name + (unit == "GB/s" ? "_gb_per_s" : "_gflop_per_s")] = {
+        {"measured", report::or_null(measured)}, {"peak", report::or_null(theoretical)}};
   }
   json.update(
       {{"launch_us", ceilings.launch_us},

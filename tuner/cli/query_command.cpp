@@ -3,24 +3,26 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "tuner/cli/result_text.hpp"
+#include "tuner/cli/command.hpp"
+#include "tuner/cli/console.hpp"
 #include "tuner/cli/template_options.hpp"
-#include "tuner/session/coverage.hpp"
-#include "tuner/session/target.hpp"
+#include "tuner/report/document/result_text.hpp"
+#include "tuner/results/coverage.hpp"
+#include "tuner/workers/compile/compile_options.hpp"
 
 namespace tuner::cli {
 namespace {
 
 void notice_if_outdated(const Template& kt, const DeviceInfo& device,
-                        std::span<const Answer> answers) {
+                        std::span<const KernelTable::Choice> choices) {
   std::string current;
   try {
-    current = toolchain_of(kt, device);
+    current = backend_of(device).toolchain(kt, device);
   } catch (const Unavailable&) {
     return;  // A query needs no compiler.
   }
-  for (const Answer& answer : answers) {
-    const std::string& stored = answer.choice.entry.verdict.toolchain;
+  for (const KernelTable::Choice& choice : choices) {
+    const std::string& stored = choice.row.stored->verdict.toolchain;
     if (stored == current) continue;
     print_notice(fmt::format(
         "this was measured with {}, and this machine has {}; `tuner run` will measure it again",
@@ -53,23 +55,25 @@ ExitCode query_command(const Arguments& arguments) {
   const storage::Cache cache(line.cache_path(), storage::Cache::Access::read);
   const auto [kt, source_key] = find_template(line.operands().front(), cache);
   const NamedDevice named = find_device(device, gpu, kt.name, cache);
-  const Verdicts verdicts(cache, kt, source_key, named.record, parse_l2(l2),
-                          Verdicts::Reading::verdicts, parse_objective(objective));
-  std::vector<Answer> answers;
-  for (const Problem& problem : verdicts.problems(overrides))
-    answers.push_back({problem, verdicts.choose(problem)});
-  if (named.present) notice_if_outdated(kt, *named.present, answers);
-  const auto is_unchecked = [](const Answer& answer) {
-    return answer.choice.entry.verdict.checks < current_checks;
+  const KernelTable table(cache, kt, source_key, named.record,
+                          {parse_l2(l2), parse_objective(objective)});
+  std::vector<KernelTable::Choice> choices;
+  std::vector<report::Answer> answers;
+  for (const Problem& problem : table.problems(overrides))
+    answers.push_back(report::answer_of(choices.emplace_back(table.choose(problem))));
+  if (named.present) notice_if_outdated(kt, *named.present, choices);
+  const auto is_unchecked = [](const KernelTable::Choice& choice) {
+    return choice.row.stored->verdict.checks < current_checks;
   };
-  if (std::ranges::any_of(answers, is_unchecked)) print_notice(earlier_checks_notice(kt));
+  if (std::ranges::any_of(choices, is_unchecked)) print_notice(earlier_checks_notice(kt));
 
   if (line.json()) {
-    print_json(query_json(kt, verdicts.device(), answers));
+    print_json(report::query_json(kt, table.device(), answers));
     return ExitCode::done;
   }
-  for (const Answer& answer : answers)
-    print((&answer == answers.data() ? "" : "\n") + query_text(kt, verdicts.device(), answer));
+  for (const report::Answer& answer : answers)
+    print((&answer == answers.data() ? "" : "\n") +
+          emphasized(report::query_text(kt, table.device(), answer)));
   return ExitCode::done;
 }
 

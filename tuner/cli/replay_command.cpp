@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tuner/cli/template_options.hpp"
-#include "tuner/formats/replay.hpp"
+#include "tuner/import/recordings/replay.hpp"
 #include "tuner/support/error.hpp"
 #include "tuner/support/text.hpp"
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "tuner/cli/output_kinds.hpp"
-#include "tuner/cli/result_text.hpp"
 #include "tuner/cli/template_options.hpp"
 #include "tuner/report/reports.hpp"
 #include "tuner/support/text.hpp"
@@ -24,23 +23,6 @@ std::string choose_format(const std::string& given, const std::filesystem::path&
   return ending == ".json" ? "t4" : "html";
 }
 
-// It is bold where stdout is a terminal.
-std::string without_emphasis(const std::string& text) {
-  return replace_all(replace_all(text, "\x1b[1m", ""), "\x1b[0m", "");
-}
-
-std::vector<report::Summary> summaries_of(const Template& kt, std::span<const Study> studies) {
-  std::vector<report::Summary> summaries;
-  for (const Study& study : studies) {
-    report::Summary& summary = summaries.emplace_back();
-    if (!study.winner) continue;
-    const Answer answer{study.problem, {*study.winner, false}};
-    summary.text = without_emphasis(query_text(kt, study.device, answer));
-    summary.best = query_json(kt, study.device, {&answer, 1})["best"];
-  }
-  return summaries;
-}
-
 // T4 has no place for a result's device or size.
 void narrow_to_one(const Template& kt, std::vector<Study>& studies) {
   if (std::ranges::any_of(studies, &Study::cold_l2))
@@ -53,7 +35,7 @@ void narrow_to_one(const Template& kt, std::vector<Study>& studies) {
 }
 
 std::string report_text(const Template& kt, std::vector<Study>& studies, std::string_view format) {
-  if (format == "html") return report::html_report(kt, studies, summaries_of(kt, studies));
+  if (format == "html") return report::html_report(kt, studies);
   if (format == "csv") return report::csv_report(kt, studies);
   narrow_to_one(kt, studies);
   return report::t4_report(kt, studies.front());

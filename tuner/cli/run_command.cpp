@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "tuner/cli/command.hpp"
 #include "tuner/cli/console.hpp"
-#include "tuner/cli/result_text.hpp"
 #include "tuner/cli/template_options.hpp"
-#include "tuner/cluster/coordinator.hpp"
-#include "tuner/cluster/mpi_library.hpp"
-#include "tuner/cluster/relay.hpp"
-#include "tuner/session/lab.hpp"
+#include "tuner/report/document/result_text.hpp"
+#include "tuner/tune/device_session.hpp"
+#include "tuner/workers/mpi/coordinator.hpp"
+#include "tuner/workers/mpi/mpi_library.hpp"
+#include "tuner/workers/mpi/relay.hpp"
 
 namespace tuner::cli {
 namespace {
@@ -45,16 +46,16 @@ std::vector<std::string> wanted_devices(const RunArguments& typed) {
   return typed.device == "all" ? std::vector{typed.device} : parse_devices(typed.device);
 }
 
-Fleet fleet_for(const std::vector<std::string>& devices, TuneOptions options,
-                Coordinator* coordinator, const Observer& observer) {
+ComputeResources resources_for(const std::vector<std::string>& devices, TuneOptions options,
+                               Coordinator* coordinator, const Observer& observer) {
   if (coordinator != nullptr)
-    return coordinator->muster(make_offer(devices, options.compile.jobs), options.compile,
-                               observer);
+    return coordinator->collect_ranks(resources_of_rank(devices, options.compile.jobs),
+                                      options.compile, observer);
   if (devices.size() > 1 || devices.front() == "all")
-    return local_fleet(devices, options.compile, observer);
+    return local_resources(devices, options.compile, observer);
   // With one device, this process need not start the driver itself.
   options.device = devices.front();
-  return {.teams = {team_of(options)}};
+  return {.groups = {device_group_of(options)}};
 }
 
 // `coordinator` is null without MPI.
@@ -66,16 +67,17 @@ ExitCode tune_and_print(const CommandLine& line, const RunArguments& typed,
   storage::Cache cache(line.cache_path(), storage::Cache::Access::write);
   Console console(kt);
   std::vector<TuningResult> results;
-  tune(kt, cache, options, fleet_for(devices, options, coordinator, console.observer()),
+  tune(kt, cache, options, resources_for(devices, options, coordinator, console.observer()),
        console.observer(), [&](TuningResult result) {
          console.clear();
          if (!line.json())
-           print((results.empty() ? "" : "\n") + run_text(kt, result, typed.verbose));
+           print((results.empty() ? "" : "\n") +
+                 emphasized(report::run_text(kt, result, typed.verbose)));
          if (line.json() && !result.verdict)
-           std::fputs(run_text(kt, result, false).c_str(), stderr);
+           std::fputs(report::run_text(kt, result, false).c_str(), stderr);
          results.push_back(std::move(result));
        });
-  if (line.json()) print_json(run_json(kt, results, stopwatch.seconds()));
+  if (line.json()) print_json(report::run_json(kt, results, stopwatch.seconds()));
   const bool all_decided = std::ranges::all_of(
       results, [](const TuningResult& each) { return each.verdict.has_value(); });
   return all_decided ? ExitCode::done : ExitCode::no_result;
@@ -125,13 +127,13 @@ ExitCode run_command(const Arguments& arguments) {
     return tune_and_print(line, typed, options, nullptr, stopwatch);
   }
   const std::vector<std::string> devices = wanted_devices(typed);
-  Mailbox mailbox;
-  if (mailbox.rank() != 0) {
-    serve_rank_zero(mailbox, make_offer(devices, options.compile.jobs),
+  MpiChannel channel;
+  if (channel.rank() != 0) {
+    serve_rank_zero(channel, resources_of_rank(devices, options.compile.jobs),
                     options.compile.worker_program);
     return ExitCode::done;
   }
-  Coordinator coordinator(mailbox);
+  Coordinator coordinator(channel);
   return tune_and_print(line, typed, options, &coordinator, stopwatch);
 }
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
-#include "tuner/device/cpu/cpu_device.hpp"
-#include "tuner/device/cuda/gpu_info.hpp"
-#include "tuner/language/code.hpp"
-#include "tuner/session/lookup.hpp"
-#include "tuner/session/records.hpp"
+#include "tuner/backend/cpu/cpu_device.hpp"
+#include "tuner/backend/cuda/gpu_info.hpp"
+#include "tuner/language/source/code.hpp"
+#include "tuner/results/records.hpp"
+#include "tuner/results/stored_verdicts.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner::cli {

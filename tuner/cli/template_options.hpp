@@ -6,8 +6,8 @@
 #include <string>
 
 #include "tuner/cli/command.hpp"
-#include "tuner/locate/templates.hpp"
-#include "tuner/session/tune.hpp"
+#include "tuner/results/locate/templates.hpp"
+#include "tuner/tune/tune.hpp"
 
 namespace tuner::cli {
 

@@ -5,7 +5,8 @@
 
 #include "tuner/export/formats.hpp"
 #include "tuner/export/header_frame.hpp"
-#include "tuner/export/plan_writer.hpp"
+#include "tuner/export/row_writer.hpp"
+#include "tuner/planning/device_limits.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner {
@@ -14,11 +15,11 @@ namespace {
 using Kind = Literal::Kind;
 
 // One type for all of a param's values, also those that only --param offered.
-std::string_view type_of(const Shipment& shipment, std::size_t param) {
-  std::vector<Literal> values = shipment.kt.params[param].values;
-  for (const Shipment::Device& device : shipment.devices) {
-    for (const Shipment::Tuning& tuning : device.tunings)
-      values.push_back(tuning.verdict.configuration[param]);
+std::string_view type_of(const Export& exported, std::size_t param) {
+  std::vector<Literal> values = exported.kt.params[param].values;
+  for (const Export::Device& device : exported.devices) {
+    for (const StoredVerdict& stored : device.verdicts)
+      values.push_back(stored.verdict.configuration[param]);
   }
   const auto count = [&](Kind kind) { return std::ranges::count(values, kind, &Literal::kind); };
   if (count(Kind::name) != 0) return "std::string_view";
@@ -35,51 +36,106 @@ std::string value_text(const Literal& value, std::string_view type) {
   return value.kind == Kind::real ? value.text : fmt::format("{:.1f}", value.real);
 }
 
+// The initializer of a Residency. Threads and shared memory limit the blocks independently.
+std::string residency_of(const DeviceInfo& device, CompiledKernel kernel) {
+  const std::int64_t most_threads = std::exchange(kernel.max_threads, 0);
+  const auto blocks = [&](std::int64_t threads, std::int64_t shared_bytes) {
+    const Geometry geometry{.block = {threads, 1, 1}, .shared_bytes = shared_bytes};
+    return block_obstacle(device, kernel, geometry)
+               ? 0
+               : occupancy(device, kernel, geometry).blocks_per_sm;
+  };
+  std::vector<std::string> by_warps;
+  std::vector<std::string> by_blocks;
+  for (std::int64_t count = 1; count <= 32; ++count) {
+    by_warps.push_back(std::to_string(blocks(32 * count, 0)));
+    std::int64_t fits = -1;
+    for (std::int64_t step = 1 << 20; step != 0; step /= 2) {
+      if (blocks(32, fits + step) >= count) fits += step;
+    }
+    by_blocks.push_back(std::to_string(fits));
+  }
+  return fmt::format("{{{}, {},\n     {},\n     {}}}", device.sm_count,
+                     most_threads != 0 ? most_threads : device.threads_per_block, braced(by_warps),
+                     braced(by_blocks));
+}
+
+// Whether the schedule is right only for the device at hand when it runs.
+bool asks_device(const Schedule& schedule, std::size_t sizes) {
+  std::vector<launch::Operand> used = schedule.requirements;
+  for (const auto& [op, operands] : schedule.code) {
+    if (op == launch::Op::device_fact) return true;
+    used.insert(used.end(), operands.begin(), operands.end());
+  }
+  for (const launch::Step& step : schedule.steps) {
+    used.insert(used.end(), {step.condition, step.grid[0], step.grid[1], step.grid[2]});
+    if (step.attribute_values.front().value != 0) used.push_back(step.most_cooperative_blocks);
+  }
+  for (const launch::Argument& argument : schedule.arguments) used.push_back(argument.operand);
+  for (const launch::BufferUse& buffer : schedule.buffers) used.push_back(buffer.length);
+  return std::ranges::any_of(used, [&](launch::Operand each) {
+    return each.is_slot && std::cmp_greater_equal(each.value, sizes) &&
+           schedule.code[each.value - sizes].op == launch::Op::resident_blocks;
+  });
+}
+
 class ConfigWriter {
  public:
-  ConfigWriter(const Shipment& shipment, const Family& family) : kt_(shipment.kt), family_(family) {
+  ConfigWriter(const Export& exported, const Specialization& specialization)
+      : kt_(exported.kt), specialization_(specialization) {
     for (std::size_t param = 0; param < kt_.params.size(); ++param)
-      param_types_.push_back(type_of(shipment, param));
+      param_types_.push_back(type_of(exported, param));
   }
 
   std::string write() {
-    for (const Shipment::Barred& gpu : family_.barred) {
+    for (const Export::Barred& gpu : specialization_.barred) {
       devices_ += fmt::format("    {{{}, {}, 0, 0, 0}},\n", string_literal(gpu.info.name),
                               string_literal(gpu.key));
     }
-    for (const Roster& roster : family_.rosters) {
-      add_roster(roster);
-      if (roster.any_device) break;
+    for (const KernelTable& table : specialization_.tables) {
+      add_table(table);
+      if (table.is_portable()) break;
     }
     return fmt::format(
         "namespace config_detail {{\nstruct Shape {{\n{}}};\n{}"
         "inline constexpr rt::DeviceRows devices[] = {{\n{}}};\n}}  // namespace config_detail\n\n"
         "{}\n{}\ninline constexpr Params default_params = {};\n\n"
         "inline constexpr Config configs[] = {{\n{}}};\n\n{}",
-        plan_shape(kt_), definitions_.text(), devices_, plain_structs(), config_struct(),
-        params_of(family_.sample().tuning.verdict.baseline.configuration), join(rows_, ""),
-        find_function());
+        shape_members(specialization_.tables), definitions_.text(), devices_, plain_structs(),
+        config_struct(), params_of(specialization_.sample().stored->verdict.baseline.configuration),
+        join(rows_, ""), find_function());
   }
 
  private:
-  void add_roster(const Roster& roster) {
+  void add_table(const KernelTable& table) {
+    const bool is_tuned = !table.is_portable();
     const std::size_t first = rows_.size();
-    const std::string name = string_literal(roster.any_device ? "" : roster.device.info.name);
-    for (const Candidate& candidate : roster.candidates) {
-      const PlanOptions options{candidate.any_device, "config_detail::"};
-      if (Definitions trial; write_plan(candidate, options, trial).asks_device) continue;
-      const Verdict& verdict = candidate.tuning.verdict;
-      const Timing& timing = candidate.is_default ? *verdict.baseline.timing : verdict.timing;
-      rows_.push_back(fmt::format("    {{{}, {}, {}, {}, {:.6g}, {},\n     {}}},\n", name,
-                                  !roster.any_device && candidate.device.is_cpu(),
-                                  integer_list(candidate.tuning.problem.sizes),
-                                  params_of(candidate.configuration()),
-                                  roster.any_device ? 0 : timing.time_us, candidate.is_default,
-                                  write_plan(candidate, options, definitions_).candidate));
+    const std::string name = string_literal(is_tuned ? table.device().name : "");
+    for (const KernelTable::Row& row : table.rows()) {
+      if (!is_tuned && asks_device(row.schedule, kt_.sizes.size())) continue;
+      const Verdict& verdict = row.stored->verdict;
+      const Metric& timing = row.is_default ? *verdict.baseline.timing : verdict.timing;
+      rows_.push_back(fmt::format("    {{{}, {}, {}, {}, {:.6g}, {}, config_detail::{}}},\n", name,
+                                  is_tuned && table.device().is_cpu(), integer_list(row.sizes),
+                                  params_of(row.configuration()), is_tuned ? timing.value : 0,
+                                  row.is_default, define_row(table, row)));
     }
     devices_ += fmt::format("    {{{}, {}, {}, {}, {}}},\n", name,
-                            string_literal(roster.any_device ? "" : roster.device.key), first,
-                            roster.verdicts, rows_.size() - first);
+                            string_literal(is_tuned ? table.record().key : ""), first,
+                            table.verdict_rows().size(), rows_.size() - first);
+  }
+
+  std::string define_row(const KernelTable& table, const KernelTable::Row& row) {
+    std::vector<std::string> residencies;
+    if (!table.is_portable() && std::ranges::count(row.schedule.code, launch::Op::resident_blocks,
+                                                   &launch::Instruction::op) != 0) {
+      for (const Interface::Kernel& kernel : row.interface().kernels)
+        residencies.push_back(residency_of(table.device(), kernel.compiled));
+    }
+    const std::string members =
+        braced({write_row(row, definitions_),
+                write_list("rt::Residency", "residencies", residencies, definitions_)});
+    return definitions_.add("inline constexpr rt::ConfigRow<Shape>", "row", " = " + members + ";");
   }
 
   [[nodiscard]] std::string params_of(const Configuration& configuration) const {
@@ -109,20 +165,20 @@ class ConfigWriter {
         "  std::string_view device;  // Empty if it is for any untuned one.\n"
         "  bool is_cpu;\n  Sizes sizes;  // Where it was tuned.\n  Params params;\n"
         "  double time_us;\n  bool is_default;\n"
-        "  rt::Candidate<config_detail::Shape> candidate;  // Not part of the interface.\n\n";
+        "  rt::ConfigRow<config_detail::Shape> candidate;  // Not part of the interface.\n\n";
     Identifiers functions({"shared_bytes"});
     for (std::size_t at = 0; at < kt_.buffers.size(); ++at) {
       if (kt_.buffers[at].role != Buffer::Role::scratch) continue;
       text += fmt::format(
           "  constexpr std::size_t {}({}) const {{\n"
-          "    return static_cast<std::size_t>(rt::plan_of(candidate, {}).bytes[{}]);\n  }}\n",
+          "    return candidate.bytes({}, {});\n  }}\n",
           functions.add(kt_.buffers[at].name + "_bytes"), join(declarations, ", "), list, at);
     }
     declarations.emplace_back("std::size_t line = 0");
     for (const std::string_view name : {"grid", "block", "shared_bytes", "stream"}) {
       text += fmt::format(
           "  constexpr {0} {1}({2}) const {{\n"
-          "    return rt::launch_of(candidate, {3}, line).{1};\n  }}\n",
+          "    return static_cast<{0}>(candidate.geometry({3}, line).{1});\n  }}\n",
           name.starts_with('s') ? "unsigned" : "rt::Dim3", name, join(declarations, ", "), list);
     }
     return text + "};\n";
@@ -142,7 +198,7 @@ class ConfigWriter {
   }
 
   const Template& kt_;
-  const Family& family_;
+  const Specialization& specialization_;
   std::vector<std::string_view> param_types_;
   Definitions definitions_;
   std::vector<std::string> rows_;
@@ -151,14 +207,14 @@ class ConfigWriter {
 
 }  // namespace
 
-std::string config_header(const Shipment& shipment) {
-  return write_header(
-      shipment, families_of(shipment),
-      {.format = "config",
-       .runtime = {"arithmetic.hpp", "plan.hpp", "nearest.hpp", "lookup.hpp", "config.hpp"},
-       .write_family = [&](const Family& family) {
-         return ConfigWriter(shipment, family).write();
-       }});
+std::string config_header(const Export& exported) {
+  return write_header(exported, specializations_of(exported),
+                      {.format = "config",
+                       .runtime = {"arithmetic.hpp", "lists.hpp", "schedule.hpp", "plan.hpp",
+                                   "table.hpp", "config.hpp"},
+                       .write_specialization = [&](const Specialization& specialization) {
+                         return ConfigWriter(exported, specialization).write();
+                       }});
 }
 
 }  // namespace tuner

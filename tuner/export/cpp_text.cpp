@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "tuner/language/cpp_names.hpp"
+#include "tuner/language/syntax/cpp_names.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner {

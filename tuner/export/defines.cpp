@@ -4,8 +4,8 @@
 #include <map>
 
 #include "tuner/export/formats.hpp"
-#include "tuner/language/macro_value.hpp"
-#include "tuner/session/target.hpp"
+#include "tuner/language/expression/macro_value.hpp"
+#include "tuner/planning/target_arch.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner {

@@ -2,21 +2,21 @@
 
 #include <string>
 
-#include "tuner/export/shipment.hpp"
+#include "tuner/export/selection.hpp"
 
 namespace tuner {
 
-// Each gives the whole text of an export, which depends on nothing but the shipment.
+// Each gives the whole text of an export, which depends on nothing but its argument.
 
-std::string config_header(const Shipment& shipment);
+std::string config_header(const Export& exported);
 
-// A shipment of the CPU's verdicts must have been through compile_defaults().
-std::string launcher_header(const Shipment& shipment);
+// The CPU's verdicts must have been through compile_defaults().
+std::string launcher_header(const Export& exported);
 
 // Whether `text` is one of those two, "config" or "launcher", as some version of tuner wrote it.
 bool is_unedited_header(std::string_view text, std::string_view format);
 
-std::string results_json(const Shipment& shipment);
+std::string results_json(const Export& exported);
 
 // One line for a shell. It warns where -D cannot do what the template's own lines did.
 std::string defines_line(const Instance& instance, const DeviceInfo& device, const Warn& warn);

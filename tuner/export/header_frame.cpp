@@ -37,21 +37,21 @@ std::string runtime_text(std::span<const std::string_view> files, std::set<std::
       if (!line.empty() || !text.empty()) text += std::string(line) + "\n";
     }
     code += "\n" + guarded(identifier(fmt::format("TUNER_{}_{}", name, file)),
-                           replace_all(text, "tuner::embedded", name));
+                           replace_all(text, "tuner::launch", name));
   }
   return code;
 }
 
-std::string banner(const Shipment& shipment, std::string_view format) {
+std::string banner(const Export& exported, std::string_view format) {
   std::string text = comment_line(
       fmt::format("Written by `tuner export --format {}`. Do not edit it: export again.", format));
   text += comment_line(fmt::format("It was made from the template {} with source key {}, tuned",
-                                   shipment.kt.name, shipment.source_key));
-  for (const Shipment::Device& device : shipment.devices) {
-    for (const Shipment::Tuning& tuning : device.tunings)
-      text += comment_line("  " + describe(shipment.kt, device, tuning));
+                                   exported.kt.name, exported.source_key));
+  for (const Export::Device& device : exported.devices) {
+    for (const StoredVerdict& stored : device.verdicts)
+      text += comment_line("  " + describe(device.table, stored));
   }
-  if (shipment.is_cpu()) text += comment_line("No GPU was tuned: those figures are the CPU's.");
+  if (exported.is_cpu()) text += comment_line("No GPU was tuned: those figures are the CPU's.");
   return text + comment_line("The interface is at the end.");
 }
 
@@ -78,47 +78,51 @@ bool is_only_value(const Macro& fixed, const Literal& value) {
   return fixed.values == std::vector{value};
 }
 
-// Whether a call of the overloaded function could mean no other `fixed` values than the family's.
-bool types_tell(const Template& kt, const Family& family) {
+// Whether a call of the overloaded function could mean no other `fixed` values than the
+// specialization's.
+bool types_tell(const Template& kt, const Specialization& specialization) {
   for (std::size_t at = 0; at < kt.fixed.size(); ++at) {
     const auto shows_it = [&](const Buffer& buffer) {
       return (buffer.role == Buffer::Role::in || buffer.is_output()) &&
-             buffer.type.text == kt.fixed[at].name && builtin_type(family.fixed[at].text);
+             buffer.type.text == kt.fixed[at].name && builtin_type(specialization.fixed[at].text);
     };
-    if (!is_only_value(kt.fixed[at], family.fixed[at]) &&
+    if (!is_only_value(kt.fixed[at], specialization.fixed[at]) &&
         std::ranges::none_of(kt.buffers, shows_it))
       return false;
   }
   return true;
 }
 
-std::string namespace_for(const Template& kt, const Family& family) {
+std::string namespace_for(const Template& kt, const Specialization& specialization) {
   std::vector<std::string> words;
   words.reserve(kt.fixed.size());
   for (std::size_t at = 0; at < kt.fixed.size(); ++at)
-    words.push_back(kt.fixed[at].name + "_" + replace_all(family.fixed[at].text, "-", "minus_"));
+    words.push_back(kt.fixed[at].name + "_" +
+                    replace_all(specialization.fixed[at].text, "-", "minus_"));
   return join(words, "_");
 }
 
 // The inner namespace keeps two exports of one template apart, in two parts of a program.
-std::string family_text(const Family& family, const HeaderParts& parts) {
-  const std::string code = parts.write_family(family);
+std::string specialization_text(const Specialization& specialization, const HeaderParts& parts) {
+  const std::string code = parts.write_specialization(specialization);
   return fmt::format("inline namespace {}_{} {{\n\n{}\n}}  // inline namespace\n", parts.format,
                      short_digest(code), code);
 }
 
-std::string families_text(const Template& kt, std::span<const Family> families,
-                          const HeaderParts& parts) {
-  if (kt.fixed.empty()) return family_text(families.front(), parts);
+std::string specializations_text(const Template& kt,
+                                 std::span<const Specialization> specializations,
+                                 const HeaderParts& parts) {
+  if (kt.fixed.empty()) return specialization_text(specializations.front(), parts);
   Identifiers names;
   std::string text;
-  for (const Family& family : families) {
-    const std::string name = names.add(namespace_for(kt, family));
+  for (const Specialization& specialization : specializations) {
+    const std::string name = names.add(namespace_for(kt, specialization));
     text += fmt::format("namespace {0} {{\n{1}{2}}}  // namespace {0}\n", name, parts.shared,
-                        family_text(family, parts));
-    if (families.size() == 1 && std::ranges::equal(kt.fixed, family.fixed, is_only_value)) {
+                        specialization_text(specialization, parts));
+    if (specializations.size() == 1 &&
+        std::ranges::equal(kt.fixed, specialization.fixed, is_only_value)) {
       text += fmt::format("using namespace {};\n", name);
-    } else if (!parts.overloaded.empty() && types_tell(kt, family)) {
+    } else if (!parts.overloaded.empty() && types_tell(kt, specialization)) {
       text += fmt::format("using {}::{};\n", name, parts.overloaded);
     }
   }
@@ -127,18 +131,18 @@ std::string families_text(const Template& kt, std::span<const Family> families,
 
 }  // namespace
 
-std::string write_header(const Shipment& shipment, std::span<const Family> families,
+std::string write_header(const Export& exported, std::span<const Specialization> specializations,
                          const HeaderParts& parts) {
-  const Template& kt = shipment.kt;
+  const Template& kt = exported.kt;
   const std::string own = fmt::format(
       "namespace tuned::{0} {{\n{1}\n{2}}}  // namespace tuned::{0}\n", identifier(kt.name),
       fmt::format("namespace rt = ::{};\n{}", runtime_namespace(), parts.shared),
-      families_text(kt, families, parts));
+      specializations_text(kt, specializations, parts));
   std::set<std::string> includes;
   const std::string runtime = runtime_text(parts.runtime, includes);
   const std::string code = join(std::vector(includes.begin(), includes.end()), "\n") + "\n\n" +
                            without_macros(kt, runtime + "\n" + parts.prologue + own);
-  return banner(shipment, parts.format) + guarded("TUNED_" + short_digest(code), "\n" + code);
+  return banner(exported, parts.format) + guarded("TUNED_" + short_digest(code), "\n" + code);
 }
 
 // The include guard is named for all that it guards.

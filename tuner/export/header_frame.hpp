@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "tuner/export/candidates.hpp"
 #include "tuner/export/cpp_text.hpp"
+#include "tuner/export/selection.hpp"
 #include "tuner/support/embedded_file.hpp"
 
 namespace tuner {
@@ -18,16 +18,17 @@ std::span<const EmbeddedFile> export_runtime();
 
 struct HeaderParts {
   std::string_view format;
-  std::vector<std::string_view> runtime;  // Files of embedded/, each after those it includes.
+  std::vector<std::string_view> runtime;  // Files of launch/, each after those it includes.
   std::string prologue;                   // At global scope.
   std::string shared;                     // In the template's namespace.
-  std::function<std::string(const Family&)> write_family;
-  // A function of each family whose parameters' types tell the families apart, if they do.
+  std::function<std::string(const Specialization&)> write_specialization;
+  // A function of each specialization whose parameters' types tell the specializations apart, if
+  // they do.
   std::string_view overloaded;
 };
 
 // Generated code calls the runtime's namespace `rt`.
-std::string write_header(const Shipment& shipment, std::span<const Family> families,
+std::string write_header(const Export& exported, std::span<const Specialization> specializations,
                          const HeaderParts& parts);
 
 // The sizes as a function's first parameters.

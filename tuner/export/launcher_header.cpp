@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include <charconv>
+#include <cstring>
 #include "tuner/export/formats.hpp"
 #include "tuner/export/header_frame.hpp"
 #include "tuner/export/launcher_interface.hpp"
-#include "tuner/export/launcher_variant.hpp"
-#include "tuner/export/overlap.hpp"
+#include "tuner/export/row_writer.hpp"
+#include "tuner/planning/overlap.hpp"
+#include "tuner/results/coverage.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner {
@@ -23,35 +26,79 @@ std::string arch_test(const Template& kt) {
   return tests.empty() ? "arch > 0" : join(tests, " || ");
 }
 
-std::string overlap_rules(const Template& kt) {
-  std::vector<std::string> rules;
-  for (const embedded::Apart& pair : pairs_apart(kt)) {
-    const OverlapText text = overlap_text(kt, pair);
-    rules.push_back(fmt::format("\n      rt::OverlapRule{{{{{}, {}, {}}}, {}}}", pair.one,
-                                pair.other, pair.in_place,
-                                string_literal(text.fault + "; " + text.remedy)));
-  }
-  return fmt::format("  static constexpr std::array<rt::OverlapRule, {}> overlap_rules = {{{}}};\n",
-                     rules.size(), join(rules, ","));
+// Up to eight bytes, as a little-endian host reads them.
+std::string word_text(std::string_view bytes) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, bytes.data(), std::min(bytes.size(), sizeof(word)));
+  return word == 0 ? "0" : fmt::format("{:#x}", word);
 }
 
-std::string shape_of(const Template& kt, std::int64_t last_stream) {
-  std::size_t arguments = 0;
-  for (const Launch& launch : kt.launches) arguments += launch.arguments.size();
-  std::vector<std::string> roles;
-  roles.reserve(kt.buffers.size());
-  for (const Buffer& buffer : kt.buffers) {
-    roles.emplace_back(buffer.role == Buffer::Role::scratch    ? "rt::Role::scratch"
-                       : buffer.role == Buffer::Role::constant ? "rt::Role::constant"
-                                                               : "rt::Role::callers");
+// Words, unlike a string, are aligned as the driver needs and have no limit on their length.
+std::string words_of(std::string_view bytes) {
+  constexpr std::size_t line_width = 80;
+  std::string text = "[] = {";
+  std::size_t line_start = 0;
+  for (std::size_t at = 0; at <= bytes.size(); at += sizeof(std::uint64_t)) {
+    if (at == 0 || text.size() - line_start > line_width) line_start = (text += "\n").size();
+    text += word_text(bytes.substr(at)) + ",";
   }
-  return fmt::format(
-      "struct Shape {{\n{}"
-      "  static constexpr std::size_t values = {}, arguments = {}, last_stream = {};\n"
-      "  static constexpr std::array<rt::Role, buffers> roles = {};\n{}"
-      "  static constexpr bool allows(std::int64_t arch) {{ return {}; }}\n}};\n",
-      plan_shape(kt), kt.values.size(), arguments, last_stream, braced(roles), overlap_rules(kt),
-      arch_test(kt));
+  return text + "};";
+}
+
+int target_of(const Template& kt, std::string_view ptx) {
+  constexpr std::string_view label = "\n.target sm_";
+  int arch = 0;
+  if (const std::size_t at = ptx.find(label); at != std::string_view::npos)
+    std::from_chars(ptx.begin() + at + label.size(), ptx.end(), arch);
+  if (arch != 0) return arch;
+  throw InputError(fmt::format("the stored PTX of {} is damaged", kt.name),
+                   "tune it again with `tuner run --force`");
+}
+
+std::string write_image(const Template& kt, const KernelTable::Row& row, Definitions& definitions) {
+  const bool is_ptx = !row.has_machine_code;
+  const std::string words = definitions.add("inline constexpr std::uint64_t",
+                                            is_ptx ? "ptx" : "cubin", words_of(row.image()));
+  return definitions.add(
+      "inline constexpr rt::Image", "image",
+      fmt::format(" = {{{}, {}}};", words, is_ptx ? target_of(kt, row.image()) : 0));
+}
+
+std::vector<std::string> fault_texts(const Template& kt, const KernelTable::Row& row) {
+  using enum launch::Fault::Kind;
+  std::vector<std::string> texts;
+  const auto add = [&](launch::Fault::Kind kind, std::size_t index, const std::string& text) {
+    texts.push_back(fmt::format("{{{{rt::Fault::Kind{{{}}}, {}}}, {}}}", static_cast<int>(kind),
+                                index, string_literal(text)));
+  };
+  const Schedule& schedule = row.schedule;
+  for (std::size_t at = 0; at < kt.requirements.size(); ++at)
+    add(requirement, at, "`require " + kt.requirements[at].text() + "` does not hold");
+  for (std::size_t line = 0; line < schedule.steps.size(); ++line) {
+    const Launch& written = kt.launches[line];
+    const launch::Step& step = schedule.steps[line];
+    if (!step.suits_kernel)
+      add(arguments, line, "the arguments do not suit " + written.kernel.text);
+    for (std::size_t at = 0; at < step.argument_count; ++at) {
+      const launch::Argument& argument = schedule.arguments[step.first_argument + at];
+      if (!argument.operand.is_slot && argument.from == argument.to) continue;
+      add(misfit, step.first_argument + at,
+          fmt::format("'{}' does not fit parameter {} of {} ({})", written.arguments[at].text,
+                      at + 1, written.kernel.text,
+                      row.interface().kernels[line].parameters[at].name));
+    }
+  }
+  for (std::size_t at = 0; at < kt.buffers.size(); ++at) {
+    const Buffer& buffer = kt.buffers[at];
+    if (buffer.is_output()) add(undone, at, undone_text(buffer));
+    if (buffer.role == Buffer::Role::constant)
+      add(symbol, at, "the constant '" + buffer.name + "' does not fit its symbol");
+  }
+  for (std::size_t at = 0; at < schedule.apart.size(); ++at) {
+    const OverlapText text = overlap_text(kt, schedule.apart[at]);
+    add(overlap, at, text.fault + "; " + text.remedy);
+  }
+  return texts;
 }
 
 std::string identity_of(const DeviceInfo& gpu) {
@@ -59,66 +106,61 @@ std::string identity_of(const DeviceInfo& gpu) {
   return fmt::format("{}, {}, {}, {}", string_literal(gpu.name), gpu.arch, gpu.sm_count, gibibytes);
 }
 
-class LauncherWriter {
- public:
-  explicit LauncherWriter(const Family& family) : family_(family) {}
-
-  std::string write() {
-    for (const Roster& roster : family_.rosters) {
-      if (roster.any_device || !roster.device.info.is_cpu()) add_roster(roster);
-    }
-    const Candidate& sample = family_.sample();
-    if (gpus_.empty()) {
-      throw NoResult(
-          fmt::format("{} was tuned on no GPU, and its default is not right", sample.kt.name),
-          "tune it on a GPU, or give it a default that passes the checks");
-    }
-    for (const Shipment::Barred& gpu : family_.barred)
-      gpus_.insert(0, fmt::format("\n    {{{}, nullptr, 0, 0}},", identity_of(gpu.info)));
-    return fmt::format(
-        "namespace launcher_detail {{\n{}{}inline constexpr rt::Gpu<Shape> gpus[] = {{{}}};\n"
-        "using Launcher = rt::Launcher<Shape, gpus>;\n}}  // namespace launcher_detail\n\n{}",
-        shape_of(sample.kt, last_stream_), definitions_.text(), gpus_, launcher_functions(sample));
+std::string write_gpu(const KernelTable& table, Definitions& definitions) {
+  const Template& kt = table.kt();
+  std::vector<std::string> rows;
+  for (const KernelTable::Row& row : table.rows()) {
+    rows.push_back(
+        braced({write_row(row, definitions), string_literal(describe(kt, row.configuration())),
+                "&" + write_image(kt, row, definitions), std::to_string(row.alignment),
+                write_list("rt::FaultText", "fault_texts", fault_texts(kt, row), definitions)}));
   }
+  const DeviceInfo& device = table.device();
+  return braced(
+      {table.is_portable() ? fmt::format("nullptr, {}, 0, 0", device.arch) : identity_of(device),
+       write_list("rt::LauncherRow", "rows", rows, definitions),
+       std::to_string(table.verdict_rows().size())});
+}
 
- private:
-  void add_roster(const Roster& roster) {
-    std::string rows;
-    for (const Candidate& candidate : roster.candidates) {
-      const WrittenPlan plan = write_plan(candidate, {!candidate.has_machine_code()}, definitions_);
-      last_stream_ = std::max(last_stream_, plan.last_stream);
-      rows += fmt::format("\n    {{{}, &{}}},", plan.candidate,
-                          write_variant(candidate, plan, definitions_));
-    }
-    const DeviceInfo& device = roster.device.info;
-    gpus_ += fmt::format(
-        "\n    {{{}, {}, {}, {}}},",
-        roster.any_device ? fmt::format("nullptr, {}, 0, 0", device.arch) : identity_of(device),
-        definitions_.add("inline constexpr rt::Row<Shape>", "rows", "[] = {" + rows + "};"),
-        roster.verdicts, roster.candidates.size());
+std::string write_launcher(const Specialization& specialization) {
+  const Template& kt = specialization.tables.front().kt();
+  Definitions definitions;
+  std::vector<std::string> gpus;
+  for (const KernelTable& table : specialization.tables) {
+    if (table.is_portable() || !table.device().is_cpu())
+      gpus.push_back(write_gpu(table, definitions));
   }
-
-  const Family& family_;
-  Definitions definitions_;
-  std::string gpus_;
-  std::int64_t last_stream_ = 0;
-};
+  if (gpus.empty()) {
+    throw NoResult(fmt::format("{} was tuned on no GPU, and its default is not right", kt.name),
+                   "tune it on a GPU, or give it a default that passes the checks");
+  }
+  for (const Export::Barred& gpu : specialization.barred)
+    gpus.insert(gpus.begin(), braced({identity_of(gpu.info), "{}, 0"}));
+  const std::string table = write_list("rt::Gpu", "gpus", gpus, definitions);
+  return fmt::format(
+      "namespace launcher_detail {{\nstruct Shape {{\n{}"
+      "  static constexpr bool allows(std::int64_t arch) {{ return {}; }}\n}};\n{}"
+      "using Launcher = rt::Launcher<Shape, {}>;\n}}  // namespace launcher_detail\n\n{}",
+      shape_members(specialization.tables), arch_test(kt), definitions.text(), table,
+      launcher_functions(kt, specialization.sample().interface()));
+}
 
 }  // namespace
 
-std::string launcher_header(const Shipment& shipment) {
-  const std::vector<Family> families = families_of(shipment);
+std::string launcher_header(const Export& exported) {
+  const std::vector<Specialization> specializations = specializations_of(exported);
   std::set<std::string> declarations;
-  for (const Family& family : families) declarations.merge(cuda_declarations(family.sample()));
+  for (const Specialization& specialization : specializations)
+    declarations.merge(cuda_declarations(specialization.sample().interface()));
   return write_header(
-      shipment, families,
+      exported, specializations,
       {.format = "launcher",
-       .runtime = {"arithmetic.hpp", "plan.hpp", "nearest.hpp", "lookup.hpp", "result.hpp",
-                   "driver.hpp", "arguments.hpp", "overlap.hpp", "tables.hpp", "context.hpp",
-                   "fill.hpp", "run.hpp", "launcher.hpp"},
+       .runtime = {"arithmetic.hpp", "lists.hpp", "schedule.hpp", "plan.hpp", "table.hpp",
+                   "convert.hpp", "execute.hpp", "result.hpp", "driver.hpp", "cuda_queue.hpp",
+                   "context.hpp", "launcher.hpp", "host_types.hpp"},
        .prologue = join(std::vector(declarations.begin(), declarations.end()), ""),
        .shared = "using rt::Origin;\nusing rt::Result;\nusing rt::Status;\n",
-       .write_family = [](const Family& family) { return LauncherWriter(family).write(); },
+       .write_specialization = write_launcher,
        .overloaded = "launch"});
 }
 

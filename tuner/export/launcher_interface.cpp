@@ -117,8 +117,7 @@ std::string setter(const std::string& name, std::size_t buffer, const ProbedType
 
 }  // namespace
 
-std::string launcher_functions(const Candidate& sample) {
-  const Template& kt = sample.kt;
+std::string launcher_functions(const Template& kt, const Interface& interface) {
   std::string text =
       "// Loads the code for the current device, as the first call of any other function would.\n"
       "inline rt::Result prepare() { return launcher_detail::Launcher::prepare(); }\n\n";
@@ -126,14 +125,14 @@ std::string launcher_functions(const Candidate& sample) {
   Identifiers names;
   for (std::size_t at = 0; at < kt.buffers.size(); ++at) {
     if (kt.buffers[at].role != Role::constant) continue;
-    text += setter(names.add("set_" + kt.buffers[at].name), at, sample.interface().buffers.at(at));
+    text += setter(names.add("set_" + kt.buffers[at].name), at, interface.buffers.at(at));
   }
-  return text + launch_function(kt, sample.interface());
+  return text + launch_function(kt, interface);
 }
 
-std::set<std::string> cuda_declarations(const Candidate& sample) {
+std::set<std::string> cuda_declarations(const Interface& interface) {
   std::set<std::string> declarations;
-  for (const auto* types : {&sample.interface().buffers, &sample.interface().values}) {
+  for (const auto* types : {&interface.buffers, &interface.values}) {
     for (const ProbedType& type : *types) {
       if (const auto [kind, name] = host_type(type); kind == HostType::Kind::cuda_struct)
         declarations.insert(fmt::format("struct {};\n", name));

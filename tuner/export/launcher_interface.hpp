@@ -3,14 +3,14 @@
 #include <set>
 #include <string>
 
-#include "tuner/export/candidates.hpp"
+#include "tuner/export/selection.hpp"
 
 namespace tuner {
 
 // The typed functions of a launcher. They call `launcher_detail::Launcher`.
-std::string launcher_functions(const Candidate& sample);
+std::string launcher_functions(const Template& kt, const Interface& interface);
 
 // Declarations of the CUDA structs, such as float4, that those functions name.
-std::set<std::string> cuda_declarations(const Candidate& sample);
+std::set<std::string> cuda_declarations(const Interface& interface);
 
 }  // namespace tuner

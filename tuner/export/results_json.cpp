@@ -1,14 +1,11 @@
-#include <nlohmann/json.hpp>
 
-#include "tuner/export/candidates.hpp"
 #include "tuner/export/formats.hpp"
-#include "tuner/session/coverage.hpp"
-#include "tuner/session/records.hpp"
+#include "tuner/results/coverage.hpp"
+#include "tuner/results/records.hpp"
+#include "tuner/support/json.hpp"
 
 namespace tuner {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 // The cache keeps floats as they are spelt. Here they are numbers, as in the other commands' JSON.
 Json with_numbers(const std::string& stored, const std::vector<Macro>& macros,
@@ -33,7 +30,7 @@ Json launches_of(const Instance& instance, const Interface& interface, const Dev
                     {"block", launch.geometry.block},
                     {"shared_bytes", launch.geometry.shared_bytes},
                     {"stream", launch.geometry.stream},
-                    {"cooperative", launch.geometry.cooperative}});
+                    {"cooperative", launch.geometry.cooperative != 0}});
   }
   return json;
 }
@@ -42,40 +39,41 @@ Json problem_of(const Template& kt, const Problem& problem) {
   return with_numbers(problem_json(kt, problem), kt.fixed, problem.fixed);
 }
 
-Json result_of(const Template& kt, const Shipment::Device& device, const Shipment::Answer& answer) {
-  const DeviceInfo& info = device.info;
-  const Candidate chosen{kt, device.tunings.at(answer.tuning), info, answer.is_default};
-  const Verdict& verdict = chosen.tuning.verdict;
+Json result_of(const KernelTable& table, const KernelTable::Choice& answer) {
+  const Template& kt = table.kt();
+  const DeviceInfo& info = table.device();
+  const KernelTable::Row& chosen = answer.row;
+  const Verdict& verdict = chosen.stored->verdict;
   const Instance instance{kt, answer.problem, chosen.configuration()};
-  const auto if_tuned = [&](const Json& value) { return answer.is_default ? Json() : value; };
+  const auto if_tuned = [&](const Json& value) { return chosen.is_default ? Json() : value; };
   return {{"device",
            {{"name", info.name},
             {"kind", info.kind},
             {"arch", info.arch},
             {"sm_count", info.sm_count},
-            {"key", device.key}}},
+            {"key", table.record().key}}},
           {"sizes", problem_of(kt, answer.problem)},
-          {"tuned_sizes", if_tuned(problem_of(kt, chosen.tuning.problem))},
-          {"miss", answer.is_default ? Json(answer.miss) : Json()},
+          {"tuned_sizes", if_tuned(problem_of(kt, chosen.stored->problem))},
+          {"miss", chosen.is_default ? Json(answer.miss.text) : Json()},
           {"params", params_of(kt, chosen.configuration())},
           {"default_params", params_of(kt, verdict.baseline.configuration)},
           {"flags", compiler_flags(instance, info)},
-          {"time_us", if_tuned(verdict.timing.time_us)},
+          {"time_us", if_tuned(verdict.timing.value)},
           {"noise", if_tuned(verdict.timing.noise)},
           {"l2_method", verdict.l2_method},
           {"toolchain", verdict.toolchain},
-          {"tuned_size_only", !chosen.any_size()},
-          {"range", chosen.any_size() ? range_json(kt, chosen.range()) : Json()},
+          {"tuned_size_only", !chosen.any_size},
+          {"range", chosen.any_size ? range_json(kt, chosen.checked_range()) : Json()},
           {"launches", launches_of(instance, chosen.interface(), info)}};
 }
 
 }  // namespace
 
-std::string results_json(const Shipment& shipment) {
-  Json json = {{"template", shipment.kt.name}, {"source_key", shipment.source_key}};
-  for (const Shipment::Device& device : shipment.devices) {
-    for (const Shipment::Answer& answer : device.answers)
-      json["results"].push_back(result_of(shipment.kt, device, answer));
+std::string results_json(const Export& exported) {
+  Json json = {{"template", exported.kt.name}, {"source_key", exported.source_key}};
+  for (const Export::Device& device : exported.devices) {
+    for (const KernelTable::Choice& answer : device.answers)
+      json["results"].push_back(result_of(device.table, answer));
   }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

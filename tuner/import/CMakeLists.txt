@@ -1,4 +1,2 @@
-tuner_library(tuner_t1 SOURCES t1_import.cpp PUBLIC tuner_formats
-  PRIVATE tuner_session nlohmann_json::nlohmann_json)
-file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} t1/*.py)
-tuner_embed_files(tuner_t1 t1_scripts BASE . FILES ${scripts})
+tuner_layer(tuner_import PUBLIC tuner_planning PRIVATE ZLIB::ZLIB)
+tuner_embed_files(tuner_import t1_scripts BASE . FILES t1/*.py)

@@ -5,13 +5,13 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "tuner/formats/json_file.hpp"
-#include "tuner/formats/text_file.hpp"
-#include "tuner/language/cpp_names.hpp"
+#include "tuner/import/recordings/json_file.hpp"
+#include "tuner/import/recordings/text_file.hpp"
 #include "tuner/language/limits.hpp"
 #include "tuner/language/parse.hpp"
 #include "tuner/language/problems.hpp"
-#include "tuner/session/param_space.hpp"
+#include "tuner/language/syntax/cpp_names.hpp"
+#include "tuner/planning/param_space.hpp"
 #include "tuner/support/embedded_file.hpp"
 #include "tuner/support/run_program.hpp"
 #include "tuner/support/text.hpp"

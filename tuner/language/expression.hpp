@@ -8,17 +8,12 @@
 #include <vector>
 
 #include "tuner/language/literal.hpp"
+#include "tuner/launch/schedule.hpp"
 #include "tuner/support/error.hpp"
 
 namespace tuner {
 
-// What `device.…` stands for.
-struct DeviceFacts {
-  std::int64_t sm_count = 0;
-  std::int64_t l2_bytes = 0;
-  std::int64_t shared_bytes = 0;
-  std::int64_t arch = 0;
-};
+using launch::DeviceFacts;
 
 // The meaning of the names in an expression. Only those that it uses need be given.
 struct Scope {

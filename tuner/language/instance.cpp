@@ -5,12 +5,12 @@
 #include <deque>
 #include <map>
 
-#include "tuner/language/cpp_names.hpp"
+#include "tuner/language/directives/options.hpp"
+#include "tuner/language/expression/macro_value.hpp"
+#include "tuner/language/expression/names.hpp"
 #include "tuner/language/limits.hpp"
-#include "tuner/language/macro_value.hpp"
-#include "tuner/language/names.hpp"
-#include "tuner/language/options.hpp"
-#include "tuner/language/wording.hpp"
+#include "tuner/language/syntax/cpp_names.hpp"
+#include "tuner/language/syntax/wording.hpp"
 
 namespace tuner {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "tuner/language/expression_tree.hpp"
-#include "tuner/language/token.hpp"
+#include "tuner/language/expression/expression_tree.hpp"
+#include "tuner/language/syntax/token.hpp"
 #include "tuner/support/hash.hpp"
 
 namespace tuner {
@@ -121,7 +121,7 @@ class KeyWriter {
     add(launch.shared_bytes);
     add(launch.stream);
     add_all(launch.arguments);
-    hasher_.add(launch.cooperative ? 1 : 0);
+    hasher_.add(launch.attributes.front() ? 1 : 0);
     add(launch.condition);
   }
 

@@ -4,11 +4,11 @@
 
 #include <set>
 
-#include "tuner/language/lists.hpp"
-#include "tuner/language/macro_value.hpp"
+#include "tuner/language/expression/lists.hpp"
+#include "tuner/language/expression/macro_value.hpp"
+#include "tuner/language/expression/separators.hpp"
 #include "tuner/language/problems.hpp"
-#include "tuner/language/separators.hpp"
-#include "tuner/language/wording.hpp"
+#include "tuner/language/syntax/wording.hpp"
 
 namespace tuner {
 namespace {

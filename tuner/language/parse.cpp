@@ -2,15 +2,15 @@
 
 #include <fmt/core.h>
 
-#include "tuner/language/code.hpp"
-#include "tuner/language/draft.hpp"
-#include "tuner/language/host_code.hpp"
+#include "tuner/language/directives/draft.hpp"
+#include "tuner/language/directives/swallowed.hpp"
+#include "tuner/language/expression/lists.hpp"
+#include "tuner/language/expression/separators.hpp"
 #include "tuner/language/limits.hpp"
-#include "tuner/language/lists.hpp"
-#include "tuner/language/outside_headers.hpp"
-#include "tuner/language/separators.hpp"
-#include "tuner/language/swallowed.hpp"
-#include "tuner/language/wording.hpp"
+#include "tuner/language/source/code.hpp"
+#include "tuner/language/source/host_code.hpp"
+#include "tuner/language/source/outside_headers.hpp"
+#include "tuner/language/syntax/wording.hpp"
 #include "tuner/support/files.hpp"
 
 namespace tuner {
@@ -102,7 +102,7 @@ Template parse(const SourceFile& main, const FileStore& store) {
   check_fragments(draft);
   check_placeholders(kt, names);
   check_sized_types(kt, names);
-  check_traps(sources, names, kt);
+  check_param_misuse(sources, names, kt);
   scan_declarations(sources, names, kt.code);
   require_launch(kt);
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "tuner/language/expression_tree.hpp"
+#include "tuner/language/expression/expression_tree.hpp"
 #include "tuner/language/limits.hpp"
 #include "tuner/language/overrides.hpp"
 

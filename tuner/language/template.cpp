@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tuner/language/parts.hpp"
+#include "tuner/language/directives/parts.hpp"
 
 namespace tuner {
 

@@ -85,7 +85,7 @@ struct Tolerance {
 };
 
 struct Buffer {
-  enum class Role { in, out, inout, scratch, constant };
+  using Role = launch::Role;
 
   Role role = Role::in;
   std::string name;
@@ -145,7 +145,7 @@ struct Launch {
   Expression shared_bytes;          // Likewise; 0 if omitted.
   Expression stream;                // 0 if omitted.
   std::vector<Argument> arguments;
-  bool cooperative = false;
+  std::array<std::optional<Expression>, launch::attributes.size()> attributes;
   std::optional<Expression> condition;
   Position position;
 };

@@ -5,8 +5,9 @@
 #include <map>
 #include <unordered_map>
 
-#include "tuner/explain/failures.hpp"
-#include "tuner/language/options.hpp"
+#include "tuner/language/directives/options.hpp"
+#include "tuner/report/document/document.hpp"
+#include "tuner/report/explain/failures.hpp"
 #include "tuner/report/reports.hpp"
 #include "tuner/support/embedded_file.hpp"
 #include "tuner/support/text.hpp"
@@ -41,7 +42,7 @@ class PageData {
  public:
   explicit PageData(const Template& kt) : kt_(kt), values_(kt.params.size()) {}
 
-  void add(const Study& study, const Summary& summary) {
+  void add(const Study& study, const Document& summary) {
     Json rows = Json::array();
     for (const Evaluation& evaluation : study.evaluations) rows.push_back(row(study, evaluation));
     Json failures = Json::array();
@@ -56,7 +57,7 @@ class PageData {
          {"measuredAt", timestamp(std::ranges::max(study.measured_at))},
          {"orderIsLost", study.order_is_lost},
          {"verdict", summary.text},
-         {"best", summary.best},
+         {"best", study.winner ? summary.json.at("best") : Json()},
          {"winner", verdict != nullptr ? numbers(verdict->configuration) : Json()},
          {"defaults", verdict != nullptr ? numbers(verdict->baseline.configuration) : Json()},
          {"rows", std::move(rows)},
@@ -109,13 +110,15 @@ std::string as_html(std::string text) {
 
 }  // namespace
 
-std::string html_report(const Template& kt, std::span<const Study> studies,
-                        std::span<const Summary> summaries) {
+std::string html_report(const Template& kt, std::span<const Study> studies) {
   PageData data(kt);
   std::string verdicts;
   for (std::size_t at = 0; at < studies.size(); ++at) {
-    data.add(studies[at], summaries[at]);
-    verdicts += summaries[at].text + "\n";
+    const Study& study = studies[at];
+    const Document summary =
+        study.winner ? document_of(kt, study.device, answer_of(*study.winner)) : Document{};
+    data.add(study, summary);
+    verdicts += summary.text + "\n";
   }
   std::map<std::string, std::string, std::less<>> parts = {
       {"name", as_html(kt.name)}, {"verdicts", as_html(verdicts)}, {"data", data.text()}};

@@ -1,24 +1,15 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
 #include <span>
 #include <string>
 
 #include "tuner/report/studies.hpp"
+#include "tuner/support/json.hpp"
 
 namespace tuner::report {
 
-using Json = nlohmann::ordered_json;
-
-// A study's verdict as `tuner query` gives it. Both are empty if it has none.
-struct Summary {
-  std::string text;
-  Json best;
-};
-
-// One page that needs no other file. There is a summary for each study.
-std::string html_report(const Template& kt, std::span<const Study> studies,
-                        std::span<const Summary> summaries);
+// One page that needs no other file.
+std::string html_report(const Template& kt, std::span<const Study> studies);
 
 // A row for each measurement.
 std::string csv_report(const Template& kt, std::span<const Study> studies);

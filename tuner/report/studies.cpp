@@ -7,9 +7,9 @@
 #include <ctime>
 
 #include "storage/objective.hpp"
-#include "tuner/session/param_space.hpp"
-#include "tuner/session/records.hpp"
-#include "tuner/sharing/private_folders.hpp"
+#include "tuner/planning/param_space.hpp"
+#include "tuner/results/records.hpp"
+#include "tuner/results/sharing/private_folders.hpp"
 
 namespace tuner::report {
 namespace {
@@ -29,13 +29,13 @@ class StudyFinder {
 
   [[nodiscard]] std::vector<Study> on(const storage::Device& record, bool cold_l2,
                                       const Selection& selection) const {
-    const std::vector<Verdicts::Entry> winners = winners_on(record, cold_l2, selection.objective);
+    const std::vector<StoredVerdict> winners = winners_on(record, cold_l2, selection.objective);
     std::vector<Study> studies;
     for (const storage::Task& task : tasks_) {
       const std::optional<Problem> problem = problem_from(kt_, task.problem);
       if (task.device_key != record.key || !problem) continue;
       Study study{device_from(record), *problem, cold_l2};
-      const auto winner = std::ranges::find(winners, *problem, &Verdicts::Entry::problem);
+      const auto winner = std::ranges::find(winners, *problem, &StoredVerdict::problem);
       if (winner != winners.end()) study.winner = *winner;
       if (!is_current(task, study) || !is_chosen(study, selection.problems)) continue;
       load(task, study);
@@ -47,12 +47,10 @@ class StudyFinder {
   }
 
  private:
-  [[nodiscard]] std::vector<Verdicts::Entry> winners_on(const storage::Device& record, bool cold_l2,
-                                                        std::optional<Objective> objective) const {
+  [[nodiscard]] std::vector<StoredVerdict> winners_on(const storage::Device& record, bool cold_l2,
+                                                      std::optional<Objective> objective) const {
     try {
-      return Verdicts(cache_, kt_, source_key_, record, cold_l2, Verdicts::Reading::verdicts,
-                      objective)
-          .entries();
+      return stored_verdicts(cache_, kt_, source_key_, record, {cold_l2, objective});
     } catch (const NoResult&) {
       return {};  // Failures and unfinished searches are worth a report too.
     }

@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "tuner/session/lookup.hpp"
-#include "tuner/session/results.hpp"
+#include "tuner/language/problems.hpp"
+#include "tuner/results/stored_verdicts.hpp"
+#include "tuner/results/tuning_result.hpp"
 
 namespace tuner::report {
 
@@ -17,7 +18,7 @@ struct Study {
   std::vector<Evaluation> evaluations;    // In the order first measured.
   std::vector<std::int64_t> measured_at;  // Of each, in seconds since 1970.
   bool order_is_lost = false;             // A dump, and so a merge, sorts them by their params.
-  std::optional<Verdicts::Entry> winner;  // If there is a verdict that `query` would serve.
+  std::optional<StoredVerdict> winner;    // If there is a verdict that `query` would serve.
 
   [[nodiscard]] std::string_view l2() const { return cold_l2 ? "cold" : "warm"; }
 };

@@ -6,25 +6,11 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include "tuner/launch/schedule.hpp"
 
 namespace tuner {
 
-// The numbers that buffers and arguments are made of. The checking kernels share this order.
-enum class Scalar : std::int32_t {
-  boolean,
-  i8,
-  u8,
-  i16,
-  u16,
-  i32,
-  u32,
-  i64,
-  u64,
-  f16,
-  bf16,
-  f32,
-  f64
-};
+using launch::Scalar;
 
 using Number = std::variant<std::int64_t, std::uint64_t, double>;
 

@@ -46,7 +46,7 @@ class Host {
  public:
   virtual ~Host() = default;
 
-  // "nvrtc" or "host"; "cpu" or a GPU's number. Both throw Unavailable.
+  // A back end's kind; "cpu" or a GPU's number. Both throw Unavailable.
   virtual std::unique_ptr<Worker> start_compiler(const std::string& compiler) = 0;
   virtual std::unique_ptr<Worker> start_device(const std::string& device) = 0;
 

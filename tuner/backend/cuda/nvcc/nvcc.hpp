@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "tuner/language/template.hpp"
+
+namespace tuner {
+
+// $CUDACXX, else the one beside NVRTC, else the one on the PATH. Throws Unavailable.
+std::string find_nvcc();
+
+// What compiles the template for a GPU: "NVRTC 13.0", or with host code "nvcc 13.0". Throws
+// Unavailable.
+std::string gpu_compiler_version(const Template& kt);
+
+}  // namespace tuner

@@ -1,0 +1,153 @@
+#include "tuner/backend/cuda/nvcc/nvcc_compiler.hpp"
+
+#include <cxxabi.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <memory>
+
+#include "tuner/backend/cuda/nvcc/nvcc.hpp"
+#include "tuner/backend/cuda/nvcc/nvcc_input.hpp"
+#include "tuner/backend/cuda/nvrtc/cubin.hpp"
+#include "tuner/support/files.hpp"
+#include "tuner/support/run_program.hpp"
+#include "tuner/support/text.hpp"
+
+namespace tuner {
+namespace {
+
+// PTX without the pointers that nvcc_input() added, and the symbols that they held.
+struct ProbedPtx {
+  std::string text;
+  std::vector<std::string> symbols;
+};
+
+// Each is a line like `.global .align 8 .u64 POINTER = generic(SYMBOL);`.
+ProbedPtx take_pointers(std::string_view ptx, std::size_t count) {
+  ProbedPtx probed{.symbols = std::vector<std::string>(count)};
+  for (const std::string_view line : split_lines(ptx)) {
+    if (line.find("tuner_nvcc_") == std::string_view::npos) probed.text.append(line).append("\n");
+    const std::size_t name = line.find(NvccInput::pointer_prefix);
+    const std::size_t equals = line.find(" = ");
+    if (name == std::string_view::npos || equals == std::string_view::npos) continue;
+    std::string_view symbol = line.substr(equals + 3);
+    symbol.remove_prefix(symbol.find('(') + 1);
+    const auto index = std::strtoul(&line[name + NvccInput::pointer_prefix.size()], nullptr, 10);
+    probed.symbols.at(index) = symbol.substr(0, symbol.find_first_of(");"));
+  }
+  if (std::ranges::any_of(probed.symbols, &std::string::empty)) {
+    throw NvccRefusal("error: with these options, nvcc's PTX does not name the kernels");
+  }
+  return probed;
+}
+
+// The T of `tuner_nvcc_type<T>`.
+std::string type_behind(const std::string& symbol) {
+  const std::unique_ptr<char, decltype(&std::free)> demangled(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+  if (!demangled) {
+    throw NvccRefusal("error: the types of the kernel's parameters have names too long to read");
+  }
+  const std::string_view name = demangled.get();
+  const std::size_t start = name.find('<') + 1;
+  return std::string(trim(name.substr(start, name.rfind('>') - start)));
+}
+
+// nvcc makes PTX, and then, once the pointers are out of that, machine code.
+class NvccRun {
+ public:
+  NvccRun(const Program& program, const std::filesystem::path& folder)
+      : program_(program), folder_(std::filesystem::absolute(folder)), input_(nvcc_input(program)) {
+    if (folder_.native().find_first_of("\"$`\\\n") != std::string::npos) {
+      throw Unavailable(fmt::format("nvcc would hand the path '{}' to a shell", folder_.string()),
+                        "set TMPDIR to a folder with a plainer name");
+    }
+    std::error_code ignored;
+    remove_all(folder_, ignored);
+    create_directories(folder_, ignored);
+  }
+
+  Binary run() {
+    for (const SourceFile& file : input_.files) write(file.name, file.text);
+    nvcc({"--ptx", NvccInput::main_file, "-o", "probed.ptx"});
+    const std::size_t count =
+        program_.kernels.size() + program_.variables.size() + program_.types.size();
+    const ProbedPtx ptx = take_pointers(read("probed.ptx"), count);
+    write("program.ptx", ptx.text);
+    KernelResources kernels =
+        resources_in(nvcc({"--cubin", "--ptxas-options=-v", "program.ptx", "-o", "program.cubin"}));
+
+    Binary binary{.ok = true, .image = read("program.cubin")};
+    if (program_.wants_ptx) binary.ptx = ptx.text;
+    inspect_cubin(binary.image, kernels);
+    for (const std::string& symbol : ptx.symbols) {
+      if (binary.kernels.size() < program_.kernels.size()) {
+        if (!kernels.contains(symbol)) {
+          throw NvccRefusal(fmt::format("error: the kernel {} has no body", symbol));
+        }
+        binary.kernels.push_back(kernels.at(symbol));
+      } else if (binary.variables.size() < program_.variables.size()) {
+        binary.variables.push_back(symbol);
+      } else {
+        binary.types.push_back(type_behind(symbol));
+      }
+    }
+    return binary;
+  }
+
+ private:
+  void write(const std::string& name, std::string_view text) const {
+    std::ofstream file(folder_ / name, std::ios::binary);
+    if (!(file << text << std::flush)) lack_room();
+  }
+
+  [[nodiscard]] std::string read(const std::string& name) const {
+    constexpr std::size_t most_bytes = std::size_t{1} << 30;
+    if (!exists(folder_ / name)) throw NvccRefusal("error: with these options nvcc makes no code");
+    return read_file(folder_ / name, most_bytes);
+  }
+
+  [[noreturn]] void lack_room() const {
+    throw Unavailable(fmt::format("cannot write nvcc's files in {}", folder_.string()),
+                      "make room there, or set TMPDIR to another folder");
+  }
+
+  // Returns what it printed.
+  std::string nvcc(std::initializer_list<std::string> task) {
+    std::vector<std::string> command = {nvcc_};
+    command.insert(command.end(), input_.flags.begin(), input_.flags.end());
+    command.insert(command.end(), task);
+    ProgramOutcome outcome = run_program(std::move(command), folder_);
+    if (outcome.ok) return std::move(outcome.output);
+    const auto says = [&](const char* words) {
+      return outcome.output.find(words) != std::string::npos;
+    };
+    if (says("No space left on device") || says("Disk quota exceeded")) lack_room();
+    if (says("preprocess host compiler properties") || says("unsupported GNU version")) {
+      throw Unavailable("nvcc has no host compiler that it can use: " +
+                            std::string(trim(outcome.output.substr(0, 400))),
+                        "install a g++ that this nvcc supports, and name it in NVCC_CCBIN");
+    }
+    const std::string log = errors_in(replace_all(outcome.output, ": fatal error: ", ": error: "));
+    throw NvccRefusal(log.empty() ? "error: the compiler, nvcc, ended without a word" : log);
+  }
+
+  const Program& program_;
+  std::string nvcc_ = find_nvcc();
+  std::filesystem::path folder_;
+  NvccInput input_;
+};
+
+}  // namespace
+
+Binary compile_with_nvcc(const Program& program, const std::filesystem::path& folder) {
+  try {
+    return NvccRun(program, folder).run();
+  } catch (const NvccRefusal& refusal) {
+    return {.log = refusal.what()};
+  }
+}
+
+}  // namespace tuner

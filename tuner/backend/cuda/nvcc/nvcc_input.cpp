@@ -1,0 +1,97 @@
+#include "tuner/backend/cuda/nvcc/nvcc_input.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tuner/language/source/host_code.hpp"
+#include "tuner/support/text.hpp"
+
+namespace tuner {
+namespace {
+
+// NVRTC expands macros in `#pragma unroll`, and nvcc does not, unless it comes from _Pragma.
+constexpr std::string_view pragma_macros =
+    "#define TUNER_PRAGMA_TEXT(...) _Pragma(#__VA_ARGS__)\n"
+    "#define TUNER_PRAGMA(...) TUNER_PRAGMA_TEXT(__VA_ARGS__)\n";
+
+std::string with_unrolls_expanded(std::string_view text) {
+  std::string result;
+  for (const std::string_view line : split_lines(text)) {
+    const bool may_be = line.find("unroll") != std::string_view::npos && !line.ends_with('\\');
+    const std::vector<Token> words = may_be ? tokenize(line) : std::vector<Token>();
+    if (words.size() > 3 && canonical(Tokens(words).first(3)) == "#pragma unroll" &&
+        words.back().kind != Token::Kind::unclosed) {
+      result += "TUNER_PRAGMA(" + as_written(Tokens(words).subspan(2)) + ")";
+    } else {
+      result += line;
+    }
+    result += '\n';
+  }
+  return result;
+}
+
+// The user's macros are still defined here, so all names are keywords or our own.
+std::string symbol_pointers(const Program& program) {
+  std::vector<std::string> targets = program.kernels;
+  for (const std::string& variable : program.variables) targets.push_back("&" + variable);
+  for (const std::string& type : program.types) targets.push_back("&tuner_nvcc_type<" + type + ">");
+  std::string text = "\ntemplate <class> __device__ char tuner_nvcc_type;\n";
+  for (std::size_t index = 0; index < targets.size(); ++index) {
+    text += fmt::format("__device__ const void* {}{} = (const void*)({});\n",
+                        NvccInput::pointer_prefix, index, targets[index]);
+  }
+  return text;
+}
+
+std::string directive_for_flag(std::string_view flag) {
+  const std::string_view macro = flag.substr(2);
+  if (flag.starts_with("-U")) return fmt::format("#undef {}\n", macro);
+  const std::size_t equals = macro.find('=');
+  return fmt::format("#define {} {}\n", macro.substr(0, equals),
+                     equals == std::string_view::npos ? "1" : macro.substr(equals + 1));
+}
+
+bool is_only_for_nvrtc(std::string_view flag) {
+  flag.remove_prefix(std::min(flag.find_first_not_of('-'), flag.size()));
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{"default-device", "device-as-default",
+                                              "device-int128", "device-float128", "minimal",
+                                              "builtin-", "no-cache"},
+      [&](std::string_view name) { return flag.starts_with(name); });
+}
+
+void require_plain(const std::string& flag) {
+  const auto is_plain = [](char character) {
+    return (is_word_character(character) && character != '$') ||
+           std::string_view("-=,.+").find(character) != std::string_view::npos;
+  };
+  if (std::ranges::all_of(flag, is_plain)) return;
+  throw NvccRefusal(fmt::format(
+      "error: the option '{}' cannot go to nvcc, which would hand it to a shell; only -D may hold "
+      "other characters than letters, digits and _-=,.+",
+      flag));
+}
+
+}  // namespace
+
+NvccInput nvcc_input(const Program& program) {
+  NvccInput input{.flags = {"-w", "--expt-relaxed-constexpr", "--extended-lambda"}};
+  std::string source(pragma_macros);
+  for (const std::string& flag : program.options) {
+    if (flag.starts_with("-D") || flag.starts_with("-U")) {
+      source += directive_for_flag(flag);
+    } else if (flag != nvcc_flag && !is_only_for_nvrtc(flag)) {
+      require_plain(flag);
+      input.flags.push_back(flag);
+    }
+  }
+  source += with_unrolls_expanded(program.source) + symbol_pointers(program);
+  input.files.push_back({NvccInput::main_file, std::move(source)});
+  for (const SourceFile& header : program.headers) {
+    input.files.push_back({header.name, with_unrolls_expanded(header.text)});
+  }
+  return input;
+}
+
+}  // namespace tuner

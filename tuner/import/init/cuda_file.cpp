@@ -1,0 +1,168 @@
+#include "tuner/import/init/cuda_file.hpp"
+
+#include <fmt/core.h>
+
+#include "tuner/language/limits.hpp"
+#include "tuner/language/source/branches.hpp"
+#include "tuner/language/source/code.hpp"
+#include "tuner/language/syntax/cpp_names.hpp"
+#include "tuner/support/files.hpp"
+
+namespace tuner::init {
+namespace {
+
+bool is_qualifier(const Token& token) {
+  return token.is_any({"const", "volatile", "static", "extern", "constexpr", "inline", "struct",
+                       "enum", "typedef", "restrict", "RESTRICT", "__restrict", ";"}) ||
+         (token.text.starts_with("__") && token.text.ends_with("__"));
+}
+
+std::vector<Variable> read_parameters(Tokens list) {
+  std::vector<Variable> parameters;
+  if (list.size() == 1 && list[0].is("void")) return parameters;
+  for (const Tokens each : split_at_commas(list, true)) {
+    Variable& parameter = parameters.emplace_back(read_variable(each));
+    if (parameter.name.empty()) parameter.name = fmt::format("arg{}", parameters.size());
+    if (parameter.type == "class") parameter.type = "typename";
+  }
+  return parameters;
+}
+
+std::optional<KernelDefinition> read_definition_of(const TopLevel& declaration,
+                                                   const LexedFile& file) {
+  const Tokens head = declaration.head;
+  const auto found = read_kernel(declaration.tokens, file);
+  if (!found) return std::nullopt;
+  KernelDefinition kernel{.name = found->name,
+                          .scope = declaration.scope,
+                          .position = found->declaration.position,
+                          .tokens = declaration.tokens,
+                          .body = declaration.body};
+  for (std::size_t index = 0; index + 1 < head.size(); ++index) {
+    if (head[index].is("template") && head[index + 1].is("<")) {
+      kernel.template_parameters = read_parameters(inside_brackets(head, index + 1));
+    } else if (head[index].is(kernel.name) && head[index + 1].is("(")) {
+      kernel.parameters = read_parameters(inside_brackets(head, index + 1));
+      return kernel;
+    }
+  }
+  return std::nullopt;  // A specialisation, which is launched through its template.
+}
+
+}  // namespace
+
+bool has_token(Tokens tokens, std::string_view spelling) {
+  return std::ranges::find(tokens, spelling, &Token::text) != tokens.end();
+}
+
+Variable read_variable(Tokens declaration) {
+  Variable variable;
+  if (!declaration.empty() && declaration.back().is(";")) {
+    declaration = declaration.first(declaration.size() - 1);
+  }
+  const std::size_t equals = find_outside_brackets(declaration, "=");
+  if (equals < declaration.size()) variable.initializer = declaration.subspan(equals + 1);
+  std::vector<Token> words;
+  for (std::size_t index = 0; index < equals; ++index) {
+    const Token& token = declaration[index];
+    if (token.is("[")) {
+      variable.extents.push_back(inside_brackets(declaration, index));
+      index = find_closing(declaration, index);
+      ++variable.indirections;
+    } else if (token.is_any({"__align__", "alignas", "__attribute__"})) {
+      index = find_closing(declaration, index + 1);
+    } else if (token.is("*")) {
+      ++variable.indirections;
+    } else if (token.is_any({"const", "constexpr"}) && variable.indirections == 0) {
+      variable.is_const = true;
+    } else if (!is_qualifier(token)) {
+      words.push_back(token);
+    }
+  }
+  if (words.size() > 1 && is_free_name(words, words.size() - 1) && !is_keyword(words.back().text)) {
+    variable.name = words.back().text;
+    words.pop_back();
+  }
+  variable.type = canonical(words);
+  return variable;
+}
+
+CudaFile::CudaFile(const std::filesystem::path& path)
+    : sources_(load_sources({path.string(), read_file(path, limits::file_bytes)}, {})) {
+  read_lines();
+  declarations = split_top_level(code_);
+  for (const TopLevel& declaration : declarations) read_declaration(declaration);
+  std::ranges::stable_partition(
+      kernels, [&](const KernelDefinition& each) { return each.position.file == path.native(); });
+}
+
+void CudaFile::read_lines() {
+  Branches branches;
+  const SourceLine* test = nullptr;
+  for (const SourceLine& line : sources_.lines) {
+    if (line.is_tuner()) {
+      line.file->fail(line.tokens.front(), "this file is a template already",
+                      "tune it with `tuner run`");
+    }
+    branches.read(line);
+    if (line.opens_condition()) test = &line;
+    if (line.closes_condition() || line.continues_condition()) test = nullptr;
+    if (branches.is_dead()) continue;
+    if (line.keyword.empty()) {
+      code_.insert(code_.end(), line.tokens.begin(), line.tokens.end());
+      origins_.resize(code_.size(), line.file);
+    } else if (line.keyword == "define" && line.operands.size() > 1 && line.operands[1].spaced) {
+      const Token& name = line.operands[0];
+      const bool is_default = test != nullptr && has_token(test->operands, name.text) &&
+                              (test->keyword == "ifndef" || has_token(test->operands, "!"));
+      constants.push_back({std::string(name.text), line.operands.subspan(1),
+                           line.file->position(name), true, is_default});
+      aliases_.emplace(name.text, canonical(constants.back().value));
+    }
+  }
+}
+
+void CudaFile::read_declaration(const TopLevel& declaration) {
+  const Tokens head = declaration.head;
+  if (head.empty()) return;
+  if (has_token(head, "__global__")) {
+    if (head.size() == declaration.tokens.size()) return;
+    if (auto kernel = read_definition_of(declaration, file_of(head.back()))) {
+      kernels.push_back(std::move(*kernel));
+    }
+    return;
+  }
+  if (declaration.is_function) return;
+  Variable variable = read_variable(declaration.tokens);
+  if (head[0].is("typedef") && variable.indirections == 0) {
+    aliases_.emplace(variable.name, variable.type);
+  } else if (head[0].is("using")) {
+    aliases_.emplace(variable.name, canonical(variable.initializer));
+  } else if (has_token(head, "__constant__") && variable.initializer.empty()) {
+    if (declaration.scope.empty()) symbols.push_back(std::move(variable));
+  } else if (variable.is_const && variable.indirections == 0) {
+    for (const Tokens declarator : split_at_commas(declaration.tokens, false)) {
+      const Token& name = token_at(declarator, find_outside_brackets(declarator, "=") - 1);
+      constants.push_back({std::string(name.text), read_variable(declarator).initializer,
+                           file_of(head[0]).position(head[0])});
+    }
+  }
+}
+
+const LexedFile& CudaFile::file_of(const Token& token) const {
+  return *origins_[&token - code_.data()];
+}
+
+std::optional<BuiltinType> CudaFile::builtin(std::string type) const {
+  constexpr int longest_chain = 8;
+  for (int step = 0; step < longest_chain && aliases_.contains(type); ++step) {
+    type = aliases_.at(type);
+  }
+  return builtin_type(type);
+}
+
+bool CudaFile::has_macro(std::string_view name) const {
+  return std::ranges::count(sources_.definitions, name, &Definition::name) != 0;
+}
+
+}  // namespace tuner::init

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "tuner/language/source/sources.hpp"
+#include "tuner/language/source/top_level.hpp"
+#include "tuner/support/scalar.hpp"
+
+namespace tuner::init {
+
+// A parameter of a kernel or of its template, or a variable.
+struct Variable {
+  std::string name;
+  std::string type;  // Without qualifiers; of one element, if it is a pointer or an array.
+  int indirections = 0;
+  bool is_const = false;        // Of the elements.
+  std::vector<Tokens> extents;  // Of an array.
+  Tokens initializer;
+};
+
+// Of a declaration with one declarator.
+Variable read_variable(Tokens declaration);
+
+struct KernelDefinition {
+  std::string name;
+  std::string scope;
+  Position position;
+  std::vector<Variable> template_parameters;  // The type of a type parameter is "typename".
+  std::vector<Variable> parameters;
+  Tokens tokens;
+  Tokens body;
+};
+
+// A macro without parameters, or a constant at the top level.
+struct NamedConstant {
+  std::string name;
+  Tokens value;
+  Position position;
+  bool is_macro = false;
+  bool is_default = false;  // Between `#ifndef NAME` and `#endif`.
+};
+
+// What an existing CUDA source file and its headers declare. All Tokens view this object.
+class CudaFile {
+ public:
+  explicit CudaFile(const std::filesystem::path& path);  // Throws InputError.
+  CudaFile(const CudaFile&) = delete;
+  CudaFile& operator=(const CudaFile&) = delete;
+
+  // Follows typedefs and macros.
+  [[nodiscard]] std::optional<BuiltinType> builtin(std::string type) const;
+  [[nodiscard]] bool has_macro(std::string_view name) const;
+
+  std::vector<TopLevel> declarations;
+  std::vector<KernelDefinition> kernels;  // Those of the file itself come first.
+  std::vector<NamedConstant> constants;
+  std::vector<Variable> symbols;  // In constant memory, with no initializer.
+
+ private:
+  void read_lines();
+  void read_declaration(const TopLevel& declaration);
+  [[nodiscard]] const LexedFile& file_of(const Token& token) const;
+
+  Sources sources_;
+  std::vector<Token> code_;
+  std::vector<const LexedFile*> origins_;  // Of each of code_.
+  std::map<std::string, std::string> aliases_;
+};
+
+bool has_token(Tokens tokens, std::string_view spelling);
+
+}  // namespace tuner::init

@@ -1,0 +1,203 @@
+#include "tuner/import/init/first_template.hpp"
+
+#include <fmt/core.h>
+
+#include "tuner/import/init/template_draft.hpp"
+#include "tuner/language/syntax/cpp_names.hpp"
+#include "tuner/language/syntax/wording.hpp"
+#include "tuner/support/text.hpp"
+
+namespace tuner::init {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> kernel_names(const CudaFile& file) {
+  std::vector<std::string> names;
+  for (const KernelDefinition& each : file.kernels) {
+    if (std::ranges::count(names, each.scope + each.name) == 0)
+      names.push_back(each.scope + each.name);
+  }
+  return names;
+}
+
+const KernelDefinition& chosen_kernel(const CudaFile& file, const fs::path& path,
+                                      const std::string& name) {
+  if (file.kernels.empty()) {
+    throw InputError(
+        {path.string()}, "this file defines no __global__ function",
+        "name the file that has the kernel's body; a macro must not hide `__global__`");
+  }
+  for (const bool is_qualified : {true, false}) {
+    for (const KernelDefinition& each : file.kernels) {
+      if (name.empty() || name == (is_qualified ? each.scope : "") + each.name) return each;
+    }
+  }
+  throw InputError(fmt::format("{} has no kernel {}", path.string(), quote(name)),
+                   "it has " + listing(kernel_names(file)));
+}
+
+bool holds_pointer(const CudaFile& file, const Variable& parameter) {
+  const auto is_pointer = [](const TopLevel& member) {
+    return !member.is_function && !has_token(member.tokens, "(") &&
+           read_variable(member.tokens.first(find_outside_brackets(member.tokens, "[")))
+                   .indirections != 0;
+  };
+  return std::ranges::any_of(file.declarations, [&](const TopLevel& each) {
+    const bool is_named = has_token(each.head, parameter.type) ||
+                          token_at(each.tokens, each.tokens.size() - 2).is(parameter.type);
+    return !each.is_function && has_token(each.head, "struct") && is_named &&
+           !is_keyword(parameter.type) &&
+           std::ranges::any_of(split_top_level(each.body), is_pointer);
+  });
+}
+
+void name_parameters(TemplateDraft& draft) {
+  for (const Variable& parameter : draft.kernel.parameters) {
+    if (parameter.indirections > 1 || parameter.type.find_first_of("&(.") != std::string::npos ||
+        holds_pointer(draft.file, parameter)) {
+      throw InputError(draft.kernel.position,
+                       fmt::format("a template cannot pass {}, which is neither a flat array nor a "
+                                   "value without pointers",
+                                   quote(parameter.name)),
+                       "write a kernel that takes flat arrays and calls this code");
+    }
+    draft.arguments[parameter.name] = draft.new_name(parameter.name);
+    const auto type = draft.file.builtin(parameter.type);
+    if (parameter.indirections == 0 && type && type->lanes == 1 && !is_floating(type->scalar) &&
+        type->scalar != Scalar::boolean) {
+      draft.integers.insert(parameter.name);
+    }
+  }
+}
+
+// So that a run does a few million steps, however many nested loops and axes it has.
+void guess_sizes(TemplateDraft& draft) {
+  const auto is_small = [](const Size& size) {
+    return name_has(size.name, {"radius", "filter", "mask", "kernel", "ksize", "iter", "step",
+                                "channel", "batch", "offset", "shift", "pad"});
+  };
+  const auto is_pitch = [](const Size& size) {
+    return size.value.empty() &&
+           (size.name.starts_with("ld") || name_has(size.name, {"pitch", "stride"}));
+  };
+  const auto is_large = [&](const Polynomial& value) {
+    return std::ranges::any_of(draft.sizes, [&](const Size& size) {
+      return !is_small(size) && value.mentions(size.name);
+    });
+  };
+  std::size_t depth = 0;
+  for (const Axis& axis : draft.axes) depth += is_large(axis.extent) ? axis.extent.degree() : 0;
+  const bool has_loop = std::ranges::any_of(draft.body.bounds, [&](const Bound& bound) {
+    return bound.ends_loop && is_large(bound.most) &&
+           bound.value.text().find("blockIdx") == std::string::npos;
+  });
+  depth = std::max(depth + (has_loop ? 1 : 0), draft.highest_degree);
+  const char* usual = depth <= 1 ? "1 << 22" : depth == 2 ? "2048" : depth == 3 ? "256" : "32";
+  std::ranges::stable_partition(draft.sizes, std::not_fn(is_pitch));
+  std::vector<std::string> others;
+  for (Size& size : draft.sizes) {
+    size.doubt = size.value.empty() ? "the size that matters to you" : "from the host code";
+    if (is_pitch(size) && !others.empty()) {
+      size.value = others.size() == 1 ? others[0] : "max(" + join(others, ", ") + ")";
+      continue;
+    }
+    if (size.value.empty()) size.value = is_small(size) ? "3" : usual;
+    others.push_back(size.name);
+  }
+}
+
+Line launch_line(const TemplateDraft& draft) {
+  const auto extents = [&](Polynomial Axis::* part) {
+    std::vector<std::string> texts;
+    texts.reserve(draft.axes.size());
+    for (const Axis& axis : draft.axes) texts.push_back((axis.*part).text());
+    while (texts.size() > 1 && texts.back() == "1") texts.pop_back();
+    return texts.size() == 1 ? texts[0] : "dim3(" + join(texts, ", ") + ")";
+  };
+  std::vector<std::string> arguments;
+  arguments.reserve(draft.kernel.parameters.size());
+  for (const Variable& each : draft.kernel.parameters)
+    arguments.push_back(draft.arguments.at(each.name));
+  const auto& bracketed = draft.template_arguments;
+  return {fmt::format(
+              "launch {}{}{}<<<{}, {}{}>>>({}){}", draft.kernel.scope, draft.kernel.name,
+              bracketed.empty() ? "" : "<" + join(bracketed, ", ") + ">", extents(&Axis::grid),
+              extents(&Axis::block), draft.shared_bytes.empty() ? "" : ", " + draft.shared_bytes,
+              join(arguments, ", "),
+              has_token(draft.kernel.body, "this_grid") && has_token(draft.kernel.body, "sync")
+                  ? " with cooperative"
+                  : ""),
+          draft.launch_doubt};
+}
+
+std::vector<Line> param_lines(const TemplateDraft& draft, bool is_in_source) {
+  std::vector<Line> lines;
+  for (const Param& param : draft.params) {
+    if (param.is_in_source != is_in_source) continue;
+    lines.push_back({param.range.empty() ? fmt::format("fixed {} = {}", param.name, param.value)
+                                         : fmt::format("param {} = {} default {}", param.name,
+                                                       param.range, param.value),
+                     param.doubt});
+  }
+  return lines;
+}
+
+void append_lines(FirstTemplate& result, const std::vector<Line>& lines) {
+  for (const Line& line : lines) {
+    const std::size_t space = line.text.find(' ');
+    result.text += fmt::format("{}#pragma tuner {:<6}{}", line.is_disabled ? "// " : "",
+                               line.text.substr(0, space), line.text.substr(space));
+    if (!line.doubt.empty()) {
+      const int number = std::ranges::count(result.text, '\n') + 1;
+      result.later_failures.push_back({number, line.text, line.doubt});
+      result.text += "  // CONFIRM: " + line.doubt;
+    }
+    result.text += '\n';
+  }
+}
+
+std::string include_path(const fs::path& source, const fs::path& folder) {
+  // The last part may be a link, beside which the file's own headers are looked for.
+  const fs::path home = fs::absolute(source).parent_path();
+  std::string path =
+      (fs::proximate(home, fs::absolute(folder / ".")) / source.filename()).lexically_normal();
+  if (path.find_first_of("\"\\\n\r") != std::string::npos) {
+    throw InputError(fmt::format("an #include cannot name the file {}", quote(path)), "rename it");
+  }
+  return path;
+}
+
+}  // namespace
+
+FirstTemplate first_template(const fs::path& source, const std::string& kernel,
+                             const fs::path& folder) {
+  const CudaFile file(source);
+  TemplateDraft draft(file, chosen_kernel(file, source, kernel));
+  add_tunables(draft);
+  name_parameters(draft);
+  draft.body = read_body(draft.kernel, draft.reader());
+  add_geometry(draft);
+  add_buffers(draft);
+  guess_sizes(draft);
+
+  FirstTemplate result{.kernel = draft.kernel.scope + draft.kernel.name,
+                       .other_kernels = kernel_names(file)};
+  std::erase(result.other_kernels, result.kernel);
+  result.text = fmt::format("// Tunes {}. Written by `tuner init`, which marks its guesses.\n\n",
+                            result.kernel);
+  append_lines(result, param_lines(draft, true));
+  append_lines(result, draft.suggestions);
+  result.text += fmt::format("#include \"{}\"\n\n", include_path(source, folder));
+  for (const Size& size : draft.sizes) {
+    append_lines(result, {{fmt::format("size {} = {}", size.name, size.value), size.doubt}});
+  }
+  append_lines(result, param_lines(draft, false));
+  append_lines(result, draft.requirements);
+  append_lines(result, draft.data);
+  append_lines(result, {launch_line(draft)});
+  append_lines(result, draft.checks);
+  return result;
+}
+
+}  // namespace tuner::init

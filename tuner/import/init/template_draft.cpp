@@ -1,0 +1,81 @@
+#include "tuner/import/init/template_draft.hpp"
+
+#include "tuner/support/text.hpp"
+
+namespace tuner::init {
+
+bool name_has(std::string_view name, std::initializer_list<std::string_view> parts) {
+  const std::string lowered = lowercase(name);
+  return std::ranges::any_of(parts,
+                             [&](auto part) { return lowered.find(part) != std::string::npos; });
+}
+
+bool name_is(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, lowercase(name)) != names.end();
+}
+
+std::string TemplateDraft::new_name(std::string wanted) {
+  static const std::set<std::string_view> reserved = {
+      "i", "min", "max", "device", "ceil_div", "round_up", "random", "file", "dim3", "with"};
+  while (reserved.contains(wanted) || file.has_macro(wanted) || !taken.insert(wanted).second) {
+    wanted += '_';
+  }
+  return wanted;
+}
+
+NameReader TemplateDraft::reader() const {
+  return [this](const std::string& name) -> std::optional<Polynomial> {
+    if (integers.contains(name)) return Polynomial::atom(arguments.at(name));
+    const auto found = constants.find(name);
+    return found == constants.end() ? std::nullopt : std::optional(found->second);
+  };
+}
+
+std::optional<Polynomial> TemplateDraft::host_value(Tokens expression) const {
+  return launch.value(expression, [this](const std::string& name) {
+    return constants.contains(name) ? std::optional(constants.at(name)) : std::nullopt;
+  });
+}
+
+std::optional<Polynomial> TemplateDraft::host_formula(Tokens expression) const {
+  return launch.value(expression, [this](const std::string& name) -> std::optional<Polynomial> {
+    for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
+      const std::string& parameter = kernel.parameters[index].name;
+      if (integers.contains(parameter) && canonical(launch.argument(index)) == name) {
+        return Polynomial::atom(arguments.at(parameter));
+      }
+    }
+    return constants.contains(name) ? std::optional(constants.at(name)) : std::nullopt;
+  });
+}
+
+std::optional<std::int64_t> TemplateDraft::nominal(std::optional<Polynomial> value) const {
+  if (!value) return std::nullopt;
+  const std::string text = value->text();
+  value = read_polynomial(tokenize(text), [this](const std::string& name) {
+    const auto param = std::ranges::find(params, name, &Param::name);
+    if (param == params.end()) return std::optional<Polynomial>();
+    return read_polynomial(tokenize(param->value), [](const auto&) { return std::nullopt; });
+  });
+  return value ? value->constant() : std::nullopt;
+}
+
+bool TemplateDraft::depends_on_param(const Polynomial& value) const {
+  return std::ranges::any_of(params, [&](const Param& param) {
+    return !param.range.empty() && value.mentions(param.name);
+  });
+}
+
+bool TemplateDraft::depends_on_size(const Polynomial& value) const {
+  return std::ranges::any_of(sizes, [&](const Size& size) { return value.mentions(size.name); });
+}
+
+Polynomial TemplateDraft::in_template_terms(Polynomial value) const {
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    value = value.replace(std::string("blockDim.") + "xyz"[axis], axes[axis].block)
+                .replace(std::string("gridDim.") + "xyz"[axis], axes[axis].grid);
+  }
+  return value;
+}
+
+}  // namespace tuner::init

@@ -1,0 +1,186 @@
+#include "tuner/import/recordings/json_recording.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tuner/import/recordings/json_file.hpp"
+#include "tuner/import/recordings/text.hpp"
+#include "tuner/support/text.hpp"
+
+namespace tuner::formats {
+namespace {
+
+constexpr double failure_time = 1e20;  // As early versions of Kernel Tuner wrote one.
+constexpr std::size_t most_json_params = 1024;
+
+std::string text_of(const JsonNode& node) {
+  if (!node) return "None";
+  if (!node.is_container()) return node.text;
+  std::vector<std::string> parts;
+  parts.reserve(node.items.size());
+  for (const JsonNode& item : node.items) parts.push_back(text_of(item));
+  return "[" + join(parts, ", ") + "]";
+}
+
+std::optional<double> time_from(const JsonNode& node) {
+  if (node.is_number())
+    return node.number < failure_time ? std::optional(node.number) : std::nullopt;
+  double sum = 0;
+  for (const JsonNode& item : node.items) {
+    if (!item.is_number()) return std::nullopt;
+    sum += item.number;
+  }
+  if (node.items.empty()) return std::nullopt;
+  return sum / static_cast<double>(node.items.size());
+}
+
+// Before `__error__`, a failure stood in the place of the objective, whichever that was.
+bool names_failure(const JsonNode& field) {
+  return field.text == "ErrorConfig" || field.text == "InvalidConfig" ||
+         field.text == "CompilationFailedConfig" || field.text == "RuntimeFailedConfig";
+}
+
+// Entries are read before the fields that explain them may have come, so they wait here.
+struct Entry {
+  std::vector<std::pair<std::uint32_t, Value>> fields;  // By index among the names.
+  std::optional<double> time;
+  std::optional<double> unit_ms;
+  std::size_t offset = 0;
+};
+
+class ResultsReader {
+ public:
+  explicit ResultsReader(JsonFile& file) : file_(file) {}
+
+  Recording read() {
+    file_.parse([this](const JsonNode& root, const JsonNode& list, const JsonNode& item) {
+      if (list.key == "cache") add_cached(item, root["tune_params_keys"]);
+      if (list.key == "results") add_t4(item);
+      return list.key == "cache" || list.key == "results";
+    });
+    const JsonNode& root = file_.root();
+    if (entries_.empty()) refuse_empty(root);
+    const std::vector<std::string> names = param_names(root);
+    Recording recording(names);
+    const double unit_ms = milliseconds_in(root["metadata"]["timeunit"]).value_or(1);
+    for (Entry& entry : entries_) {
+      if (entry.time) *entry.time *= entry.unit_ms.value_or(unit_ms);
+      recording.add_row(values_of(entry, names), entry.time);
+    }
+    if (file_.cut_short()) recording.mark_cut_short();
+    return recording;
+  }
+
+ private:
+  void add_cached(const JsonNode& item, const JsonNode& keys) {
+    if (item.kind != JsonNode::Kind::object) file_.fail(item, "this entry is not an object");
+    Entry& entry = entries_.emplace_back(Entry{.offset = item.offset});
+    for (const JsonNode& field : item.items) {
+      if (!keys || std::ranges::count(keys.items, field.key, &JsonNode::text) > 0)
+        add_field(entry, field);
+    }
+    if (item["__error__"] || std::ranges::any_of(item.items, names_failure)) return;
+    const JsonNode& time = item["time"] ? item["time"] : item["times"];
+    if (!time) refuse_untimed(item);
+    entry.time = time_from(time);
+  }
+
+  void add_t4(const JsonNode& item) {
+    if (item["configuration"].kind != JsonNode::Kind::object) {
+      file_.fail(item, "this result has no 'configuration'", formats_hint);
+    }
+    Entry& entry = entries_.emplace_back(Entry{.offset = item.offset});
+    for (const JsonNode& field : item["configuration"].items) add_field(entry, field);
+    if (item["invalidity"] && item["invalidity"].text != "correct") return;
+    if (item["correctness"] && item["correctness"].number == 0) return;
+    for (const JsonNode& measurement : item["measurements"].items) {
+      if (lowercase(measurement["name"].text) != "time") continue;
+      entry.time = time_from(measurement["value"]);
+      entry.unit_ms = milliseconds_in(measurement["unit"]);
+      return;
+    }
+    entry.time = time_from(item["times"]["runtimes"]);
+    if (!entry.time) refuse_untimed(item);
+  }
+
+  void add_field(Entry& entry, const JsonNode& field) {
+    const auto [name, is_new] = indices_.try_emplace(field.key, names_.size());
+    if (is_new) names_.push_back(field.key);
+    if (names_.size() > most_json_params) {
+      file_.fail(field, fmt::format("there may be at most {} params", most_json_params));
+    }
+    entry.fields.emplace_back(name->second, parse_value(text_of(field)));
+  }
+
+  [[nodiscard]] std::optional<double> milliseconds_in(const JsonNode& unit) const {
+    const std::string name = lowercase(unit.text);
+    if (name.empty()) return std::nullopt;
+    if (name == "ns" || name.starts_with("nano")) return 1e-6;
+    if (name == "us" || name == "µs" || name == "μs" || name.starts_with("micro")) return 1e-3;
+    if (name == "ms" || name.starts_with("mil")) return 1;  // Many files say "miliseconds".
+    if (name == "s" || name.starts_with("sec")) return 1e3;
+    file_.fail(unit, fmt::format("'{}' is not a unit of time", unit.text), "use ns, us, ms or s");
+  }
+
+  [[nodiscard]] std::vector<std::string> param_names(const JsonNode& root) const {
+    std::vector<std::string> names;
+    if (!root["cache"]) names = names_;
+    for (const JsonNode& key : root["tune_params_keys"].items) {
+      if (std::ranges::count(names, key.text) == 0) names.push_back(key.text);
+    }
+    if (names.empty()) {
+      file_.fail(root,
+                 root["cache"] ? "'tune_params_keys' names no param" : "no result has a param");
+    }
+    return names;
+  }
+
+  std::vector<Value> values_of(Entry& entry, const std::vector<std::string>& names) const {
+    std::vector<Value> values;
+    values.reserve(names.size());
+    for (const std::string& name : names) {
+      const auto found = std::ranges::find_if(
+          entry.fields, [&](const auto& field) { return names_[field.first] == name; });
+      if (found == entry.fields.end()) {
+        throw InputError(file_.position(entry.offset),
+                         fmt::format("this entry has no value for '{}'", name), {});
+      }
+      values.push_back(std::move(found->second));
+    }
+    return values;
+  }
+
+  [[noreturn]] void refuse_untimed(const JsonNode& item) const {
+    file_.fail(item, "this entry has neither a time nor a failure",
+               "a search is replayed on the measurement named 'time'");
+  }
+
+  [[noreturn]] void refuse_empty(const JsonNode& root) const {
+    if (root["ConfigurationSpace"]) {
+      file_.fail(root, "this is a T1 problem, which holds no results",
+                 "`tuner import` turns it into a template");
+    }
+    if (file_.cut_short())
+      throw InputError(file_.end(), "the file ends before its first result", {});
+    if (root["cache"] || root["results"]) file_.fail(root, "this file holds no results");
+    file_.fail(root, "this JSON has neither 'cache' nor 'results'", formats_hint);
+  }
+
+  static constexpr std::string_view formats_hint =
+      "give a cache file of Kernel Tuner, T4 results, or a CSV file as from `tuner report`";
+
+  JsonFile& file_;
+  std::vector<Entry> entries_;
+  std::vector<std::string> names_;
+  std::map<std::string, std::uint32_t> indices_;
+};
+
+}  // namespace
+
+Recording parse_json_recording(std::string text, const std::string& file) {
+  JsonFile json(std::move(text), file);
+  return ResultsReader(json).read();
+}
+
+}  // namespace tuner::formats

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tuner/language/template.hpp"
+
+namespace tuner {
+
+// A hint for a failed compile, or nothing.
+std::string hint_for(const Template& kt, std::string_view log);
+
+}  // namespace tuner

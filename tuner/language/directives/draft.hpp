@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tuner/language/expression/expression_parser.hpp"
+#include "tuner/language/source/file_store.hpp"
+#include "tuner/language/template.hpp"
+
+namespace tuner {
+
+// C++ in a directive. What it names is checked once all the names are known.
+struct Fragment {
+  enum class Kind { type, scratch_type, init, fill, value, expect, kernel, macro_value };
+
+  Kind kind;
+  Tokens tokens;
+  std::string place;       // For messages: "the INIT of 'x'".
+  std::string_view index;  // What stands for the element's index, if anything does.
+  int directive_line = 0;
+};
+
+// A template whose directives are being read.
+struct Draft {
+  Draft(Template& growing, const LexedFile& text, const FileStore& files)
+      : kt(growing), file(text), store(files), vocabulary(growing) {
+    vocabulary.sized_types = &kt.sized_types;
+  }
+
+  Template& kt;
+  const LexedFile& file;
+  const FileStore& store;
+  Vocabulary vocabulary;
+  std::vector<Fragment> fragments;
+  int line = 0;  // Of the directive being read.
+
+  void declare(const Token& name, Name::Kind kind, std::size_t index) {
+    vocabulary.names.declare(file, name, kind, index);
+  }
+  // `fragment.tokens` must not be empty.
+  Snippet add(Fragment fragment) {
+    fragment.directive_line = line;
+    const Tokens tokens = fragments.emplace_back(std::move(fragment)).tokens;
+    return {as_written(tokens), file.position(tokens.front())};
+  }
+};
+
+// Reads one directive, from its keyword on.
+void parse_directive(Draft& draft, Cursor cursor);
+
+// Each of these reads what follows the keyword.
+void parse_buffer(Draft& draft, Cursor& cursor, Buffer::Role role);
+void parse_value_line(Draft& draft, Cursor& cursor);
+void parse_expect(Draft& draft, Cursor& cursor);
+void parse_in_place(Draft& draft, Cursor& cursor);
+void parse_tolerance(Draft& draft, Cursor& cursor);
+void parse_launch(Draft& draft, Cursor& cursor, bool is_reference);
+
+// The K of `K<<<…>>>(…)`.
+Tokens kernel_tokens(Tokens launch);
+
+void check_fragments(const Draft& draft);
+
+// For Template::oracle_needs_source.
+bool fragments_need_source(const Draft& draft);
+
+}  // namespace tuner

@@ -1,0 +1,160 @@
+#include "tuner/language/source/sources.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "tuner/language/limits.hpp"
+#include "tuner/language/source/header_names.hpp"
+#include "tuner/language/syntax/wording.hpp"
+
+namespace tuner {
+namespace fs = std::filesystem;
+namespace {
+
+class Loader {
+ public:
+  Loader(Sources& sources, const FileStore& store) : sources_(sources), store_(store) {}
+
+  void load(const SourceFile& main) {
+    const std::vector<SourceLine> lines = split_lines(add_file(main), false);
+    for (const SourceLine& line : lines) {
+      if (!line.is_tuner()) continue;
+      Cursor cursor = directive_cursor(line);
+      if (cursor.accept("options")) parse_options(cursor, sources_.options);
+    }
+    home_ = fs::path(main.name).parent_path();
+    for (const std::string& folder : sources_.options.include_folders) {
+      include_folders_.push_back(home_ / folder);
+    }
+    walk(lines, {home_, 0, false});
+  }
+
+ private:
+  // The state of things at an #include.
+  struct Site {
+    fs::path folder;
+    std::size_t depth;
+    bool is_conditional;
+  };
+
+  const LexedFile& add_file(SourceFile file) {
+    bytes_ += file.text.size();
+    sources_.files.emplace_back(file.name, file.text);
+    sources_.originals.push_back(std::move(file));
+    return sources_.files.back();
+  }
+
+  void walk(const std::vector<SourceLine>& lines, const Site& outer) {
+    for (SourceLine line : lines) {
+      line.is_conditional = line.is_conditional || outer.is_conditional;
+      sources_.lines.push_back(line);
+      if (line.keyword.empty() || line.operands.empty()) continue;
+      const Site site{outer.folder, outer.depth, line.is_conditional};
+      if (line.keyword == "define") define(line);
+      if (line.keyword == "include") include(line, site);
+      if (line.keyword == "if" || line.keyword == "elif") follow_probes(line, site);
+    }
+  }
+
+  void define(const SourceLine& line) {
+    const Token& name = line.operands.front();
+    sources_.definitions.push_back(read_definition(line.operands, line.file->position(name)));
+    bodies_.emplace(name.text, line.operands.subspan(1));
+  }
+
+  void include(const SourceLine& line, const Site& site) {
+    reject_lookalikes(*line.file, line.operands);
+    const Tokens name = header_name(line.operands);
+    const std::size_t index = sources_.lines.size() - 1;
+    for (const Tokens each : name.empty() ? names_of_macro(line) : std::vector{name}) {
+      if (!follow(line, each, site)) sources_.lines[index].system_header = as_written(each);
+    }
+  }
+
+  // `__has_include("x")` must ask about the name that the header will have.
+  void follow_probes(const SourceLine& line, const Site& site) {
+    for (std::size_t index = 0; index + 2 < line.operands.size(); ++index) {
+      if (!line.operands[index].is("__has_include")) continue;
+      const Tokens name = header_name(line.operands.subspan(index + 2));
+      if (!name.empty()) follow(line, name, {site.folder, site.depth, true});
+    }
+  }
+
+  // Every header that the macro of an `#include MACRO` has been defined as.
+  [[nodiscard]] std::vector<Tokens> names_of_macro(const SourceLine& line) const {
+    std::vector<Tokens> names;
+    const auto [first, last] = bodies_.equal_range(line.operands.front().text);
+    for (auto entry = first; entry != last; ++entry) names.push_back(header_name(entry->second));
+    if (names.empty() || std::ranges::any_of(names, &Tokens::empty)) {
+      line.file->fail(line.operands.front(),
+                      "cannot tell which file " + quote(as_written(line.operands)) + " names",
+                      "name the file, or a macro that a #define above sets to a plain \"file\"");
+    }
+    return names;
+  }
+
+  [[nodiscard]] std::optional<fs::path> resolve(const std::string& name, const Site& site) const {
+    std::vector<fs::path> folders = include_folders_;
+    if (name.starts_with('"')) folders.insert(folders.begin(), {site.folder, home_});
+    const fs::path relative = name.substr(1, name.size() - 2);
+    if (relative.is_absolute()) folders = {relative.root_path()};
+    for (const fs::path& folder : folders) {
+      if (store_.has(folder / relative) && !is_compilers(store_, folder, relative))
+        return folder / relative;
+    }
+    return std::nullopt;
+  }
+
+  // Returns whether the header is one of the user's.
+  bool follow(const SourceLine& line, Tokens name, const Site& site) {
+    const auto path = resolve(as_written(name), site);
+    if (!path) return false;
+    const auto [entry, is_new] = indices_.emplace(file_name(*path), sources_.files.size());
+    sources_.rewrites[name.data()] = {name.size(), '"' + flat_name(entry->second) + '"'};
+    if (!is_new) return true;
+    const Position where = line.file->position(line.operands.front());
+    const LexedFile& file = add_file({entry->first, store_.read_header(*path, where)});
+    check_limits(where, site);
+    walk(split_lines(file, true), {path->parent_path(), site.depth + 1, site.is_conditional});
+    return true;
+  }
+
+  void check_limits(const Position& where, const Site& site) const {
+    const auto check = [&](bool holds, std::size_t limit, std::string_view what) {
+      if (holds) return;
+      throw InputError(where, fmt::format("the includes exceed the limit of {} {}", limit, what),
+                       "include only what the kernel needs");
+    };
+    check(indices_.size() <= limits::headers, limits::headers, "files");
+    check(site.depth < limits::include_depth, limits::include_depth, "levels");
+    check(bytes_ <= limits::source_bytes, limits::source_bytes >> 20, "MiB");
+  }
+
+  Sources& sources_;
+  const FileStore& store_;
+  fs::path home_;
+  std::vector<fs::path> include_folders_;
+  std::map<std::string, std::size_t> indices_;
+  std::multimap<std::string_view, Tokens> bodies_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace
+
+Sources load_sources(const SourceFile& main, const FileStore& store) {
+  Sources sources;
+  Loader(sources, store).load(main);
+  return sources;
+}
+
+std::string flat_name(std::size_t index) { return fmt::format("tuner_header_{}.h", index); }
+
+Cursor directive_cursor(const SourceLine& line) {
+  Tokens tokens = line.operands;
+  while (!tokens.empty() && tokens.back().is(";")) tokens = tokens.first(tokens.size() - 1);
+  return {*line.file, tokens};
+}
+
+}  // namespace tuner

@@ -1,0 +1,190 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "tuner/launch/schedule.hpp"
+
+namespace tuner::launch {
+
+// Why a schedule cannot run. `index` is that of the requirement, step, argument, buffer or pair.
+struct Fault {
+  enum class Kind {
+    none,
+    negative_size,
+    other_size,  // The row is right only at its tuned size.
+    requirement,
+    requirement_undefined,
+    // Of a step.
+    undefined,
+    arguments,
+    block,
+    stream,
+    grid,
+    cooperative_grid,
+    // Of an argument.
+    misfit,
+    // Of a buffer.
+    length,
+    symbol,
+    undone,  // Nothing would write it.
+    // Of a pair.
+    overlap,
+    range,
+  };
+
+  Kind kind = Kind::none;
+  std::size_t index = 0;
+
+  constexpr explicit operator bool() const { return kind != Kind::none; }
+};
+
+struct Launch {
+  std::size_t line = 0;  // By index in the schedule's steps.
+  Geometry geometry;
+};
+
+// A schedule worked out at some sizes.
+template <class Slots, class Launches, class Bytes>
+struct BasicPlan {
+  Slots slots;
+  Launches launches;  // Those that run.
+  Bytes bytes;        // Of each buffer; 0 if the run does not use it.
+  Fault empty_grid;   // The first step that was skipped for it.
+
+  constexpr Int operator[](Operand operand) const {
+    return operand.is_slot ? slots[static_cast<std::size_t>(operand.value)] : Int{operand.value};
+  }
+};
+
+constexpr bool within(std::int64_t number, std::int64_t low, std::int64_t high) {
+  return number >= low && number <= high;
+}
+
+// 0 if no GPU takes such a block.
+constexpr std::int64_t threads_in(const Extent& block) {
+  if (!within(block[0], 1, 1024) || !within(block[1], 1, 1024) || !within(block[2], 1, 64))
+    return 0;
+  const std::int64_t threads = block[0] * block[1] * block[2];
+  return threads <= 1024 ? threads : 0;
+}
+
+// Gives the values of operands, and notes whether all have one.
+template <class Plan>
+struct Reader {
+  const Plan& plan;
+  bool ok = true;
+
+  constexpr std::int64_t operator()(Operand operand) {
+    const Int number = plan[operand];
+    ok = ok && number.ok;
+    return number.value;
+  }
+  constexpr Extent operator()(const std::array<Operand, 3>& extent) {
+    return {(*this)(extent[0]), (*this)(extent[1]), (*this)(extent[2])};
+  }
+};
+
+// Runs the code. `count_blocks(line, geometry)` says how many such blocks the device holds at once.
+template <class Schedule, class Sizes, class CountBlocks, class Plan>
+constexpr void fill_slots(const Schedule& schedule, const Sizes& sizes, const DeviceFacts& device,
+                          const CountBlocks& count_blocks, Plan& plan) {
+  plan.slots.clear();
+  for (const std::int64_t size : sizes) plan.slots.push_back({size});
+  for (const auto& [op, operands] : schedule.code) {
+    Reader<Plan> read{plan};
+    const std::int64_t first = read(operands[0]);
+    Int result;
+    if (op < Op::conditional) {
+      result = apply(op, first, read(operands[1]));
+    } else if (op == Op::conditional) {
+      result.value = read(operands[first != 0 ? 1 : 2]);
+    } else if (const auto at = static_cast<std::size_t>(first); op == Op::device_fact) {
+      result.value =
+          std::array{device.sm_count, device.l2_bytes, device.shared_bytes, device.arch}[at];
+    } else {
+      const Step& step = schedule.steps[at];
+      const Geometry geometry{{1, 1, 1}, read(step.block), read(step.shared_bytes)};
+      if (threads_in(geometry.block) != 0 && geometry.shared_bytes >= 0)
+        result.value = count_blocks(at, geometry);
+    }
+    plan.slots.push_back({result.value, result.ok && read.ok});
+  }
+}
+
+template <class Schedule, class Plan>
+constexpr Fault plan_buffer(const Schedule& schedule, std::size_t at, Plan& plan) {
+  const BufferUse& buffer = schedule.buffers[at];
+  const Int length = plan[buffer.length];
+  const Int bytes = product(length.value, buffer.element_bytes);
+  if (!length.ok || !bytes.ok || !within(bytes.value, 0, std::int64_t{1} << 52))
+    return {Fault::Kind::length, at};
+  plan.bytes[at] = bytes.value;
+  if (buffer.role == Role::constant && bytes.value > buffer.symbol_bytes)
+    return {Fault::Kind::symbol, at};
+  return {};
+}
+
+template <class Schedule, class Plan>
+constexpr Fault plan_step(const Schedule& schedule, std::size_t line, Plan& plan) {
+  using Kind = Fault::Kind;
+  const Step& step = schedule.steps[line];
+  Reader<Plan> read{plan};
+  if (read(step.condition) == 0 && read.ok) return {};
+  if (!step.suits_kernel && read.ok) return {Kind::arguments, line};
+  Geometry geometry{read(step.grid), read(step.block), read(step.shared_bytes), read(step.stream)};
+  for (std::size_t at = 0; at != attributes.size(); ++at)
+    geometry.*attributes[at].member = read(step.attribute_values[at]);
+  const std::int64_t resident = read(step.resident_blocks);
+  if (!read.ok) return {Kind::undefined, line};
+  if (resident == 0) return {Kind::block, line};
+  if (!within(geometry.stream, 0, last_stream_number)) return {Kind::stream, line};
+  const auto& [x, y, z] = geometry.grid;
+  if (x < 0 || y < 0 || z < 0) return {Kind::grid, line};
+  if (x == 0 || y == 0 || z == 0) {
+    if (!plan.empty_grid) plan.empty_grid = {Kind::grid, line};
+    return {};
+  }
+  for (std::size_t at = step.first_argument; at != step.first_argument + step.argument_count;
+       ++at) {
+    const Argument& argument = schedule.arguments[at];
+    if (argument.source == Argument::Source::buffer) {
+      const auto buffer = static_cast<std::size_t>(argument.operand.value);
+      if (const Fault fault = plan_buffer(schedule, buffer, plan)) return fault;
+    } else if (argument.source == Argument::Source::number) {
+      const bool fits = within(read(argument.operand), argument.low, argument.high);
+      if (!read.ok) return {Kind::undefined, line};
+      if (!fits) return {Kind::misfit, at};
+    }
+  }
+  if (x > 2147483647 || y > 65535 || z > 65535) return {Kind::grid, line};
+  if (geometry.cooperative != 0 && x * y * z > read(step.most_cooperative_blocks))
+    return {Kind::cooperative_grid, line};
+  plan.launches.push_back({line, geometry});
+  return {};
+}
+
+template <class Schedule, class Sizes, class CountBlocks, class Plan>
+constexpr Fault make_plan(const Schedule& schedule, const Sizes& sizes, const DeviceFacts& device,
+                          const CountBlocks& count_blocks, Plan& plan) {
+  fill_slots(schedule, sizes, device, count_blocks, plan);
+  plan.launches.clear();
+  plan.bytes.clear();
+  plan.empty_grid = {};
+  for (std::size_t at = 0; at != schedule.requirements.size(); ++at) {
+    const Int holds = plan[schedule.requirements[at]];
+    if (!holds.ok) return {Fault::Kind::requirement_undefined, at};
+    if (holds.value == 0) return {Fault::Kind::requirement, at};
+  }
+  for (std::size_t at = 0; at != schedule.buffers.size(); ++at) {
+    plan.bytes.push_back(0);
+    if (schedule.buffers[at].role != Role::constant) continue;
+    if (const Fault fault = plan_buffer(schedule, at, plan)) return fault;
+  }
+  for (std::size_t line = 0; line != schedule.steps.size(); ++line) {
+    if (const Fault fault = plan_step(schedule, line, plan)) return fault;
+  }
+  return {};
+}
+
+}  // namespace tuner::launch

@@ -1,0 +1,137 @@
+#pragma once
+
+// The rule by which a row is chosen for some sizes.
+
+#include <cstddef>
+#include <cstdint>
+
+#include "tuner/launch/lists.hpp"
+#include "tuner/launch/plan.hpp"
+
+namespace tuner::launch {
+
+// A verdict, or the default that was checked along with it, and the sizes that it serves.
+template <class Storage>
+struct BasicRow {
+  using Sizes = typename Storage::template List<std::int64_t>;
+
+  Sizes sizes;  // Where it was tuned.
+  bool is_default = false;
+  bool any_size = false;
+  // The least sizes that it was checked at, then each of the largest. Empty if there is no limit.
+  Sizes range;
+  BasicSchedule<Storage> schedule;
+
+  template <class Asked>
+  [[nodiscard]] constexpr bool is_at(const Asked& asked) const {
+    bool is_same = true;
+    for (std::size_t at = 0; at != sizes.size(); ++at) is_same = is_same && sizes[at] == asked[at];
+    return is_same;
+  }
+
+  template <class Asked>
+  [[nodiscard]] constexpr bool covers(const Asked& asked) const {
+    for (std::size_t corner = sizes.size(); corner < range.size(); corner += sizes.size()) {
+      bool is_inside = true;
+      for (std::size_t at = 0; at != sizes.size(); ++at)
+        is_inside = is_inside && within(asked[at], range[at], range[corner + at]);
+      if (is_inside) return true;
+    }
+    return range.size() == 0 || is_at(asked);
+  }
+};
+
+// A `Shape` gives the counts of a template's sizes, launch lines, buffers and so on.
+template <class Shape>
+using Sizes = std::array<std::int64_t, Shape::sizes>;
+template <class Shape>
+using FixedPlan = BasicPlan<FixedList<Int, Shape::slots>, FixedList<Launch, Shape::lines>,
+                            FixedList<std::int64_t, Shape::buffers>>;
+using ConstantRow = BasicRow<AsConstants>;
+
+template <class Sizes>
+constexpr bool has_zero(const Sizes& sizes) {
+  bool found = false;
+  for (const std::int64_t size : sizes) found = found || size == 0;
+  return found;
+}
+
+// An `inout` may be left as it is where a size is 0, or where `if`s rule out every line.
+template <class Schedule, class Sizes, class Plan>
+constexpr Fault find_undone_work(const Schedule& schedule, const Sizes& sizes, const Plan& plan) {
+  for (std::size_t at = 0; at != schedule.buffers.size() && plan.launches.empty(); ++at) {
+    const Role role = schedule.buffers[at].role;
+    const bool is_due =
+        role == Role::out || (role == Role::inout && plan.empty_grid && !has_zero(sizes));
+    if (is_due && plan[schedule.buffers[at].length].value != 0) return {Fault::Kind::undone, at};
+  }
+  return {};
+}
+
+// Plans the row's run, if it serves those sizes.
+template <class Row, class Sizes, class CountBlocks, class Plan>
+constexpr Fault plan_row(const Row& row, const Sizes& sizes, const DeviceFacts& device,
+                         const CountBlocks& count_blocks, Plan& plan) {
+  for (const std::int64_t size : sizes) {
+    if (size < 0) return {Fault::Kind::negative_size};
+  }
+  if (!row.any_size && !row.is_at(sizes)) return {Fault::Kind::other_size};
+  if (const Fault fault = make_plan(row.schedule, sizes, device, count_blocks, plan)) return fault;
+  if (const Fault fault = find_undone_work(row.schedule, sizes, plan)) return fault;
+  // An empty problem for which nothing runs needs no range.
+  if (row.covers(sizes) || (plan.launches.empty() && has_zero(sizes))) return {};
+  return {Fault::Kind::range};
+}
+
+// The product of the ratios, which orders as the sum of |log ratio| does. It is 0 for equal sizes,
+// which huge ones could otherwise not tell from their neighbours.
+template <class Sizes, class OtherSizes>
+constexpr double size_distance(const Sizes& one, const OtherSizes& other) {
+  double product = 1;
+  bool equal = true;
+  for (std::size_t at = 0; at != one.size(); ++at) {
+    const double a = one[at] > 0 ? static_cast<double>(one[at]) : 0.5;
+    const double b = other[at] > 0 ? static_cast<double>(other[at]) : 0.5;
+    product *= (a > b ? a : b) / (a > b ? b : a);
+    equal = equal && one[at] == other[at];
+  }
+  return equal ? 0 : product;
+}
+
+// The nearest of rows [first, last) that `accept` takes, or `last`. Of equally near ones, the
+// first.
+template <class Distance, class Accept>
+constexpr std::size_t nearest(std::size_t first, std::size_t last, Distance distance_of,
+                              Accept accept) {
+  constexpr double tie = 1 - 1e-13;  // Equal products may differ in their last bits.
+  std::size_t found = last;
+  double found_distance = 0;
+  for (std::size_t at = first; at < last; ++at) {
+    const double distance = distance_of(at);
+    if ((found == last || distance < found_distance * tie) && accept(at)) {
+      found = at;
+      found_distance = distance;
+    }
+  }
+  return found;
+}
+
+// There are `count` rows: first the `verdicts`, then the defaults, each with the larger sizes
+// first. Gives the nearest verdict that `accept` takes, else such a default, else `count`. If one
+// is found, it is the last that `accept` was asked about.
+template <class Distance, class Accept>
+constexpr std::size_t choose(std::size_t verdicts, std::size_t count, Distance distance_of,
+                             Accept accept) {
+  for (const bool defaults : {false, true}) {
+    const std::size_t first = defaults ? verdicts : 0;
+    const std::size_t last = defaults ? count : verdicts;
+    std::size_t found = nearest(first, last, distance_of, [](std::size_t) { return true; });
+    if (found == last) continue;
+    if (accept(found)) return found;
+    found = nearest(first, last, distance_of, accept);
+    if (found != last && accept(found)) return found;
+  }
+  return count;
+}
+
+}  // namespace tuner::launch

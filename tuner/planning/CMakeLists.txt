@@ -1,0 +1,1 @@
+tuner_layer(tuner_planning PUBLIC tuner_language tuner_search PRIVATE tuner_cuda_headers)

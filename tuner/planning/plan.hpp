@@ -1,0 +1,70 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tuner/launch/execute.hpp"
+#include "tuner/launch/owned.hpp"
+#include "tuner/planning/device_info.hpp"
+#include "tuner/planning/interface.hpp"
+
+namespace tuner {
+
+using launch::Schedule;
+
+// One run of a variant: its schedule, worked out at some sizes and given its values.
+struct Plan : launch::OwnedPlan {
+  using Launch = launch::Launch;
+  struct Scratch {
+    std::size_t buffer = 0;
+    std::size_t bytes = 0;
+    bool is_filled = false;
+  };
+  struct Symbol {
+    std::size_t buffer = 0;
+    std::string name;
+  };
+
+  Schedule schedule;
+  std::vector<std::string> values;  // The bytes of each `value`.
+
+  // Those that a launch is given.
+  [[nodiscard]] std::vector<Scratch> scratch() const;
+  [[nodiscard]] std::vector<Symbol> symbols() const;
+};
+
+// The parameters of a plan's launches. It refers to the plan.
+class Parameters {
+ public:
+  explicit Parameters(const Plan& plan);
+
+  // `addresses` has one for each of the template's buffers.
+  launch::Fault bind(const launch::Address* addresses);
+  [[nodiscard]] const launch::Bindings& bindings() const { return bindings_; }
+
+ private:
+  const Plan& plan_;
+  std::vector<const void*> values_;
+  std::vector<void*> pointers_;
+  std::vector<std::uint64_t> words_;
+  launch::Bindings bindings_{};
+};
+
+// The C++ constants of a problem, which only the oracle can work out.
+struct Constants {
+  struct Fill {
+    std::string bytes;
+    ProbedType type;
+  };
+
+  std::vector<std::string> values;  // The bytes of each `value`.
+  std::vector<Fill> fills;          // For each buffer; used for scratch ones.
+};
+
+// Launches of a kernel that takes no arguments.
+Plan plan_of_launches(const std::string& symbol, const std::vector<Geometry>& geometries);
+
+// Equal for plans that run the same code in the same way.
+std::string digest_of(const Plan& plan, const Interface& interface);
+
+}  // namespace tuner

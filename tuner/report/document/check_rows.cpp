@@ -1,0 +1,74 @@
+#include "tuner/report/document/check_rows.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "tuner/report/document/limit_rows.hpp"
+#include "tuner/results/coverage.hpp"
+#include "tuner/support/text.hpp"
+
+namespace tuner::report {
+namespace {
+
+std::string checked_sizes(const Template& kt, const Verdict& verdict) {
+  if (!verdict.right_at_other_sizes) return "for the tuned size only";
+  std::string count = "at " + count_of(verdict.verified_at.size(), "other size");
+  if (!verdict.range) return count;
+  return count + ", " + checked_sizes_text(kt, *verdict.range);
+}
+
+// "on 11 other kinds of data, with other values of alpha, in place"
+std::string checked_data(const Verdict& verdict) {
+  std::vector<std::string> kinds;
+  std::vector<std::string> parts;
+  for (const std::string& name : verdict.data_sets) {
+    if (name == "in place") {
+      parts.push_back(name);
+    } else if (name.starts_with("other values")) {
+      parts.push_back("with " + name);
+    } else {
+      kinds.push_back(name);
+    }
+  }
+  if (!kinds.empty())
+    parts.insert(parts.begin(), "on " + count_of(kinds.size(), "other kind") + " of data");
+  return join(parts, ", ");
+}
+
+}  // namespace
+
+std::string verified_rows(const Template& kt, const Verdict& verdict) {
+  if (std::ranges::none_of(kt.buffers, &Buffer::is_output))
+    return row("verified", "there is no output to check");
+  std::string text =
+      kt.default_is_reference()
+          ? "against the default configuration, for want of an `expect` or a `reference`"
+      : kt.references.empty() ? "against `expect`"
+                              : "against the `reference`";
+  if (verdict.worst_error != 0) {
+    text += fmt::format(", to {:.1e} of a typical value", verdict.worst_error);
+  } else if (verdict.worst_ulps == 0) {
+    text += ", exactly";
+  }
+  if (const std::string data = checked_data(verdict); !data.empty()) text += "\n" + data;
+  if (!kt.sizes.empty()) text += "\n" + checked_sizes(kt, verdict);
+  return row("verified", text);
+}
+
+Json verified_fields(const Template& kt, const Verdict& verdict) {
+  const bool is_known = verdict.checks >= current_checks;
+  return {{"max_error", is_known ? Json(verdict.worst_error) : Json()},
+          {"max_error_ulps", verdict.worst_ulps},
+          {"data_sets", verdict.data_sets},
+          {"range", verdict.right_at_other_sizes ? range_json(kt, verdict.range) : Json()},
+          {"tuned_size_only", !verdict.right_at_other_sizes}};
+}
+
+std::string no_verdict_text(const TuningResult& result) {
+  if (result.refusal.empty()) return "no variant is right\n";
+  return "no verdict\n" + row("because", result.refusal);
+}
+
+}  // namespace tuner::report

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "tuner/report/document/result_json.hpp"
+
+namespace tuner::report {
+
+std::string run_text(const Template& kt, const TuningResult& result, bool verbose);
+std::string check_text(const Template& kt, const CheckResult& result);
+std::string query_text(const Template& kt, const DeviceInfo& device, const Answer& answer);
+std::string devices_text(std::span<const DeviceInfo> devices);
+
+}  // namespace tuner::report

@@ -1,0 +1,47 @@
+#include "tuner/report/explain/ceilings.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "tuner/results/records.hpp"
+
+namespace tuner {
+
+std::string_view name_of(Precision precision) {
+  constexpr std::array names = {"fp16", "fp32", "fp64"};
+  return names.at(static_cast<std::size_t>(precision));
+}
+
+std::optional<double> peak_gflop_per_s(const DeviceInfo& device, Precision precision) {
+  struct Rates {
+    std::int64_t arch;
+    std::array<int, 3> per_clock;  // Multiply-adds of each SM, by Precision; 0 if not known.
+  };
+  // The driver has no attribute for these.
+  static constexpr std::array<Rates, 11> table = {{{70, {128, 64, 32}},
+                                                   {75, {128, 64, 2}},
+                                                   {80, {256, 64, 32}},
+                                                   {86, {128, 128, 2}},
+                                                   {87, {256, 128, 0}},
+                                                   {89, {128, 128, 2}},
+                                                   {90, {256, 128, 64}},
+                                                   {100, {0, 128, 64}},
+                                                   {103, {0, 128, 0}},
+                                                   {120, {128, 128, 2}},
+                                                   {121, {0, 128, 0}}}};
+  const auto* rates = std::ranges::find(table, device.arch, &Rates::arch);
+  if (rates == table.end()) return std::nullopt;
+  const double peak = 2.0 * rates->per_clock.at(static_cast<std::size_t>(precision)) *
+                      device.sm_count * device.clock_khz / 1e6;
+  return peak > 0 ? std::optional(peak) : std::nullopt;
+}
+
+std::optional<Ceilings> stored_ceilings(const storage::Cache& cache,
+                                        const std::string& device_key) {
+  for (const storage::Device& record : cache.devices()) {
+    if (record.key == device_key) return ceilings_from(record);
+  }
+  return std::nullopt;
+}
+
+}  // namespace tuner

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "storage/cache.hpp"
+#include "tuner/planning/device_limits.hpp"
+#include "tuner/results/readings.hpp"
+
+namespace tuner {
+
+// "fp32".
+std::string_view name_of(Precision precision);
+
+// Theoretical: fused multiply-adds at the highest clock, without tensor cores. Empty for an
+// architecture whose rate is not known here. peak_gb_per_s() is its counterpart.
+std::optional<double> peak_gflop_per_s(const DeviceInfo& device, Precision precision);
+
+// What `tuner peak` has stored, if it has run.
+std::optional<Ceilings> stored_ceilings(const storage::Cache& cache, const std::string& device_key);
+
+}  // namespace tuner

@@ -1,0 +1,118 @@
+#include "tuner/results/later_failures.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "storage/faults.hpp"
+#include "tuner/language/key.hpp"
+#include "tuner/language/problems.hpp"
+#include "tuner/planning/param_space.hpp"
+#include "tuner/results/coverage.hpp"
+#include "tuner/results/records.hpp"
+
+namespace tuner {
+namespace {
+
+// The mistake may have been in the expected values, or in the checks. It is taken to be if the
+// configuration has since passed at the same size against other values, or has passed later checks.
+bool is_overruled(const storage::Cache& cache, const storage::Task& task,
+                  const storage::Measurement& failure) {
+  return std::ranges::any_of(cache.passes(task, failure.params), [&](const auto& pass) {
+    const auto& [other, later] = pass;
+    const int newer = storage::checks_in(later.details) - storage::checks_in(failure.details);
+    return check_alike(other, task) ? newer > 0
+                                    : newer >= 0 && later.measured_at >= failure.measured_at;
+  });
+}
+
+// For the very data on which it failed, a pass on other data is no excuse.
+bool has_own_fault(const storage::Cache& cache, const Template& kt, const storage::Task& task,
+                   const Verdict& verdict) {
+  const auto failures = cache.failures(task, params_json(kt, verdict.configuration));
+  return std::ranges::any_of(failures, [&](const auto& failure) {
+    const auto& [other, record] = failure;
+    return is_fault(record) && check_alike(other, task) &&
+           storage::checks_in(record.details) >= verdict.checks && evaluation_from(kt, record);
+  });
+}
+
+// The measurement, if it shows a fault of its configuration that still stands.
+std::optional<Evaluation> standing_fault(const storage::Cache& cache, const Template& kt,
+                                         const storage::Task& task,
+                                         const storage::Measurement& measurement) {
+  if (!is_fault(measurement) || is_overruled(cache, task, measurement)) return std::nullopt;
+  return evaluation_from(kt, measurement);
+}
+
+}  // namespace
+
+bool is_allowed(const Template& kt, const Scope& scope, const Problem& problem,
+                const Configuration& configuration) try {
+  return requirements_hold(kt, scope, problem, configuration);
+} catch (const InputError&) {
+  return false;  // The template no longer works at that size.
+}
+
+std::vector<KnownFault> known_faults(const storage::Cache& cache, const Template& kt,
+                                     const std::string& source_key, const std::string& device_key,
+                                     const std::vector<Literal>& fixed) {
+  std::vector<KnownFault> faults;
+  for (const storage::Task& task : cache.tasks(kt.name)) {
+    if (task.source_key != source_key || task.device_key != device_key) continue;
+    const auto problem = problem_from(kt, task.problem);
+    if (!problem || problem->fixed != fixed) continue;
+    for (const storage::Measurement& measurement : cache.measurements(task)) {
+      const auto evaluation = standing_fault(cache, kt, task, measurement);
+      if (!evaluation) continue;
+      faults.push_back({evaluation->configuration, *problem, false,
+                        fmt::format("is {}: {}", measurement.status, measurement.message)});
+    }
+    const auto record = cache.verdict(task);
+    if (!record) continue;
+    const Verdict::Baseline baseline = verdict_from(kt, *record).baseline;
+    if (!baseline.timing) {
+      faults.push_back({baseline.configuration, *problem, false, "failed its checks"});
+    } else if (!baseline.right_at_other_sizes) {
+      faults.push_back({baseline.configuration, *problem, true,
+                        "was shown to be right only at " + describe(kt, *problem)});
+    } else if (baseline.range) {
+      faults.push_back({baseline.configuration, *problem, true,
+                        "was shown to be right only " + checked_sizes_text(kt, *baseline.range),
+                        baseline.range});
+    }
+  }
+  return faults;
+}
+
+const std::vector<Problem>& LaterFailures::wrong_at(const storage::Task& task,
+                                                    const Configuration& configuration) {
+  const auto [entry, is_new] = wrong_at_.try_emplace(params_json(kt_, configuration));
+  if (!is_new) return entry->second;
+  for (const auto& [other, record] : cache_.failures(task, entry->first)) {
+    const auto problem = problem_from(kt_, other.problem);
+    if (problem && standing_fault(cache_, kt_, other, record)) entry->second.push_back(*problem);
+  }
+  return entry->second;
+}
+
+bool LaterFailures::restrict_verdict(const storage::Task& task, const Scope& scope,
+                                     Verdict& verdict) {
+  const Problem& problem = *scope.problem;
+  const bool loosened = !std::ranges::includes(size_requirements(kt_), verdict.size_requirements);
+  // Whether it still stands at the tuned size.
+  const auto judge = [&](const Configuration& configuration, bool& right_at_other_sizes) {
+    const std::vector<Problem>& wrong = wrong_at(task, configuration);
+    const auto counts = [&](const Problem& other) {
+      return other.fixed == problem.fixed && is_allowed(kt_, scope, other, configuration);
+    };
+    if (loosened || std::ranges::any_of(wrong, counts)) right_at_other_sizes = false;
+    return std::ranges::count(wrong, problem) == 0;
+  };
+  Verdict::Baseline& baseline = verdict.baseline;
+  if (!judge(baseline.configuration, baseline.right_at_other_sizes)) baseline.timing.reset();
+  return judge(verdict.configuration, verdict.right_at_other_sizes) &&
+         !has_own_fault(cache_, kt_, task, verdict);
+}
+
+}  // namespace tuner

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "storage/cache.hpp"
+#include "tuner/language/template.hpp"
+#include "tuner/results/verdict.hpp"
+
+namespace tuner {
+
+// Whether today's `require` lines allow it at a size that was tuned earlier.
+bool is_allowed(const Template& kt, const Scope& scope, const Problem& problem,
+                const Configuration& configuration);
+
+// What a run found out against a configuration. It outlasts that run's verdict.
+struct KnownFault {
+  Configuration configuration;
+  Problem problem;
+  bool only_elsewhere;             // It was right at `problem` itself.
+  std::string text;                // "is wrong: …"
+  std::optional<SizeRange> range;  // With `only_elsewhere`: it was right over this too.
+
+  [[nodiscard]] bool spares(const Problem& asked) const {
+    return only_elsewhere && (asked == problem || (range && range->contains(asked.sizes)));
+  }
+};
+
+// For a device that has no verdict to serve, and would therefore run the default.
+std::vector<KnownFault> known_faults(const storage::Cache& cache, const Template& kt,
+                                     const std::string& source_key, const std::string& device_key,
+                                     const std::vector<Literal>& fixed);
+
+// What has come to light, since they were stored, about the verdicts of one source on one device.
+class LaterFailures {
+ public:
+  LaterFailures(const storage::Cache& cache, const Template& kt) : cache_(cache), kt_(kt) {}
+
+  // Limits the verdict to its tuned size if it was found wrong at another, or if a `require` has
+  // been loosened since it was checked. Returns false if it was found wrong at its own.
+  bool restrict_verdict(const storage::Task& task, const Scope& scope, Verdict& verdict);
+
+ private:
+  const std::vector<Problem>& wrong_at(const storage::Task& task,
+                                       const Configuration& configuration);
+
+  const storage::Cache& cache_;
+  const Template& kt_;
+  std::map<std::string, std::vector<Problem>> wrong_at_;  // By params.
+};
+
+}  // namespace tuner

@@ -1,0 +1,1 @@
+tuner_layer(tuner_tune PUBLIC tuner_workers)

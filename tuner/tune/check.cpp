@@ -1,0 +1,156 @@
+#include "tuner/tune/check.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <deque>
+
+#include "tuner/backend/cuda/nvcc/nvcc.hpp"
+#include "tuner/planning/param_space.hpp"
+#include "tuner/support/text.hpp"
+#include "tuner/tune/evaluator.hpp"
+#include "tuner/workers/compile/compile_options.hpp"
+#include "tuner/workers/device/oracle_program.hpp"
+
+namespace tuner {
+namespace {
+
+constexpr double most_variants = 100'000;
+constexpr std::size_t lookahead = 2048;
+
+std::string chosen_arch(const Template& kt, const std::string& asked) {
+  if (asked.empty()) return kt.archs.empty() ? "sm_90" : kt.archs.front();
+  const std::size_t digits_end = std::min(asked.find_first_not_of("0123456789", 3), asked.size());
+  const std::string suffix = asked.substr(digits_end);
+  if (!asked.starts_with("sm_") || digits_end < 5 || digits_end > 6 ||
+      (!suffix.empty() && suffix != "a" && suffix != "f")) {
+    throw InputError(fmt::format("'{}' is not an architecture", asked),
+                     "write it like sm_80 or sm_90a");
+  }
+  if (kt.archs.empty()) return asked;
+  try {
+    return arch_for(kt, typical_gpu(std::stoi(asked.substr(3))));
+  } catch (const Unavailable& error) {
+    throw InputError(error.message(), error.hint());
+  }
+}
+
+CheckedVariant examine(const Instance& instance, const Variant& variant, const DeviceInfo& device,
+                       bool is_default) {
+  CheckedVariant checked{instance.configuration};
+  if (variant.state != Variant::State::ok) {
+    checked.outcome = compile_failure(variant);
+    return checked;
+  }
+  checked.resources = resources_of(variant.interface);
+  try {
+    const Planner planner(instance, variant.interface, device);
+    for (const Buffer& buffer : instance.kt.buffers) {
+      if (buffer.role != Buffer::Role::scratch) static_cast<void>(planner.bytes_of(buffer));
+    }
+    for (const Plan::Launch& launch : planner.plan(Planner::EmptyGrid::refuse).launches) {
+      const Occupancy each =
+          occupancy(device, variant.interface.kernels[launch.line].compiled, launch.geometry);
+      if (!checked.occupancy || each.fraction < checked.occupancy->fraction)
+        checked.occupancy = each;
+    }
+  } catch (const InputError& error) {
+    if (is_default && dynamic_cast<const Unlaunchable*>(&error) == nullptr) throw;
+    checked.outcome = {Status::cannot_launch, error.message()};
+  }
+  return checked;
+}
+
+class Checker {
+ public:
+  Checker(const Template& kt, const CheckOptions& options, const Observer& observer)
+      : kt_(kt),
+        options_(options),
+        arch_(chosen_arch(kt, options.arch)),
+        device_(typical_gpu(std::stoi(arch_.substr(3)))),
+        loop_([this, &observer] { observer.on_progress(progress_); }),
+        pool_(pool_settings(options.compile, cuda_backend()), loop_) {}
+
+  std::vector<CheckResult> run() {
+    const auto values = param_values(kt_, options_.overrides);
+    Scope scope{.device = facts_of(device_),
+                .size_of = compiled_sizes(kt_, std::nullopt, arch_, pool_)};
+    std::vector<CheckResult> results;
+    for (const Problem& problem : list_problems(kt_, options_.overrides, scope)) {
+      scope.problem = &problem;
+      scope.size_of = compiled_sizes(kt_, problem, arch_, pool_);
+      const Configuration defaults = default_configuration(kt_, scope);
+      results.push_back(
+          check_problem({kt_, problem, scope, defaults}, ParamSpace(kt_, scope, values)));
+    }
+    return results;
+  }
+
+ private:
+  CheckResult check_problem(const Job& job, const ParamSpace& space) {
+    CheckResult result{arch_, job.problem, space.space().size()};
+    if (options_.all_variants && result.space.value > most_variants) {
+      throw InputError(fmt::format("--all would compile {:.3g} variants, and the limit is {}",
+                                   result.space.value, with_commas(most_variants)),
+                       "narrow the space with --param");
+    }
+    const Instance defaults{kt_, job.problem, job.defaults};
+    VariantQueue variants(kt_, job.problem, job.defaults, arch_, pool_, loop_);
+    Binary oracle_binary = pool_.compile(oracle_program(defaults, arch_)).binary;
+    const Variant& baseline = *variants.default_variant();
+    loop_.run_until([&] { return baseline.state != Variant::State::compiling; });
+    if (baseline.state != Variant::State::ok && !options_.all_variants)
+      throw compile_error(kt_, baseline.errors);
+    std::optional<Oracle> oracle;
+    if (oracle_binary.ok || baseline.state == Variant::State::ok) {
+      oracle.emplace(defaults, std::move(oracle_binary), device_).check(job.problem);
+    }
+    result.variants.push_back(examine(defaults, baseline, device_, true));
+    if (oracle) oracle->check_verify_sizes(job.scope, baseline);
+    if (options_.all_variants) check_others(job, space, variants, result);
+    return result;
+  }
+
+  void check_others(const Job& job, const ParamSpace& space, VariantQueue& variants,
+                    CheckResult& result) {
+    const auto strategy = search::make_strategy(search::Kind::exhaustive, space.space(), {});
+    std::deque<std::pair<Configuration, VariantQueue::Handle>> pending;
+    while (true) {
+      for (std::optional<search::Point> point;
+           pending.size() < lookahead && (point = strategy->ask());) {
+        const Configuration configuration = space.configuration_at(*point);
+        if (configuration != job.defaults)
+          pending.emplace_back(configuration, variants.request(configuration));
+      }
+      if (pending.empty()) return;
+      variants.advance();
+      const auto& [configuration, variant] = pending.front();
+      loop_.run_until([&] { return variant->state != Variant::State::compiling; });
+      result.variants.push_back(
+          examine({kt_, job.problem, configuration}, *variant, device_, false));
+      progress_ = {Progress::Stage::searching, result.variants.size(),
+                   progress_.failed + (result.variants.back().outcome.ok() ? 0 : 1),
+                   result.space.value};
+      pending.pop_front();
+    }
+  }
+
+  const Template& kt_;
+  const CheckOptions& options_;
+  std::string arch_;
+  DeviceInfo device_;
+  Progress progress_;
+  EventLoop loop_;
+  CompilePool pool_;
+};
+
+}  // namespace
+
+std::vector<CheckResult> check(const Template& kt, const CheckOptions& options,
+                               const Observer& observer) {
+  if (const auto notice = host_code_notice(kt, cuda_backend())) observer.on_notice(*notice);
+  return Checker(kt, options, observer).run();
+}
+
+}  // namespace tuner

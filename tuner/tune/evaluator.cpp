@@ -1,0 +1,189 @@
+#include "tuner/tune/evaluator.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "tuner/support/text.hpp"
+
+namespace tuner {
+namespace {
+
+constexpr std::size_t longest_message = 2000;
+
+// An empty grid is a mistake at the size being tuned, unless a size is 0.
+Planner::EmptyGrid empty_grid_rule(Slot slot, const Problem& problem) {
+  const bool has_work = std::ranges::count(problem.sizes, 0) == 0;
+  return slot == Slot::tuned && has_work ? Planner::EmptyGrid::refuse : Planner::EmptyGrid::skip;
+}
+
+}  // namespace
+
+Resources resources_of(const Interface& interface) {
+  Resources most;
+  for (const Interface::Kernel& kernel : interface.kernels) {
+    most = {std::max(most.registers, kernel.compiled.registers),
+            std::max(most.spill_bytes, kernel.compiled.spill_bytes),
+            std::max(most.shared_bytes, kernel.compiled.shared_bytes)};
+  }
+  return most;
+}
+
+Outcome compile_failure(const Variant& variant) {
+  std::string_view errors = variant.errors;
+  if (errors.size() > longest_message) {
+    errors = errors.substr(0, std::min(errors.rfind('\n', longest_message), longest_message));
+  }
+  return {Status::compile_error, std::string(errors), variant.killed, variant.exceeded_limit_s};
+}
+
+Evaluator::Evaluator(const Job& job, DeviceSession& session, Profile& profile)
+    : job_(job),
+      session_(session),
+      profile_(profile),
+      code_(session.compile_cache().code_for(job.problem, job.defaults, session.arch())) {
+  session.workers().forget_problem();
+  session.start_device();
+}
+
+Evaluator::~Evaluator() {
+  const VariantQueue::Totals totals = code_.totals();
+  const VariantQueue::Totals before = std::exchange(code_.reported, totals);
+  profile_.compiles += totals.programs - before.programs;
+  profile_.variants_compiled += totals.variants - before.variants;
+  profile_.compiling += totals.seconds - before.seconds;
+  code_.variants.abandon();
+}
+
+// What is wrong with the default's arguments is wrong with the template.
+void Evaluator::check_default() const {
+  const Variant& variant = *code_.variants.default_variant();
+  if (variant.state != Variant::State::ok) return;
+  try {
+    const Planner planner({job_.kt, job_.problem, job_.defaults}, variant.interface,
+                          session_.device());
+    static_cast<void>(planner.plan(empty_grid_rule(Slot::tuned, job_.problem)));
+  } catch (const Unlaunchable&) {
+    if (job_.kt.default_is_reference()) throw;
+  }
+}
+
+void Evaluator::check_reference_compiles() const {
+  const Variant& variant = *code_.variants.default_variant();
+  if (!job_.kt.default_is_reference() || job_.kt.params.empty() || code_.oracle->binary.ok ||
+      variant.state == Variant::State::ok) {
+    return;
+  }
+  const InputError error = compile_error(job_.kt, code_.oracle->binary.log);
+  throw InputError(
+      Error::CompilerLog{error.message()},
+      fmt::format("{}{}the default configuration ({}) is the reference, and does not compile; if "
+                  "others do, give one of them as `default`, or add an `expect` line",
+                  error.hint(), error.hint().empty() ? "" : "; ",
+                  describe(job_.kt, job_.defaults)));
+}
+
+const PreparedProblem& Evaluator::prepare() {
+  if (prepared_) return *prepared_;
+  const Stopwatch stopwatch;
+  session_.await_device();
+  session_.loop().run_until([this] {
+    return code_.oracle && code_.variants.default_variant()->state != Variant::State::compiling;
+  });
+  if (code_.oracle->killed)
+    throw Unavailable("cannot build the oracle: " + code_.oracle->binary.log);
+  check_reference_compiles();
+  oracle_.emplace(Instance{job_.kt, job_.problem, job_.defaults}, code_.oracle->binary,
+                  session_.device());
+  check_default();
+  oracle_->check_verify_sizes(job_.scope, *code_.variants.default_variant());
+  prepared_ =
+      oracle_->prepare(session_.client(), Slot::tuned, job_.problem, {.has_given_arrays = true});
+  if (prepared_->usable && prepared_->reference.ok()) session_.workers().share_problem();
+  profile_.preparing += stopwatch.seconds();
+  return *prepared_;
+}
+
+PreparedProblem Evaluator::prepare_other(const Problem& problem, Conditions conditions) {
+  conditions.has_given_arrays = problem == job_.problem;
+  return oracle_->prepare(session_.client(), Slot::other, problem, conditions);
+}
+
+// Types that say what the problem is must not change with the params.
+void Evaluator::check_types(const Interface& interface) const {
+  const Template& kt = job_.kt;
+  const Interface& nominal = oracle_->interface();
+  const auto refuse = [](const Snippet& type, std::string_view role) {
+    throw InputError(
+        type.position, fmt::format("{} changes with a param, so it cannot be {}", type.text, role),
+        "params only say how a problem is solved; make that param `fixed`, or spell the size out");
+  };
+  for (std::size_t index = 0; index < kt.buffers.size(); ++index) {
+    const ProbedType& type = interface.buffers[index];
+    const ProbedType& wanted = nominal.buffers[index];
+    if (kt.buffers[index].role == Buffer::Role::scratch) continue;
+    if (type.name != wanted.name || type.bytes != wanted.bytes)
+      refuse(kt.buffers[index].type, "a buffer's type");
+  }
+  const auto check_sizes = [&](const Expression& expression) {
+    for (const std::size_t type : expression.uses().sized_types) {
+      if (interface.sized_types[type].bytes == job_.scope.size_of(type)) continue;
+      refuse(kt.sized_types[type], "used in `require` or in a buffer's length");
+    }
+  };
+  for (const Expression& requirement : kt.requirements) check_sizes(requirement);
+  for (const Buffer& buffer : kt.buffers) {
+    if (buffer.role != Buffer::Role::scratch) check_sizes(buffer.length);
+  }
+}
+
+Evaluator::Readied Evaluator::ready(const Configuration& configuration,
+                                    const Variant& variant) const {
+  return ready(Slot::tuned, {job_.kt, job_.problem, configuration}, *prepared_, variant);
+}
+
+Evaluator::Readied Evaluator::ready_at(const Problem& problem, const PreparedProblem& prepared,
+                                       const Configuration& configuration,
+                                       const Variant& variant) const {
+  return ready(Slot::other, {job_.kt, problem, configuration}, prepared, variant);
+}
+
+Evaluator::Readied Evaluator::ready(Slot slot, const Instance& instance,
+                                    const PreparedProblem& prepared, const Variant& variant) const {
+  if (variant.state != Variant::State::ok) return compile_failure(variant);
+  if (!prepared.usable) return qualified({}, prepared, instance.configuration);
+  check_types(variant.interface);
+  try {
+    const Planner planner(instance, variant.interface, session_.device(), &prepared.constants);
+    Plan plan = planner.plan(empty_grid_rule(slot, instance.problem));
+    if (slot == Slot::tuned && plan.launches.empty())
+      return Outcome{Status::cannot_launch,
+                     "launches nothing, so there is nothing to check or to time"};
+    return Runnable{slot, *variant.image, std::move(plan),
+                    describe(job_.kt, instance.configuration)};
+  } catch (const InputError& error) {
+    return Outcome{Status::cannot_launch, error.message()};
+  }
+}
+
+Outcome Evaluator::qualified(Outcome outcome, const PreparedProblem& prepared,
+                             const Configuration& configuration) const {
+  if (prepared.reference.ok()) {
+    if (job_.kt.default_is_reference() && configuration == job_.defaults &&
+        outcome.status == Status::wrong && !outcome.message.starts_with("changed the input")) {
+      add_context(outcome, "the default configuration is the reference, and disagrees with itself");
+    }
+    return outcome;
+  }
+  if (configuration == job_.defaults) return prepared.reference;
+  if (!outcome.ok() && outcome.status != Status::wrong) return outcome;
+  return {Status::wrong,
+          fmt::format(
+              "cannot be checked, since the default configuration is the reference and is itself "
+              "faulty ({}); add an `expect` line",
+              name_of(prepared.reference.status)),
+          false, prepared.reference.exceeded_limit_s};
+}
+
+}  // namespace tuner

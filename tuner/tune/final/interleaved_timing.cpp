@@ -1,0 +1,85 @@
+#include "tuner/tune/final/interleaved_timing.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tuner {
+namespace {
+
+constexpr int least_rounds = 3;
+constexpr int most_rounds = 11;
+constexpr int most_attempts = 3;
+constexpr double pause_s = 0.25;
+
+double median(std::vector<double>& values) {
+  std::ranges::sort(values);
+  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+}
+
+bool has_clearly_lost(const Metric& timed, const Metric& leader) {
+  return timed.value > leader.value * (1.002 + 3 * (timed.noise + leader.noise));
+}
+
+std::string run_rounds(DeviceSession& session, std::span<TimedVariant> variants) {
+  const Stopwatch stopwatch;
+  std::string l2_method;
+  std::vector<std::vector<double>> samples(variants.size());
+  const auto all_ok = [&] {
+    return std::ranges::all_of(variants,
+                               [](const TimedVariant& each) { return each.outcome.ok(); });
+  };
+  for (int round = 0; round < most_rounds && all_ok(); ++round) {
+    const bool may_cut = round >= least_rounds;
+    if (may_cut && stopwatch.seconds() > session.policy().final_s) break;
+    const Metric leader = std::ranges::min(variants, {}, [](const TimedVariant& each) {
+                            return each.timing.value;
+                          }).timing;
+    for (std::size_t turn = 0; turn < variants.size(); ++turn) {
+      const std::size_t index =
+          (turn + round) % variants.size();  // None always follows the same one.
+      TimedVariant& timed = variants[index];
+      if (may_cut && has_clearly_lost(timed.timing, leader)) continue;
+      session.client().submit(request::Sample{*timed.runnable, timed.expected_us},
+                              [&, index](Reply reply) {
+                                if (!reply.outcome.ok()) {
+                                  timed.outcome = std::move(reply.outcome);
+                                  return;
+                                }
+                                l2_method = std::move(reply.l2_method);
+                                samples[index].push_back(reply.time_us);
+                                timed.timing = summarize(samples[index]);
+                              });
+    }
+    session.loop().run_until([&] { return session.client().pending() == 0; });
+  }
+  return l2_method;
+}
+
+}  // namespace
+
+Metric summarize(std::vector<double> samples) {
+  constexpr double deviations_to_sigma = 1.4826;
+  const double middle = median(samples);
+  for (double& sample : samples) sample = std::abs(sample - middle);
+  return {middle, deviations_to_sigma * median(samples) / middle, static_cast<int>(samples.size())};
+}
+
+InterleavedTiming time_interleaved(DeviceSession& session, std::span<TimedVariant> variants) {
+  Monitor* monitor = session.monitor();
+  if (monitor == nullptr) return {run_rounds(session, variants)};
+  for (int attempt = 1;; ++attempt) {
+    const std::uint64_t disturbances = monitor->disturbances();
+    std::string l2_method = run_rounds(session, variants);
+    monitor->read_now();
+    if (monitor->disturbances() == disturbances) return {std::move(l2_method)};
+    if (attempt == most_attempts) {
+      return {std::move(l2_method),
+              monitor->last_disturbance() +
+                  " during each of three tries at the final, so the times may be too long"};
+    }
+    const Stopwatch pause;
+    session.loop().run_until([&] { return pause.seconds() > pause_s; });
+  }
+}
+
+}  // namespace tuner

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tuner/backend/compiler.hpp"
+#include "tuner/language/instance.hpp"
+
+namespace tuner {
+
+// The program that gives a problem's data and right results, built apart from the variants and
+// without flags that trade accuracy for speed. Its kernels are those of oracle_launches(), then the
+// kernel of constants, then one for each INIT formula and each `expect` formula, buffer by buffer.
+//
+// The kernel of constants writes records: for each value, its bytes and itself as a Number if it is
+// a built-in scalar; then for each buffer, its fill if has_computed_fill(), the two Numbers of a
+// `random`, and the two records of its layout if needs_layout().
+Program oracle_program(const Instance& defaults, std::string_view arch);
+
+// Another number for a `value` that may_vary().
+struct ValueChange {
+  std::size_t index = 0;
+  std::string bytes;
+};
+
+// The `reference` lines, then the launch lines if the default is the reference for any output.
+std::vector<Launch> oracle_launches(const Template& kt);
+
+// The start of the argument that its kernels share: the sizes, the lets that they may use, and the
+// change to a value. The address of each buffer follows.
+std::vector<std::int64_t> oracle_numbers(const Template& kt, const Scope& scope,
+                                         const std::optional<ValueChange>& change);
+
+// Whether it is a plain number that the oracle follows, and that a caller may choose freely.
+bool may_vary(const Instance& defaults, const Value& value);
+
+bool has_computed_fill(const Buffer& buffer);
+bool needs_layout(const Instance& defaults, const Buffer& buffer);
+bool is_builtin_scalar(const Instance& defaults, const Value& value);
+
+}  // namespace tuner
