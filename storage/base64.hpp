@@ -1,14 +1,21 @@
 #pragma once
 
+#include <cereal/external/base64.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
 
-// RFC 4648, with padding.
 namespace tuner::storage {
 
-std::string to_base64(std::string_view bytes);
+inline std::string to_base64(std::string_view bytes) {
+  return cereal::base64::encode(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+}
+
 // Empty unless `text` is just what to_base64() would write.
-std::optional<std::string> from_base64(std::string_view text);
+inline std::optional<std::string> from_base64(const std::string& text) {
+  std::string bytes = cereal::base64::decode(text);
+  if (to_base64(bytes) != text) return std::nullopt;
+  return bytes;
+}
 
 }  // namespace tuner::storage

@@ -15,10 +15,6 @@ inline bool contains(std::string_view text, std::string_view part) {
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-inline bool is_word_character(char c) {
-  return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
 // The number that `text` starts with, after any blanks.
 inline std::optional<std::int64_t> leading_number(std::string_view text) {
   text = trim(text);

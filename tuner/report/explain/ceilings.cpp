@@ -36,12 +36,4 @@ std::optional<double> peak_gflop_per_s(const DeviceInfo& device, Precision preci
   return peak > 0 ? std::optional(peak) : std::nullopt;
 }
 
-std::optional<Ceilings> stored_ceilings(const storage::Cache& cache,
-                                        const std::string& device_key) {
-  for (const storage::Device& record : cache.devices()) {
-    if (record.key == device_key) return ceilings_from(record);
-  }
-  return std::nullopt;
-}
-
 }  // namespace tuner

@@ -17,7 +17,4 @@ std::string_view name_of(Precision precision);
 // architecture whose rate is not known here. peak_gb_per_s() is its counterpart.
 std::optional<double> peak_gflop_per_s(const DeviceInfo& device, Precision precision);
 
-// What `tuner peak` has stored, if it has run.
-std::optional<Ceilings> stored_ceilings(const storage::Cache& cache, const std::string& device_key);
-
 }  // namespace tuner

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "tuner/backend/cpu/compile/elf_file.hpp"
 #include "tuner/backend/cpu/image.hpp"
+#include "tuner/backend/elf_file.hpp"
 
 // What the compiler's files say about a program. None of its code is run to find out.
 namespace tuner::cpu {

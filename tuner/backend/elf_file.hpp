@@ -1,20 +1,27 @@
 #pragma once
 
 #include <elf.h>
-
-#include <cstddef>
 #include <cstring>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace tuner::cpu {
+namespace tuner {
 
-// A 64-bit object file or shared library, with its symbol table. Throws Unavailable if it is
-// anything else.
+// A cubin, or a 64-bit object file or shared library. Throws Unavailable if it is anything else.
 class ElfFile {
  public:
+  struct Section {
+    std::string name;
+    Elf64_Shdr header;
+
+    [[nodiscard]] bool is_loaded() const { return (header.sh_flags & SHF_ALLOC) != 0; }
+    [[nodiscard]] bool relocates() const {
+      return header.sh_type == SHT_RELA || header.sh_type == SHT_REL;
+    }
+  };
+
   struct Symbol {
     std::string name;
     Elf64_Sym entry;
@@ -26,8 +33,13 @@ class ElfFile {
   explicit ElfFile(std::string bytes);
 
   [[nodiscard]] const std::string& bytes() const { return bytes_; }
+  [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }
   [[nodiscard]] const std::vector<Symbol>& symbols() const { return symbols_; }
   [[nodiscard]] const Symbol& symbol(std::string_view name) const;
+  // Empty if the file stores none.
+  [[nodiscard]] std::string_view contents(const Section& section) const;
+  // Of a section that relocates(). Those that have no addend are given one of 0.
+  [[nodiscard]] std::vector<Elf64_Rela> relocations(const Section& section) const;
 
   // The rest are for object files only.
   [[nodiscard]] std::string_view contents(const Symbol& symbol) const;
@@ -37,16 +49,16 @@ class ElfFile {
   // The section's contents are lost.
   void reshape(std::size_t section, std::size_t least_bytes, std::size_t least_alignment);
 
- private:
-  [[nodiscard]] std::string_view slice(std::size_t offset, std::size_t bytes) const;
-
-  template <class Entry>
-  [[nodiscard]] std::vector<Entry> table(std::size_t offset, std::size_t bytes) const {
-    const std::string_view source = slice(offset, bytes);
-    std::vector<Entry> entries(bytes / sizeof(Entry));
-    source.copy(reinterpret_cast<char*>(entries.data()), entries.size() * sizeof(Entry));
-    return entries;
+  template <class Record>
+  static Record record_at(std::string_view bytes, std::size_t offset) {
+    Record record;
+    std::memcpy(&record, slice(bytes, offset, sizeof(record)).data(), sizeof(record));
+    return record;
   }
+
+ private:
+  static std::string_view slice(std::string_view bytes, std::size_t offset, std::size_t count);
+  [[nodiscard]] std::string string_at(std::size_t section, std::size_t offset) const;
 
   template <class Entry>
   void store(std::size_t table_offset, std::size_t index, const Entry& entry) {
@@ -56,8 +68,8 @@ class ElfFile {
   std::string bytes_;
   std::size_t sections_offset_ = 0;
   std::size_t symbols_offset_ = 0;
-  std::vector<Elf64_Shdr> sections_;
+  std::vector<Section> sections_;
   std::vector<Symbol> symbols_;
 };
 
-}  // namespace tuner::cpu
+}  // namespace tuner
