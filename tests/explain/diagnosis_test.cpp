@@ -200,7 +200,7 @@ TEST_CASE("a figure above the ceiling is flagged with its likely cause, and give
   CHECK(story.is_too_good("tensor cores"));
 }
 
-TEST_CASE("without yardsticks nothing is claimed") {
+TEST_CASE("without reference times nothing is claimed") {
   Evidence evidence = Story{.time_us = 900}.evidence();
   evidence.reference_times.reset();
   const Diagnosis diagnosis = diagnose(evidence);

@@ -292,6 +292,15 @@ class Header(Contract, unittest.TestCase):
         self.assertRegex(call("header_prepare"), "^ok")
         self.assertEqual([call["image"] for call in driver.calls("load")], ["h100", "default"])
 
+    def test_once_prepared_no_launch_creates_a_stream(self):
+        for stream in (STREAM, STREAM + 8):
+            answer = call("header_launch", N, X, Y, Z, 9, WORKSPACE, 1 << 40, stream)
+            self.assertRegex(answer, "^ok")
+        self.assertEqual(driver.calls("create"), [])
+
+    def test_workspaces_can_lie_back_to_back(self):
+        self.assertEqual(self.workspace_bytes(5) % 256, 0)
+
     def test_no_gpu_is_an_error(self):
         driver.install()
         self.assert_refused("the mock refused")

@@ -117,6 +117,22 @@ class Restrictions(unittest.TestCase):
         self.assertEqual(self.driver.calls("launch"), [])
         self.assertIn("'y' would not be updated", self.launch(A100, n=777777))
 
+    def test_an_output_whose_length_overflows_is_not_taken_for_empty(self):
+        text = """
+            % size n = 4
+            % out float y[n * n]
+            % launch fill<<<n * n, 1>>>(y) if n < 1000
+            % expect y[i] = 1
+            __global__ void fill(float* y) { y[blockIdx.x] = 1; }
+        """
+        (self.folder / "square.kt").write_text(template_text(text))
+        common = ("square.kt", "--device", "cpu", "--cache", "square.db")
+        run(TUNER, "run", *common, cwd=self.folder)
+        query = [TUNER, "query", *common, "--size", "n=1<<32"]
+        done = subprocess.run(query, cwd=self.folder, capture_output=True, text=True)
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("overflow", done.stderr)
+
     def test_a_line_runs_only_where_its_condition_holds(self):
         self.driver.install(H100)
         self.program.launch(RIGHT_DEFAULT, ctypes.c_long(33))

@@ -54,8 +54,10 @@ class ScriptedWorker final : public Worker {
       const int p = std::stoi(request.runnable.owner.substr(std::size("P=") - 1));
       if (std::is_same_v<Kind, request::Measure>)
         reply.time_us = script_.search_us(script_.measured.emplace_back(p));
-      if (std::is_same_v<Kind, request::Sample>)
-        reply.time_us = script_.final_us(p, script_.batches[p]++);
+      if (std::is_same_v<Kind, request::Sample>) {
+        const int batch = script_.batches[p]++;
+        reply.time_us = script_.final_us ? script_.final_us(p, batch) : script_.search_us(p);
+      }
       if (script_.fails(p, requests_.front())) reply.outcome = {Status::wrong, "as scripted"};
     }
   }

@@ -15,7 +15,7 @@ namespace tuner::scripted {
 struct Script {
   // These are given P, and the second how many batches of it were timed before.
   std::function<double(int)> search_us;
-  std::function<double(int, int)> final_us = [this](int p, int) { return search_us(p); };
+  std::function<double(int, int)> final_us;  // If empty, as in the search.
   std::function<bool(int, const Request&)> fails = [](int, const Request&) { return false; };
 
   // What was asked: the values of P in the search, and the batches of each in the final.

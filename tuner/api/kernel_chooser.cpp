@@ -69,7 +69,8 @@ Pick KernelChooser::select(const Problem& problem) {
     Build& build = compiled_default(problem);
     const Plan plan = Planner({kt_, problem, build.configuration}, build.interface, device_)
                           .plan(Planner::EmptyGrid::skip);
-    if (const launch::Fault fault = launch::find_undone_work(plan.schedule, problem.sizes, plan))
+    if (const launch::Fault fault =
+            launch::find_unwritten_output(plan.schedule, problem.sizes, plan))
       throw NoResult(undone_text(kt_.buffers[fault.index]),
                      "a `launch` line must run wherever there is work to do");
     return {build, nullptr, miss_at(problem)};

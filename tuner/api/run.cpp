@@ -64,7 +64,7 @@ void Run::refuse(launch::Fault fault, const launch::Bindings& bindings) const {
     const auto* value = static_cast<const char*>(bindings.values[argument.operand.value]);
     refuse_misfit(lowering_, plan_.schedule, fault.index, decode_scalar(value, argument.from));
   }
-  const launch::Apart& pair = plan_.schedule.apart[fault.index];
+  const launch::DisjointPair& pair = plan_.schedule.disjoint_pairs[fault.index];
   const OverlapText text = overlap_text(kt, pair);
   throw InputError(kt.buffers[pair.other].position, text.fault, text.remedy);
 }

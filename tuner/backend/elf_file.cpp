@@ -59,7 +59,8 @@ std::vector<Elf64_Rela> ElfFile::relocations(const Section& section) const {
       section.header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
   std::vector<Elf64_Rela> entries(section.header.sh_size / stride);
   for (std::size_t index = 0; index < entries.size(); ++index)
-    std::memcpy(&entries[index], slice(contents(section), index * stride, stride).data(), stride);
+    slice(contents(section), index * stride, stride)
+        .copy(reinterpret_cast<char*>(&entries[index]), stride);
   return entries;
 }
 

@@ -52,7 +52,7 @@ class ElfFile {
   template <class Record>
   static Record record_at(std::string_view bytes, std::size_t offset) {
     Record record;
-    std::memcpy(&record, slice(bytes, offset, sizeof(record)).data(), sizeof(record));
+    slice(bytes, offset, sizeof(record)).copy(reinterpret_cast<char*>(&record), sizeof(record));
     return record;
   }
 

@@ -15,21 +15,21 @@ namespace {
 namespace fs = std::filesystem;
 
 Json init_json(const init::FirstTemplate& made, const fs::path& output) {
-  Json later_failures = Json::array();
-  for (const auto& [line, directive, question] : made.later_failures) {
-    later_failures.push_back({{"line", line}, {"directive", directive}, {"question", question}});
+  Json to_confirm = Json::array();
+  for (const auto& [line, directive, question] : made.to_confirm) {
+    to_confirm.push_back({{"line", line}, {"directive", directive}, {"question", question}});
   }
   return {{"template", output.stem().string()},
           {"path", output.string()},
           {"kernel", made.kernel},
           {"other_kernels", made.other_kernels},
-          {"confirm", later_failures}};
+          {"confirm", to_confirm}};
 }
 
 std::string init_text(const init::FirstTemplate& made, const std::string& output) {
   std::string text = fmt::format("wrote {} for {}, with {} to confirm\n", output, made.kernel,
-                                 count_of(std::ssize(made.later_failures), "line"));
-  for (const auto& [line, directive, question] : made.later_failures) {
+                                 count_of(std::ssize(made.to_confirm), "line"));
+  for (const auto& [line, directive, question] : made.to_confirm) {
     text += fmt::format("  {}:{}: {}\n      {}\n", output, line, directive, question);
   }
   return text + fmt::format("next: tuner check {0}, then tuner run {0}\n", output);

@@ -90,12 +90,12 @@ std::vector<std::string> fault_texts(const Template& kt, const KernelTable::Row&
   }
   for (std::size_t at = 0; at < kt.buffers.size(); ++at) {
     const Buffer& buffer = kt.buffers[at];
-    if (buffer.is_output()) add(undone, at, undone_text(buffer));
+    if (buffer.is_output()) add(unwritten, at, undone_text(buffer));
     if (buffer.role == Buffer::Role::constant)
       add(symbol, at, "the constant '" + buffer.name + "' does not fit its symbol");
   }
-  for (std::size_t at = 0; at < schedule.apart.size(); ++at) {
-    const OverlapText text = overlap_text(kt, schedule.apart[at]);
+  for (std::size_t at = 0; at < schedule.disjoint_pairs.size(); ++at) {
+    const OverlapText text = overlap_text(kt, schedule.disjoint_pairs[at]);
     add(overlap, at, text.fault + "; " + text.remedy);
   }
   return texts;

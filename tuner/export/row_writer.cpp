@@ -58,7 +58,7 @@ std::string initializer(const launch::BufferUse& buffer) {
                  initializer(symbol_bytes)});
 }
 
-std::string initializer(const launch::Apart& pair) {
+std::string initializer(const launch::DisjointPair& pair) {
   return fmt::format("{{{}, {}, {}}}", pair.one, pair.other, pair.in_place);
 }
 
@@ -83,7 +83,7 @@ std::string write_row(const KernelTable::Row& row, Definitions& definitions) {
       {list("rt::Instruction", "code", code), list("rt::Operand", "requirements", requirements),
        list("rt::Step", "steps", steps), list("std::string_view", "kernels", kernels),
        list("rt::Argument", "arguments", arguments), list("rt::BufferUse", "buffers", buffers),
-       list("std::string_view", "buffer_texts", texts), list("rt::Apart", "apart", apart)});
+       list("std::string_view", "buffer_texts", texts), list("rt::DisjointPair", "apart", apart)});
   return braced({list("std::int64_t", "sizes", row.sizes),
                  fmt::format("{}, {}", row.is_default, row.any_size),
                  list("std::int64_t", "range", row.range), schedule});

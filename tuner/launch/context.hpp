@@ -49,21 +49,21 @@ struct LoadedKernel {
   int most_threads = 0;
   int most_shared_bytes = 0;
   std::int64_t sm_count = 0;
-  // Recent answers of the driver, each above the question.
+  // The driver's recent counts: the blocks in the high half, their threads and bytes in the low.
   mutable std::array<std::atomic<std::uint64_t>, 13> known{};
 
   [[nodiscard]] std::int64_t resident_blocks(std::int64_t threads, std::int64_t shared) const {
     if (threads > most_threads || shared > most_shared_bytes) return 0;
-    const auto question = static_cast<std::uint32_t>(shared << 11 | threads);
-    std::atomic<std::uint64_t>& slot = known[question % known.size()];
+    const auto key = static_cast<std::uint32_t>(shared << 11 | threads);
+    std::atomic<std::uint64_t>& slot = known[key % known.size()];
     std::uint64_t word = slot.load(std::memory_order_relaxed);
-    if (static_cast<std::uint32_t>(word) != question) {
+    if (static_cast<std::uint32_t>(word) != key) {
       int blocks = 0;
       if (driver().blocks_per_sm(&blocks, handle, static_cast<int>(threads),
                                  static_cast<std::size_t>(shared)) != 0) {
         return 0;
       }
-      word = static_cast<std::uint64_t>(blocks) << 32 | question;
+      word = static_cast<std::uint64_t>(blocks) << 32 | key;
       slot.store(word, std::memory_order_relaxed);
     }
     return static_cast<std::int64_t>(word >> 32) * sm_count;
@@ -175,19 +175,24 @@ class Context {
     int error = 0;
     for (std::size_t line = 0; line != Shape::lines && error == 0; ++line) {
       LoadedKernel& kernel = row.kernels[line];
-      error = driver().module_kernel(&kernel.handle, loaded.handle, schedule.kernels[line].data());
-      if (error == 0) error = measure(schedule.steps[line].shared_bytes, kernel);
+      error = driver().module_kernel(&kernel.handle, loaded.handle,
+                                     std::string(schedule.kernels[line]).c_str());
+      if (error == 0) error = set_limits(schedule.steps[line].shared_bytes, kernel);
       row.handles[line] = kernel.handle;
+      const Operand stream = schedule.steps[line].stream;
+      const std::int64_t last = stream.is_slot ? last_stream_number : stream.value;
+      if (error == 0 && within(last, 1, last_stream_number))
+        error = side_streams.shared.reserve(static_cast<std::size_t>(last));
     }
     for (std::size_t at = 0; at != Shape::buffers && error == 0; ++at) {
       if (schedule.buffers[at].role != Role::constant) continue;
       error = driver().module_symbol(&row.symbols[at].address, &row.symbols[at].bytes,
-                                     loaded.handle, schedule.buffer_texts[at].data());
+                                     loaded.handle, std::string(schedule.buffer_texts[at]).c_str());
     }
     return error;
   }
 
-  int measure(Operand shared_bytes, LoadedKernel& kernel) const {
+  int set_limits(Operand shared_bytes, LoadedKernel& kernel) const {
     int error = 0;
     const auto attribute = [&](int which) {
       int value = 0;

@@ -26,18 +26,32 @@ inline std::string_view shortened(std::string_view pattern) {
   return pattern;
 }
 
-// The numbered streams of one context. Each caller's stream has its own, since a stream that has
-// joined a capture stays in it to the end, and since unrelated runs should not wait for each other.
-// They are left to end with the context, which may end before we know.
+// The numbered streams of one context. They are left to end with the context, which may end before
+// we know.
 class SideStreams {
  public:
   struct Set {
     std::mutex mutex;
     Handle event = nullptr;
     std::vector<Handle> streams;
+
+    int reserve(std::size_t count) {
+      if (streams.size() >= count) return 0;
+      const RelaxedCapture relaxed;
+      int error = event == nullptr ? driver().create_event(&event, cu::disable_timing) : 0;
+      while (error == 0 && streams.size() < count) {
+        Handle added = nullptr;
+        error = driver().create_stream(&added, cu::non_blocking);
+        if (error == 0) streams.push_back(added);
+      }
+      return error;
+    }
   };
 
-  Set& of(Handle stream) {
+  Set shared;  // For all work that is not being captured.
+
+  // A stream that has joined a capture stays in it to the end, so it cannot be shared.
+  Set& for_capture_of(Handle stream) {
     const auto address = reinterpret_cast<std::uintptr_t>(stream);
     const bool is_per_thread = address == cu::per_thread_stream;
     const std::lock_guard<std::mutex> lock(mutex_);
@@ -92,9 +106,11 @@ class CudaQueue {
   }
 
   int fork(std::size_t last_stream) {
-    sides_ = &all_sides_.of(stream_);
+    int capture = 0;
+    if (const int error = api_.is_capturing(stream_, &capture); error != 0) return error;
+    sides_ = capture != 0 ? &all_sides_.for_capture_of(stream_) : &all_sides_.shared;
     lock_ = std::unique_lock<std::mutex>(sides_->mutex);
-    int error = sides_->streams.size() < last_stream ? add_streams(last_stream) : 0;
+    int error = sides_->reserve(last_stream);
     if (error == 0) error = api_.record_event(sides_->event, stream_);
     for (std::size_t at = 0; at != last_stream && error == 0; ++at)
       error = api_.wait_for_event(sides_->streams[at], sides_->event, 0);
@@ -111,18 +127,6 @@ class CudaQueue {
   }
 
  private:
-  int add_streams(std::size_t count) {
-    const RelaxedCapture relaxed;
-    int error =
-        sides_->event == nullptr ? api_.create_event(&sides_->event, cu::disable_timing) : 0;
-    while (error == 0 && sides_->streams.size() < count) {
-      Handle added = nullptr;
-      error = api_.create_stream(&added, cu::non_blocking);
-      if (error == 0) sides_->streams.push_back(added);
-    }
-    return error;
-  }
-
   const Driver& api_ = driver();
   Handle stream_;
   SideStreams& all_sides_;

@@ -12,6 +12,10 @@ namespace tuner::launch {
 
 inline constexpr std::size_t workspace_alignment = 256;
 
+constexpr std::size_t padded(std::size_t bytes) {
+  return (bytes + workspace_alignment - 1) & ~(workspace_alignment - 1);
+}
+
 // Lays the scratch buffers out in a workspace, and gives its size. `addresses` may be null.
 template <class Schedule, class Plan>
 std::size_t place_scratch(const Schedule& schedule, const Plan& plan, Address workspace,
@@ -19,7 +23,7 @@ std::size_t place_scratch(const Schedule& schedule, const Plan& plan, Address wo
   std::size_t used = 0;
   for (std::size_t at = 0; at != schedule.buffers.size(); ++at) {
     if (schedule.buffers[at].role != Role::scratch) continue;
-    const std::size_t start = (used + workspace_alignment - 1) & ~(workspace_alignment - 1);
+    const std::size_t start = padded(used);
     if (addresses != nullptr) addresses[at] = workspace + start;
     if (plan.bytes[at] != 0) used = start + static_cast<std::size_t>(plan.bytes[at]);
   }
@@ -29,8 +33,8 @@ std::size_t place_scratch(const Schedule& schedule, const Plan& plan, Address wo
 template <class Schedule, class Plan>
 Fault find_overlap(const Schedule& schedule, const Plan& plan, const Address* addresses,
                    Address workspace, std::size_t workspace_bytes) {
-  for (std::size_t at = 0; at != schedule.apart.size(); ++at) {
-    const auto [one, other, in_place] = schedule.apart[at];
+  for (std::size_t at = 0; at != schedule.disjoint_pairs.size(); ++at) {
+    const auto [one, other, in_place] = schedule.disjoint_pairs[at];
     const bool is_workspace = one == schedule.buffers.size();
     const Address start = is_workspace ? workspace : addresses[one];
     const auto bytes = is_workspace ? workspace_bytes : static_cast<std::size_t>(plan.bytes[one]);

@@ -104,7 +104,7 @@ class Launcher {
       if (bytes > largest) largest = bytes;
       alignment = chosen.alignment / 2;
     }
-    return largest;
+    return padded(largest);
   }
 
   // Each module has its own copy of the symbol, and some may be shorter than others.

@@ -27,7 +27,7 @@ struct Fault {
     // Of a buffer.
     length,
     symbol,
-    undone,  // Nothing would write it.
+    unwritten,  // Nothing would write it.
     // Of a pair.
     overlap,
     range,

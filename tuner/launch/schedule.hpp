@@ -83,7 +83,7 @@ struct Argument {
 };
 
 // Two buffers of which the first is written. The workspace counts as the one after the last.
-struct Apart {
+struct DisjointPair {
   std::size_t one = 0;
   std::size_t other = 0;
   bool in_place = false;  // They may start at the same address.
@@ -125,7 +125,7 @@ struct BasicSchedule {
   List<Argument> arguments;
   List<BufferUse> buffers;
   List<Text> buffer_texts;  // The symbol of a constant, or the element that fills scratch.
-  List<Apart> apart;
+  List<DisjointPair> disjoint_pairs;
 };
 
 }  // namespace tuner::launch

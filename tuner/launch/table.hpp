@@ -58,12 +58,15 @@ constexpr bool has_zero(const Sizes& sizes) {
 
 // An `inout` may be left as it is where a size is 0, or where `if`s rule out every line.
 template <class Schedule, class Sizes, class Plan>
-constexpr Fault find_undone_work(const Schedule& schedule, const Sizes& sizes, const Plan& plan) {
+constexpr Fault find_unwritten_output(const Schedule& schedule, const Sizes& sizes,
+                                      const Plan& plan) {
   for (std::size_t at = 0; at != schedule.buffers.size() && plan.launches.empty(); ++at) {
     const Role role = schedule.buffers[at].role;
     const bool is_due =
         role == Role::out || (role == Role::inout && plan.empty_grid && !has_zero(sizes));
-    if (is_due && plan[schedule.buffers[at].length].value != 0) return {Fault::Kind::undone, at};
+    const Int length = plan[schedule.buffers[at].length];
+    if (is_due && !length.ok) return {Fault::Kind::length, at};
+    if (is_due && length.value != 0) return {Fault::Kind::unwritten, at};
   }
   return {};
 }
@@ -77,7 +80,7 @@ constexpr Fault plan_row(const Row& row, const Sizes& sizes, const DeviceFacts& 
   }
   if (!row.any_size && !row.is_at(sizes)) return {Fault::Kind::other_size};
   if (const Fault fault = make_plan(row.schedule, sizes, device, count_blocks, plan)) return fault;
-  if (const Fault fault = find_undone_work(row.schedule, sizes, plan)) return fault;
+  if (const Fault fault = find_unwritten_output(row.schedule, sizes, plan)) return fault;
   // An empty problem for which nothing runs needs no range.
   if (row.covers(sizes) || (plan.launches.empty() && has_zero(sizes))) return {};
   return {Fault::Kind::range};

@@ -48,7 +48,7 @@ class Lowerer {
     if (lowering_.for_callers) {
       for (const Expression& each : kt_.requirements)
         schedule_.requirements.push_back(operand(each));
-      schedule_.apart = pairs_apart(kt_);
+      schedule_.disjoint_pairs = disjoint_pairs(kt_);
     }
     return std::move(schedule_);
   }

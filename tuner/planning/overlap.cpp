@@ -6,11 +6,11 @@
 
 namespace tuner {
 
-std::vector<launch::Apart> pairs_apart(const Template& kt) {
+std::vector<launch::DisjointPair> disjoint_pairs(const Template& kt) {
   const std::size_t count = kt.buffers.size();
   const bool has_workspace =
       std::ranges::count(kt.buffers, Buffer::Role::scratch, &Buffer::role) != 0;
-  std::vector<launch::Apart> pairs;
+  std::vector<launch::DisjointPair> pairs;
   for (std::size_t other = 0; other < count; ++other) {
     const bool is_input = kt.buffers[other].role == Buffer::Role::in;
     if (!is_input && !kt.buffers[other].is_output()) continue;
@@ -26,7 +26,7 @@ std::vector<launch::Apart> pairs_apart(const Template& kt) {
   return pairs;
 }
 
-OverlapText overlap_text(const Template& kt, const launch::Apart& pair) {
+OverlapText overlap_text(const Template& kt, const launch::DisjointPair& pair) {
   const Buffer& other = kt.buffers.at(pair.other);
   if (pair.one == kt.buffers.size())
     return {fmt::format("the workspace overlaps '{}'", other.name), "give it memory of its own"};

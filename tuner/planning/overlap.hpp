@@ -9,12 +9,12 @@
 namespace tuner {
 
 // The caller's buffers that must not overlap, by index in Template::buffers. `one` is written.
-std::vector<launch::Apart> pairs_apart(const Template& kt);
+std::vector<launch::DisjointPair> disjoint_pairs(const Template& kt);
 
 struct OverlapText {
   std::string fault;
   std::string remedy;
 };
-OverlapText overlap_text(const Template& kt, const launch::Apart& pair);
+OverlapText overlap_text(const Template& kt, const launch::DisjointPair& pair);
 
 }  // namespace tuner

@@ -62,13 +62,30 @@ Plan plan_of_launches(const std::string& symbol, const std::vector<Geometry>& ge
 }
 
 std::string digest_of(const Plan& plan, const Interface& interface) {
-  static_assert(std::has_unique_object_representations_v<Geometry>);
+  const std::vector<launch::Address> addresses(plan.bytes.size());
+  Parameters parameters(plan);
+  parameters.bind(addresses.data());
   Hasher hasher;
-  for (const Plan::Launch& each : plan.launches) {
-    hasher.add(interface.kernels.at(each.line).compiled.identity);
-    hasher.add({reinterpret_cast<const char*>(&each.geometry), sizeof(Geometry)});
-    for (const launch::Argument& argument : arguments_of(plan, each))
-      hasher.add(static_cast<std::int64_t>(argument.source)).add(plan[argument.operand].value);
+  for (const auto& [line, geometry] : plan.launches) {
+    const Interface::Kernel& kernel = interface.kernels.at(line);
+    hasher.add(kernel.compiled.identity);
+    for (std::size_t axis = 0; axis < 3; ++axis)
+      hasher.add(geometry.grid[axis]).add(geometry.block[axis]);
+    hasher.add(geometry.shared_bytes).add(geometry.stream).add(geometry.cooperative);
+    for (const launch::Attribute& attribute : std::span(launch::attributes).subspan(1)) {
+      if (geometry.*attribute.member != 0)
+        hasher.add(attribute.name).add(geometry.*attribute.member);
+    }
+    std::size_t at = plan.schedule.steps[line].first_argument;
+    for (const ProbedType& parameter : kernel.parameters) {
+      const launch::Argument& argument = plan.schedule.arguments[at];
+      const auto* bytes = static_cast<const char*>(parameters.bindings().parameters[at++]);
+      if (argument.source == launch::Argument::Source::buffer) {
+        hasher.add(argument.operand.value).add("");
+      } else {
+        hasher.add(-1).add({bytes, static_cast<std::size_t>(parameter.bytes)});
+      }
+    }
   }
   for (const Plan::Scratch& scratch : plan.scratch())
     hasher.add(scratch.bytes).add(plan.schedule.buffer_texts[scratch.buffer]);

@@ -64,7 +64,7 @@ struct Constants {
 // Launches of a kernel that takes no arguments.
 Plan plan_of_launches(const std::string& symbol, const std::vector<Geometry>& geometries);
 
-// Equal for plans that run the same code in the same way.
+// Equal for plans that run the same code in the same way. It is stored, so the encoding is frozen.
 std::string digest_of(const Plan& plan, const Interface& interface);
 
 }  // namespace tuner

@@ -113,8 +113,7 @@ std::string as_html(std::string text) {
 std::string html_report(const Template& kt, std::span<const Study> studies) {
   PageData data(kt);
   std::string verdicts;
-  for (std::size_t at = 0; at < studies.size(); ++at) {
-    const Study& study = studies[at];
+  for (const Study& study : studies) {
     const Document summary =
         study.winner ? document_of(kt, study.device, answer_of(*study.winner)) : Document{};
     data.add(study, summary);

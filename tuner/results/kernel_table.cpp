@@ -32,7 +32,7 @@ bool is_larger(const StoredVerdict& one, const StoredVerdict& other) {
 bool is_ordinary(launch::Fault fault) {
   using enum FaultKind;
   return std::ranges::count(std::array{none, other_size, requirement, block, grid, cooperative_grid,
-                                       undone, range},
+                                       unwritten, range},
                             fault.kind) != 0;
 }
 
@@ -144,7 +144,7 @@ std::string KernelTable::explain(launch::Fault fault, const Row& row,
       return subject + " is not known to be right at other sizes";
     case FaultKind::requirement:
       return fmt::format("a `require` does not hold at {} for {}", wanted, subject);
-    case FaultKind::undone:
+    case FaultKind::unwritten:
       return fmt::format("with {}, {}", subject, undone_text(kt_->buffers[fault.index]));
     case FaultKind::range:
       break;

@@ -184,9 +184,9 @@ void MeasurementLog::record_failure(const Configuration& configuration, Outcome 
   remember(failed);
   if (failed.size_requirements || !faults_.contains(failed.run_digest)) return;
   // One that runs the same code in the same way must not get another throw of the dice.
-  for (const Evaluation& twin : evaluations_) {
-    if (!twin.outcome.ok() || twin.run_digest != failed.run_digest) continue;
-    failed.configuration = twin.configuration;
+  for (const Evaluation& duplicate : evaluations_) {
+    if (!duplicate.outcome.ok() || duplicate.run_digest != failed.run_digest) continue;
+    failed.configuration = duplicate.configuration;
     store_failure(failed);
     remember(failed);
   }

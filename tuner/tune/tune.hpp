@@ -37,7 +37,7 @@ struct TuneOptions {
 void tune(const Template& kt, storage::Cache& cache, const TuneOptions& options,
           const Observer& observer, const std::function<void(TuningResult)>& on_result);
 
-// The same for each group of a resources in turn, in place of `options.device`.
+// The same for each group of devices in turn, in place of `options.device`.
 struct ComputeResources;
 void tune(const Template& kt, storage::Cache& cache, const TuneOptions& options,
           ComputeResources resources, const Observer& observer,

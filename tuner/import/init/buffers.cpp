@@ -27,7 +27,7 @@ std::optional<Polynomial> length_for(TemplateDraft& draft, const Polynomial& ind
   for (Param& param : draft.params) {
     if (param.range.empty() || !per_block.mentions(param.name)) continue;
     param.range.clear();
-    param.doubt =
+    param.to_confirm =
         "no `param`, since a buffer has an element for each block: sum those up in a second launch "
         "to tune it";
   }
@@ -161,14 +161,14 @@ class DataWriter {
     const PointerUse& use = draft_.body.pointers[parameter.name];
     const auto known = lengths_.find(parameter.name);
     Length length = known == lengths_.end() ? Length{.is_found = false} : known->second;
-    std::vector<std::string> later_failures;
+    std::vector<std::string> to_confirm;
     if (!length.is_found) {
       const auto allocated = length_from_host(draft_, index);
       length.elements = allocated.value_or(envelope(length.elements, longest_));
-      later_failures.emplace_back(allocated ? "the length, taken from cudaMalloc"
-                                            : "the length, which is a guess");
+      to_confirm.emplace_back(allocated ? "the length, taken from cudaMalloc"
+                                        : "the length, which is a guess");
     } else if (length.elements.terms().size() > 1) {
-      later_failures.emplace_back("the length, which allows for the largest index");
+      to_confirm.emplace_back("the length, which allows for the largest index");
     }
     const bool is_written =
         !parameter.is_const && std::ranges::any_of(use.accesses, &PointerUse::Access::writes);
@@ -178,14 +178,14 @@ class DataWriter {
     const bool is_seen =
         std::ranges::all_of(use.accesses, [](const auto& each) { return each.index.has_value(); });
     if (is_written && use.escapes) {
-      later_failures.emplace_back(
+      to_confirm.emplace_back(
           "`in` if it is only read, or `out` if it is only written, and in full");
     } else if (is_written && !is_out && !use.is_atomic && (!is_read || !is_seen)) {
-      later_failures.emplace_back("`out`, if every element is written and none is read");
+      to_confirm.emplace_back("`out`, if every element is written and none is read");
     }
     const auto type = builtin_of(parameter);
     if (!is_written && type && !is_floating(type->scalar)) {
-      later_failures.emplace_back("its contents, which are random(1, 100)");
+      to_confirm.emplace_back("its contents, which are random(1, 100)");
     }
     draft_.highest_degree = std::max(draft_.highest_degree, length.elements.degree());
     draft_.data.push_back({fmt::format("{} {} {}[{}]{}",
@@ -194,7 +194,7 @@ class DataWriter {
                                                     : "in",
                                        type_of(parameter), name, length.elements.text(),
                                        use.is_atomic && type && type->lanes == 1 ? " = 0" : ""),
-                           join(later_failures, "; ")});
+                           join(to_confirm, "; ")});
     if (is_written)
       add_checks(name, type && is_floating(type->scalar) && size_of(type->scalar) == 4, use);
   }

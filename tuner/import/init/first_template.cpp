@@ -97,7 +97,7 @@ void guess_sizes(TemplateDraft& draft) {
   std::ranges::stable_partition(draft.sizes, std::not_fn(is_pitch));
   std::vector<std::string> others;
   for (Size& size : draft.sizes) {
-    size.doubt = size.value.empty() ? "the size that matters to you" : "from the host code";
+    size.to_confirm = size.value.empty() ? "the size that matters to you" : "from the host code";
     if (is_pitch(size) && !others.empty()) {
       size.value = others.size() == 1 ? others[0] : "max(" + join(others, ", ") + ")";
       continue;
@@ -138,7 +138,7 @@ std::vector<Line> param_lines(const TemplateDraft& draft, bool is_in_source) {
     lines.push_back({param.range.empty() ? fmt::format("fixed {} = {}", param.name, param.value)
                                          : fmt::format("param {} = {} default {}", param.name,
                                                        param.range, param.value),
-                     param.doubt});
+                     param.to_confirm});
   }
   return lines;
 }
@@ -148,10 +148,10 @@ void append_lines(FirstTemplate& result, const std::vector<Line>& lines) {
     const std::size_t space = line.text.find(' ');
     result.text += fmt::format("{}#pragma tuner {:<6}{}", line.is_disabled ? "// " : "",
                                line.text.substr(0, space), line.text.substr(space));
-    if (!line.doubt.empty()) {
+    if (!line.to_confirm.empty()) {
       const int number = std::ranges::count(result.text, '\n') + 1;
-      result.later_failures.push_back({number, line.text, line.doubt});
-      result.text += "  // CONFIRM: " + line.doubt;
+      result.to_confirm.push_back({number, line.text, line.to_confirm});
+      result.text += "  // CONFIRM: " + line.to_confirm;
     }
     result.text += '\n';
   }
@@ -190,7 +190,7 @@ FirstTemplate first_template(const fs::path& source, const std::string& kernel,
   append_lines(result, draft.suggestions);
   result.text += fmt::format("#include \"{}\"\n\n", include_path(source, folder));
   for (const Size& size : draft.sizes) {
-    append_lines(result, {{fmt::format("size {} = {}", size.name, size.value), size.doubt}});
+    append_lines(result, {{fmt::format("size {} = {}", size.name, size.value), size.to_confirm}});
   }
   append_lines(result, param_lines(draft, false));
   append_lines(result, draft.requirements);

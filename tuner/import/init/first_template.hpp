@@ -7,7 +7,7 @@
 namespace tuner::init {
 
 struct FirstTemplate {
-  struct Doubt {
+  struct Guess {
     int line;
     std::string directive;
     std::string question;
@@ -16,7 +16,7 @@ struct FirstTemplate {
   std::string text;
   std::string kernel;
   std::vector<std::string> other_kernels;
-  std::vector<Doubt> later_failures;
+  std::vector<Guess> to_confirm;
 };
 
 // A template round a kernel of the file at `source`, to be saved in `folder`. With no `kernel`, it

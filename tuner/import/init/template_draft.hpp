@@ -14,7 +14,7 @@ namespace tuner::init {
 // A directive, from its keyword on.
 struct Line {
   std::string text;
-  std::string doubt;  // If not empty, what the user must confirm.
+  std::string to_confirm;  // If not empty, what the user must confirm.
   bool is_disabled = false;
 };
 
@@ -23,14 +23,14 @@ struct Param {
   std::string name;
   std::string value;  // The default.
   std::string range;  // Empty for a `fixed`.
-  std::string doubt;
+  std::string to_confirm;
   bool is_in_source = false;  // Whether the source must see it as a macro.
 };
 
 struct Size {
   std::string name;
   std::string value;  // Empty until it is known or guessed.
-  std::string doubt;
+  std::string to_confirm;
 };
 
 // How one of x, y and z is covered.

@@ -144,7 +144,8 @@ void add_template_parameter(TemplateDraft& draft, const Variable& parameter, Tok
     add_param(draft, name, value, false);
     if (!looks_tunable(name)) {
       draft.params.back().range.clear();
-      draft.params.back().doubt = "its value; make it a `param` if it does not change the result";
+      draft.params.back().to_confirm =
+          "its value; make it a `param` if it does not change the result";
     }
     draft.constants[parameter.name] = Polynomial::atom(name);
   }

@@ -25,7 +25,7 @@ concept OneOf = (std::same_as<Type, Types> || ...);
 
 // These are plain data, and both ends are the same program.
 template <class Archive,
-          OneOf<Int, Launch, Instruction, Operand, Step, Argument, BufferUse, Apart> Plain>
+          OneOf<Int, Launch, Instruction, Operand, Step, Argument, BufferUse, DisjointPair> Plain>
 void serialize(Archive& archive, Plain& plain) {
   archive(cereal::binary_data(&plain, sizeof(plain)));
 }

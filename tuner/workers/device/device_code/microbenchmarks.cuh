@@ -1,5 +1,5 @@
 
-// Plain kernels that each reach one ceiling of a GPU. worker/gauge.cpp launches them.
+// Plain kernels that each reach one ceiling of a GPU. worker/microbenchmarks.cpp launches them.
 
 namespace tuner::microbenchmarks {
 

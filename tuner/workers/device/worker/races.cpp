@@ -11,7 +11,8 @@ namespace {
 
 using OtherData = RacePlan::OtherData;
 
-// Testbed::check() leaves scratch buffers as they are in odd rounds, and fills them in even ones.
+// ProblemBuffers::check() leaves scratch buffers as they are in odd rounds, and fills them in even
+// ones.
 constexpr int round_on_leftovers = 1;
 int round_on_garbage(std::size_t index) { return index % 2 == 0 ? 2 : 4; }
 

@@ -67,7 +67,7 @@ TEST_CASE_FIXTURE(Ranks, "GPUs are told apart by UUID, whatever number each rank
         Names{{"GPU 0 of rank 0 on a", "GPU 0 of rank 1 on a", "GPU 1 of rank 2 on a"}});
 }
 
-TEST_CASE_FIXTURE(Ranks, "a rank takes several GPUs only if asked, and each model makes a team") {
+TEST_CASE_FIXTURE(Ranks, "a rank takes several GPUs only if asked, and each model makes a group") {
   RankResources& rank_resources = add("a", {gpu("0", "x"), gpu("1", "y", "A100"), gpu("2", "z")});
   CHECK(groups() == Names{{"GPU 0 of rank 0 on a"}});
   CHECK(told("leaves 2 idle"));
@@ -96,7 +96,7 @@ TEST_CASE_FIXTURE(Ranks, "the CPU stands in only if no rank has a GPU and none w
   CHECK(groups() == Names{{"GPU 0 of rank 1 on b"}});
 }
 
-TEST_CASE("a seat knows whether its own GPU is under MPS") {
+TEST_CASE("a device knows whether its own GPU is under MPS") {
   Ranks ranks;
   ranks.add("a", {gpu("0", "GPU-a")});
   ranks.add("b", {gpu("0", "GPU-b")}).gpus.front().info.under_mps = true;
