@@ -14,7 +14,7 @@ install(FILES cmake/tunerConfig.cmake cmake/TunerEmbed.cmake
 set(data ${CMAKE_INSTALL_DATADIR})
 install(DIRECTORY kernel_templates/ DESTINATION ${data}/tuner/templates)
 install(DIRECTORY docs examples DESTINATION ${data}/doc/tuner PATTERN build EXCLUDE)
-install(FILES README.md DESTINATION ${data}/doc/tuner OPTIONAL)
+install(FILES README.md CHANGELOG.md DESTINATION ${data}/doc/tuner OPTIONAL)
 install(FILES LICENSE DESTINATION ${data}/doc/tuner RENAME copyright)
 
 install(FILES completion/tuner.bash DESTINATION ${data}/bash-completion/completions RENAME tuner)
