@@ -64,6 +64,7 @@ Argument struct_from(const nb::bytes& bytes) {
 
 // An integer has the type that it would have as a literal in C++.
 Argument argument_from(nb::handle given) {
+  if (given.is_none()) return nullptr;
   if (nb::isinstance<nb::tuple>(given)) return buffer_from(nb::borrow<nb::tuple>(given));
   if (nb::isinstance<nb::bytes>(given)) return struct_from(nb::borrow<nb::bytes>(given));
   if (nb::isinstance<nb::bool_>(given)) return nb::cast<bool>(given);
@@ -273,6 +274,7 @@ void bind_kernel(nb::module_& module) {
            })
       .def("size_names", &Kernel::size_names)
       .def("argument_names", &Kernel::argument_names)
+      .def("required_argument_names", &Kernel::required_argument_names)
       .def(
           "explain",
           [](const Kernel& kernel, const Sizes& sizes) {

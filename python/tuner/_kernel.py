@@ -10,7 +10,7 @@ from tuner._errors import InputError, refusal
 from tuner._options import Path, Value, assignments, count_of, device_of, gpu_of, source_of
 from tuner._results import Choice, choice_from
 
-Argument = Array | int | float | bytes
+Argument = Array | int | float | bytes | None
 
 
 def _argument_from(name: str, given: Any) -> Argument:
@@ -22,7 +22,7 @@ def _argument_from(name: str, given: Any) -> Argument:
         return bytes(given)
     if isinstance(given, int) and not -(1 << 63) <= given < 1 << 64:
         raise refusal(f"'{name}' is {given}", "pass an integer that fits in 64 bits")
-    if isinstance(given, int | float | bytes):
+    if given is None or isinstance(given, int | float | bytes):
         return given
     raise refusal(
         f"'{name}' is given a {type(given).__name__}",
@@ -63,6 +63,7 @@ class Kernel:
         self._gpu = HOST if str(device) == "cpu" else gpu_of(device)
         self._size_names = self._kernel.size_names()
         self._argument_names = self._kernel.argument_names()
+        self._required_names = self._kernel.required_argument_names()
         self._gpu_library: Library | None = None  # That of the last run on a GPU.
 
     def lookup(self, /, **sizes: SupportsIndex) -> Choice:
@@ -109,10 +110,14 @@ class Kernel:
         except KeyError as missing:
             raise self._misuse(f"the size {missing} is not given") from None
 
+    def _names_for(self, count: int) -> list[str]:
+        is_short = count <= len(self._required_names)
+        return self._required_names if is_short else self._argument_names
+
     def _arguments_from(
         self, in_order: tuple[object, ...], by_name: dict[str, Any]
     ) -> list[Argument]:
-        names = self._argument_names
+        names = self._names_for(len(in_order) + len(by_name))
         if len(in_order) > len(names):
             raise self._misuse(f"{len(in_order)} arguments are given in order")
         rest = names[len(in_order) :]
@@ -128,7 +133,7 @@ class Kernel:
     def _leading_array(self, arguments: list[Argument]) -> Array | None:
         """The first one, once all are known to share its device and its current stream."""
         first, first_name = None, ""
-        for name, array in zip(self._argument_names, arguments, strict=True):
+        for name, array in zip(self._names_for(len(arguments)), arguments, strict=True):
             if not isinstance(array, Array):
                 continue
             if first is None:

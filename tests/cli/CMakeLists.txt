@@ -1,1 +1,1 @@
-tuner_program_tests(checks commands directives dumps faults history mps outputs processes races results)
+tuner_program_tests(arguments checks commands directives dumps faults history language_errors mps outputs processes races results)

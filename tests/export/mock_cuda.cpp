@@ -11,6 +11,7 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <span>
 #include <sstream>
 #include <string>
 #include <utility>
@@ -245,10 +246,50 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned x, unsigned y, 
                 shared, stream, parameters);
 }
 
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction, void**, void**) {
+  std::string text = fmt::format("extended grid={},{}", config->gridDimX, config->gridDimY);
+  for (const auto& attribute : std::span(config->attrs, config->numAttrs)) {
+    const CUlaunchAttributeValue& value = attribute.value;
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+      text += fmt::format(" cluster={},{},{}", value.clusterDim.x, value.clusterDim.y,
+                          value.clusterDim.z);
+    } else if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) {
+      text += fmt::format(" dependent={}", value.programmaticStreamSerializationAllowed);
+    } else {  // The carve-out has no name before CUDA 12.5.
+      text += fmt::format(" id{}={}", int{attribute.id}, value.cooperative);
+    }
+  }
+  return note("{}", text);
+}
+CUresult cuTensorMapEncodeTiled(CUtensorMap* map, CUtensorMapDataType type, cuuint32_t rank,
+                                void* address, const cuuint64_t* dims, const cuuint64_t* strides,
+                                const cuuint32_t* box, const cuuint32_t*, CUtensorMapInterleave,
+                                CUtensorMapSwizzle swizzle, CUtensorMapL2promotion promotion,
+                                CUtensorMapFloatOOBfill) {
+  if (number(map) % 64 != 0 || rank != 2 || type != CU_TENSOR_MAP_DATA_TYPE_FLOAT32 ||
+      promotion != CU_TENSOR_MAP_L2_PROMOTION_L2_128B)
+    return CUDA_ERROR_INVALID_VALUE;
+  return note("map at={} dims={},{} stride={} box={},{} swizzled={}", number(address), dims[0],
+              dims[1], strides[0], box[0], box[1], swizzle == CU_TENSOR_MAP_SWIZZLE_128B);
+}
+CUresult cuTexObjectCreate(CUtexObject* texture, const CUDA_RESOURCE_DESC* resource,
+                           const CUDA_TEXTURE_DESC* sampling, const CUDA_RESOURCE_VIEW_DESC*) {
+  const auto& image = resource->res.pitch2D;
+  if (image.format != CU_AD_FORMAT_FLOAT || image.numChannels != 1 || resource->flags != 0)
+    return CUDA_ERROR_INVALID_VALUE;
+  *texture = next_handle++;
+  if (resource->resType == CU_RESOURCE_TYPE_LINEAR)
+    return note("texture at={} bytes={}", image.devPtr, resource->res.linear.sizeInBytes);
+  return note("texture at={} dims={},{} pitch={} border={}", image.devPtr, image.width,
+              image.height, image.pitchInBytes,
+              sampling->addressMode[1] == CU_TR_ADDRESS_MODE_BORDER);
+}
 CUresult cuMemcpyHtoDAsync(CUdeviceptr, const void* source, std::size_t bytes, CUstream) {
   return note("copy bytes={}", hex(source, bytes));
 }
 CUresult cuMemcpyAsync(CUdeviceptr target, CUdeviceptr source, std::size_t bytes, CUstream stream) {
+  // The tests' workspace is made up.
+  if (source == 0x40000000) return note("move to={} from={} bytes={}", target, source, bytes);
   return cuMemcpyHtoDAsync(target, reinterpret_cast<const void*>(source), bytes, stream);
 }
 CUresult cuMemsetD8Async(CUdeviceptr at, unsigned char word, std::size_t count, CUstream stream) {

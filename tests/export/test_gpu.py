@@ -41,6 +41,21 @@ class OnGpu(GpuCase):
         expected = [f"{way} {step}: right" for way in ("header", "library") for step in steps]
         self.assertEqual([output.splitlines() for output in outputs], [expected] * 2)
 
+    def test_structs_swaps_tensor_maps_textures_and_attributes_ship(self):
+        nvcc = shutil.which("nvcc")
+        if nvcc is None or int(self.json("devices")["devices"][0]["arch"][3:]) < 90:
+            self.skipTest("it needs nvcc, and sm_90 or later")
+        cache = self.folder / "tuning.db"
+        for name in ("built", "described"):
+            common = (HERE / f"{name}.kt", "--device", 0, "--cache", cache)
+            (result,) = self.json("run", *common)["results"]
+            self.assertEqual([v for v in result["variants"] if v["status"] != "ok"], [])
+            self.assertEqual([w for w in result["best"]["warnings"] if "GPU" not in w], [])
+            self.tuner("export", *common, "-o", f"{name}.hpp")
+        source = HERE / "built_on_gpu.cu"
+        run(nvcc, "-std=c++17", "-I.", source, *LIBTUNER, "-o", "built", cwd=self.folder)
+        self.assertEqual(run(self.folder / "built", HERE, cache, timeout=60), "right\n")
+
 
 if __name__ == "__main__":
     main_with_gpu()

@@ -7,6 +7,7 @@ import unittest
 import numpy
 
 import tuner
+from tests.harness import ROOT
 from tests.python.samples import AXPY, EVERYTHING, TWICE_IN_PLACE
 
 NO_CACHE = "/nonexistent/cache.db"
@@ -28,6 +29,14 @@ class Launching(unittest.TestCase):
         self.axpy(self.x.reshape(4, 10), y=self.y, a=numpy.float32(0.5), n=numpy.int64(40))
         self.assertEqual(self.y.tolist(), (3.5 * self.x + 1).tolist())
         self.assertEqual(self.axpy.lookup(n=40).origin, "default")
+
+    def test_computed_values_may_be_left_out_and_optional_buffers_be_none(self):
+        kernel = tuner.Kernel(ROOT / "tests/export/built.kt", device="cpu", cache=NO_CACHE)
+        total, bias = numpy.zeros(1, numpy.float32), numpy.ones(44, numpy.float32)
+        kernel(self.y, None, total, 0.5, n=40, steps=3)
+        self.assertEqual((self.y[-1], total[0]), (1 + 3 * 40.5, 81))
+        kernel(self.x, bias, total, scale=0, twice_n=7, nothing=b"\0", n=40, steps=2)
+        self.assertEqual((self.x[-1], total[0]), (39 + 2 * 41, 7))
 
     def test_a_launch_is_named_with_its_template_arguments_as_in_the_commands_json(self):
         template = AXPY.replace("axpy<<<", "axpy<BLOCK><<<")

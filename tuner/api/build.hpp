@@ -16,9 +16,10 @@ struct Build {
   std::string image;          // Machine code or PTX. Empty if it has yet to be compiled.
   std::size_t alignment = 0;  // That the caller's buffers need.
   std::vector<Constants::Fill> fills;
+  ValueLayouts layouts;
 
-  // Fills that no verdict has recorded are worked out on the device: `kernel` sets `variables`,
-  // one for each buffer that has_computed_fill().
+  // What no verdict has recorded is worked out on the device: `kernel` sets `variables`, one for
+  // each buffer that has_computed_fill(), then one for each value that needs_probe().
   struct FillCode {
     std::string kernel;
     std::vector<std::string> variables;

@@ -81,7 +81,7 @@ class CudaContext final : public Context {
   std::string evaluate(KernelHandle kernel, Range result) override {
     const launch::RelaxedCapture relaxed;
     std::string bytes(result.bytes, '\0');
-    check_cuda(launch::CudaQueue(own_stream_, side_streams_).launch(kernel, {}, nullptr, 0));
+    check_cuda(launch::CudaQueue(own_stream_, objects_).launch(kernel, {}, nullptr, 0));
     check_cuda(api_.memcpy_to_host(bytes.data(), result.begin, result.bytes, own_stream_));
     check_cuda(api_.stream_synchronize(own_stream_));
     return bytes;
@@ -101,14 +101,14 @@ class CudaContext final : public Context {
   void run(const Plan& plan, const KernelHandle* kernels, const launch::Bindings& bindings,
            runtime::Stream stream) override {
     check_cuda(launch::enqueue(plan.schedule, plan, kernels, bindings,
-                               launch::CudaQueue(stream, side_streams_)));
+                               launch::CudaQueue(stream, objects_)));
   }
 
  private:
   const Driver& api_ = driver();
   DeviceInfo info_ = gpu_info(current_gpu());
   CUstream own_stream_ = make_stream();
-  launch::SideStreams side_streams_;
+  launch::ContextObjects objects_;
 };
 
 bool has_context() {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tuner/api/worker_program.hpp"
+#include "tuner/backend/value_probe.hpp"
 #include "tuner/backend/variant_program.hpp"
 #include "tuner/planning/alignment.hpp"
 #include "tuner/workers/compile/compile_options.hpp"
@@ -30,6 +31,16 @@ void add_fill_code(Program& program, const Instance& instance) {
                               placed(std::get<Formula>(buffer.init).code));
     program.variables.push_back(name);
   }
+  program.source += value_probes(instance);
+  for (const Value& value : instance.kt.values) {
+    if (!needs_probe(value)) continue;
+    program.source += fmt::format(
+        "__device__ unsigned char tuner_images_{0}[tuner_probe_bytes_{0} + "
+        "!tuner_probe_bytes_{0}];\n",
+        value.name);
+    statements += fmt::format("tuner_probe_{0}(tuner_images_{0});\n", value.name);
+    program.variables.push_back("tuner_images_" + value.name);
+  }
   program.source += "__global__ void tuner_set_fills() {\n" + statements + "}\n";
   program.kernels.emplace_back("&tuner_set_fills");
 }
@@ -41,8 +52,9 @@ Build compile_build(const Instance& instance, const DeviceInfo& device,
   const Template& kt = instance.kt;
   Program source = program_alone(instance, arch_for(kt, device));
   source.wants_ptx = !backend_of(device).capabilities().runs_on_host;
-  const auto computed_fills = std::ranges::count_if(kt.buffers, has_computed_fill);
-  if (computed_fills != 0) add_fill_code(source, instance);
+  const auto unknowns = std::ranges::count_if(kt.buffers, has_computed_fill) +
+                        std::ranges::count_if(kt.values, needs_probe);
+  if (unknowns != 0) add_fill_code(source, instance);
   EventLoop loop;
   Binary binary = CompilePool(one_worker(device, program), loop).compile(source).binary;
   if (!binary.ok) throw compile_error(kt, binary.log);
@@ -55,9 +67,10 @@ Build compile_build(const Instance& instance, const DeviceInfo& device,
     build.fills.push_back(
         {std::string(is_filled ? 1 : 0, '\0'), build.interface.buffers.at(build.fills.size())});
   }
-  if (computed_fills != 0) {
+  build.layouts.resize(kt.values.size());
+  if (unknowns != 0) {
     build.fill_code = {binary.kernels.back().symbol,
-                       {binary.variables.end() - computed_fills, binary.variables.end()}};
+                       {binary.variables.end() - unknowns, binary.variables.end()}};
   }
   return build;
 }

@@ -23,6 +23,10 @@ std::vector<std::string> Kernel::size_names() const { return state_->kt().sizes;
 
 std::vector<std::string> Kernel::argument_names() const { return names_in_call(state_->kt()); }
 
+std::vector<std::string> Kernel::required_argument_names() const {
+  return names_in_call(state_->kt(), Value::Origin::caller);
+}
+
 void Kernel::on_notice(std::function<void(std::string_view)> tell) {
   state_->on_notice(std::move(tell));
 }

@@ -100,8 +100,8 @@ Build& KernelChooser::less_aligned(const Problem& problem, Build& first) {
 Build& KernelChooser::build_of(const KernelTable::Row& row) {
   const auto [entry, is_new] = builds_.try_emplace(&row.image());
   if (is_new)
-    entry->second = {row.configuration(), row.interface(), row.image(), row.alignment,
-                     row.stored->verdict.fills};
+    entry->second = {row.configuration(), row.interface(),           row.image(),
+                     row.alignment,       row.stored->verdict.fills, row.stored->verdict.layouts};
   return entry->second;
 }
 

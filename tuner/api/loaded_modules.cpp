@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tuner/api/signature.hpp"
+#include "tuner/backend/value_probe.hpp"
 #include "tuner/support/text.hpp"
 #include "tuner/workers/device/oracle_program.hpp"
 
@@ -16,7 +17,7 @@ bool is_constant(const Buffer& buffer) { return buffer.role == Buffer::Role::con
 std::size_t constant_named(const Template& kt, std::string_view name) {
   std::vector<std::string> names;
   for (const Buffer& buffer : kt.buffers) {
-    if (!is_constant(buffer)) continue;
+    if (!is_constant(buffer) || buffer.built_from) continue;
     if (buffer.name == name) return &buffer - kt.buffers.data();
     names.push_back(buffer.name);
   }
@@ -33,13 +34,19 @@ LoadedModules::LoadedModules(const Template& kt, std::shared_ptr<Context> contex
 
 const LoadedModules::Loaded& LoadedModules::load(const Build& build) {
   if (const auto known = loaded_.find(&build); known != loaded_.end()) return known->second;
-  Loaded loaded{context_->load(build.image), build.fills};
+  Loaded loaded{context_->load(build.image), build.fills, build.layouts};
   Module& module = *loaded.module;
   auto variable = build.fill_code.variables.begin();
-  for (std::size_t index = 0; variable != build.fill_code.variables.end(); ++index) {
-    if (!has_computed_fill(kt_.buffers.at(index))) continue;
-    loaded.fills[index].bytes =
-        context_->evaluate(module.kernel(build.fill_code.kernel), module.variable(*variable++));
+  const bool is_known = build.fill_code.variables.empty();
+  const auto next = [&] {
+    return context_->evaluate(module.kernel(build.fill_code.kernel), module.variable(*variable++));
+  };
+  for (std::size_t index = 0; !is_known && index < kt_.buffers.size(); ++index) {
+    if (has_computed_fill(kt_.buffers[index])) loaded.fills[index].bytes = next();
+  }
+  for (std::size_t index = 0; !is_known && index < kt_.values.size(); ++index) {
+    if (needs_probe(kt_.values[index]))
+      loaded.layouts[index] = read_layout(kt_, kt_.values[index], build.interface, next());
   }
   for (const auto& [buffer, contents] : contents_) {
     context_->upload(place_of(buffer, contents, build, module), contents.bytes);

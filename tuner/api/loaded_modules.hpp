@@ -18,6 +18,7 @@ class LoadedModules {
   struct Loaded {
     std::unique_ptr<Module> module;
     std::vector<Constants::Fill> fills;
+    ValueLayouts layouts;
   };
 
   LoadedModules(const Template& kt, std::shared_ptr<Context> context);

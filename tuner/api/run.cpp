@@ -40,6 +40,7 @@ Run::Run(const Template& kt, const Problem& problem, const Build& build, LoadedM
                 .interface = build.interface,
                 .device = modules.context().info(),
                 .fills = &modules.load(build).fills,
+                .layouts = &modules.load(build).layouts,
                 .for_callers = true},
       modules_(modules),
       plan_(Planner(lowering_).plan(Planner::EmptyGrid::skip)),
@@ -55,6 +56,7 @@ Run::Run(const Template& kt, const Problem& problem, const Build& build, LoadedM
       buffer_slots_.emplace_back(at, slot);
   }
   for (const Value& value : kt.values) value_slots_.push_back(signature_.slot_of(value.name));
+  unbuilt_ = unbuilt_value(kt, *lowering_.layouts);
 }
 
 void Run::refuse(launch::Fault fault, const launch::Bindings& bindings) const {
@@ -62,8 +64,10 @@ void Run::refuse(launch::Fault fault, const launch::Bindings& bindings) const {
   if (fault.kind == launch::Fault::Kind::misfit) {
     const launch::Argument& argument = plan_.schedule.arguments[fault.index];
     const auto* value = static_cast<const char*>(bindings.values[argument.operand.value]);
+    if (value == nullptr) value = bindings.built + argument.built;
     refuse_misfit(lowering_, plan_.schedule, fault.index, decode_scalar(value, argument.from));
   }
+  if (fault.kind == launch::Fault::Kind::member) Planner(lowering_).refuse(fault, plan_.schedule);
   const launch::DisjointPair& pair = plan_.schedule.disjoint_pairs[fault.index];
   const OverlapText text = overlap_text(kt, pair);
   throw InputError(kt.buffers[pair.other].position, text.fault, text.remedy);
@@ -73,7 +77,7 @@ void Run::check_constants() const {
   for (const auto& [buffer, symbol] : constants_) {
     const auto needed = static_cast<std::size_t>(plan_.bytes[buffer]);
     const auto bytes = modules_.constant_bytes(buffer);
-    if (bytes.value_or(0) >= needed) continue;
+    if (bytes.value_or(0) >= needed || plan_.schedule.buffers[buffer].built >= 0) continue;
     const Buffer& constant = lowering_.instance.kt.buffers[buffer];
     throw InputError(constant.position,
                      bytes ? fmt::format("'{}' takes {} at these sizes, but only {} are set",
@@ -110,13 +114,14 @@ void Run::launch(runtime::List<runtime::Argument> arguments, runtime::Stream str
                  runtime::Workspace workspace) const {
   const Schedule& schedule = plan_.schedule;
   const Frame<std::uint64_t> words(signature_.size() + schedule.buffers.size() +
-                                   schedule.arguments.size());
+                                   schedule.arguments.size() + (schedule.built_bytes / 8) + 1);
   const Frame<void*> pointers(value_slots_.size() + schedule.arguments.size());
   std::uint64_t* const slots = words.data();
   Address* const addresses = slots + signature_.size();
   void** const values = pointers.data();
-  const launch::Bindings bindings{addresses, values, values + value_slots_.size(),
-                                  addresses + schedule.buffers.size()};
+  std::uint64_t* const own_words = addresses + schedule.buffers.size();
+  const launch::Bindings bindings{addresses, values, values + value_slots_.size(), own_words,
+                                  reinterpret_cast<char*>(own_words + schedule.arguments.size())};
   signature_.bind(arguments, slots);
   if (!constants_.empty()) check_constants();
   if (workspace_bytes_ != 0) check(workspace);
@@ -126,10 +131,23 @@ void Run::launch(runtime::List<runtime::Argument> arguments, runtime::Stream str
   for (const auto& [buffer, slot] : buffer_slots_) addresses[buffer] = slots[slot];
   for (std::size_t at = 0; at < constants_.size(); ++at)
     addresses[constants_[at].buffer] = symbol_addresses_[at];
+  const bool is_short = signature_.is_short(arguments.size());
+  if (is_short && unbuilt_ != nullptr) {
+    throw InputError(
+        unbuilt_->position,
+        fmt::format("'{}' must be passed, since it cannot be built from the sizes", unbuilt_->name),
+        "pass every value; if its type has no constructor, tune again");
+  }
   for (std::size_t at = 0; at < value_slots_.size(); ++at) {
     const std::size_t slot = value_slots_[at];
-    const bool is_large = signature_.type_at(slot).bytes() > sizeof(std::uint64_t);
-    values[at] = is_large ? const_cast<void*>(arguments.begin()[slot].address) : slots + slot;
+    if (slot == signature_.size() ||
+        (is_short && lowering_.instance.kt.values[at].origin != Value::Origin::caller)) {
+      values[at] = nullptr;
+    } else {
+      values[at] = signature_.type_at(slot).bytes() > sizeof(*slots)
+                       ? reinterpret_cast<void*>(slots[slot])
+                       : slots + slot;
+    }
   }
   launch::Fault fault = launch::find_overlap(schedule, plan_, addresses, base, workspace_bytes_);
   if (!fault) fault = launch::bind_parameters(schedule, plan_, bindings);

@@ -42,6 +42,7 @@ class Run {
   std::vector<std::pair<std::size_t, std::size_t>> buffer_slots_;
   std::vector<std::size_t> value_slots_;
   std::vector<Address> symbol_addresses_;
+  const Value* unbuilt_ = nullptr;
 };
 
 }  // namespace tuner

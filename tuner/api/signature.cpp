@@ -50,6 +50,8 @@ DeclaredType::DeclaredType(const ProbedType& type)
     : name_(type.name), bytes_(type.bytes), is_enum_(type.is_enum) {
   const auto builtin = type.is_pointer() ? std::nullopt : type.builtin();
   if (builtin) lane_ = builtin->scalar;
+  if (type.name.ends_with("complex<float>")) lane_ = Scalar::f32;
+  if (type.name.ends_with("complex<double>")) lane_ = Scalar::f64;
   if (builtin && builtin->lanes == 1) scalar_ = builtin->scalar;
   if (!scalar_) return;
   using enum runtime::Type::Kind;
@@ -63,6 +65,8 @@ bool DeclaredType::is_held_by(runtime::Type given) const {
   const auto scalar = scalar_of(given);
   if (!scalar) return given.bytes == bytes_ && !scalar_;
   if (is_enum_) return given.bytes == bytes_ && !is_floating(*scalar);
+  if (!lane_ && bytes_ == 2 && given.bytes == 2)
+    return is_floating(*scalar);                // A wrapper, such as cutlass::half_t.
   return scalar == lane_.value_or(Scalar::u8);  // Some array libraries have only bytes for structs.
 }
 
@@ -78,12 +82,14 @@ std::size_t bytes_in(const runtime::Argument& buffer) {
   return __builtin_mul_overflow(buffer.length, element, &bytes) ? SIZE_MAX : bytes;
 }
 
-std::vector<std::string> names_in_call(const Template& kt) {
+std::vector<std::string> names_in_call(const Template& kt, Value::Origin last_origin) {
   std::map<int, std::string> by_line;
   for (const Buffer& buffer : kt.buffers) {
     if (is_passed(buffer)) by_line[buffer.position.line] = buffer.name;
   }
-  for (const Value& value : kt.values) by_line[value.position.line] = value.name;
+  for (const Value& value : kt.values) {
+    if (value.origin <= last_origin) by_line[value.position.line] = value.name;
+  }
   std::vector<std::string> names;
   names.reserve(by_line.size());
   for (const auto& [line, name] : by_line) names.push_back(name);
@@ -92,16 +98,23 @@ std::vector<std::string> names_in_call(const Template& kt) {
 
 Signature::Signature(const Template& kt, const Interface& interface, const Planner& planner,
                      std::size_t alignment)
-    : template_name_(kt.name), alignment_(alignment) {
+    : template_name_(kt.name),
+      alignment_(alignment),
+      required_(names_in_call(kt, Value::Origin::caller).size()) {
   for (std::size_t index = 0; index < kt.buffers.size(); ++index) {
     const Buffer& buffer = kt.buffers[index];
     if (!is_passed(buffer)) continue;
     slots_.push_back({buffer.name, buffer.position, DeclaredType(interface.buffers.at(index)), true,
-                      buffer.is_output(), static_cast<std::size_t>(planner.bytes_of(buffer))});
+                      buffer.is_output(), static_cast<std::size_t>(planner.bytes_of(buffer)),
+                      buffer.is_optional});
   }
   for (std::size_t index = 0; index < kt.values.size(); ++index) {
     const Value& value = kt.values[index];
-    slots_.push_back({value.name, value.position, DeclaredType(interface.values.at(index))});
+    if (value.origin == Value::Origin::launcher) continue;
+    slots_.push_back({.name = value.name,
+                      .position = value.position,
+                      .type = DeclaredType(interface.values.at(index)),
+                      .is_optional = value.origin == Value::Origin::either});
   }
   const std::vector<std::string> names = names_in_call(kt);
   std::ranges::sort(slots_, {},
@@ -113,16 +126,23 @@ std::size_t Signature::slot_of(std::string_view name) const {
 }
 
 void Signature::bind(runtime::List<runtime::Argument> arguments, std::uint64_t* words) const {
-  if (arguments.size() != slots_.size()) {
+  const bool leaves_out = is_short(arguments.size());
+  if (arguments.size() != slots_.size() && !leaves_out) {
     throw InputError(fmt::format("{} takes {}, but is given {}", template_name_,
                                  count_of(std::ssize(slots_), "argument"), arguments.size()),
                      usage());
   }
   const runtime::Argument* next = arguments.begin();
   for (const Slot& slot : slots_) {
+    if (leaves_out && slot.is_optional && !slot.is_buffer) {
+      ++words;
+      continue;
+    }
     const runtime::Argument& given = *next++;
     if (takes_as_is(slot, given)) {
-      *words++ = slot.is_buffer ? reinterpret_cast<std::uint64_t>(given.address) : given.bits;
+      *words++ = slot.is_buffer || given.type.bytes > sizeof(given.bits)
+                     ? reinterpret_cast<std::uint64_t>(given.address)
+                     : given.bits;
     } else {
       *words++ = slot.is_buffer ? bind_buffer(slot, given) : bind_value(slot, given);
     }
@@ -141,6 +161,7 @@ inline bool Signature::takes_as_is(const Slot& slot, const runtime::Argument& gi
 std::uint64_t Signature::bind_buffer(const Slot& slot, const runtime::Argument& given) const {
   const auto address = reinterpret_cast<std::uint64_t>(given.address);
   if (!given.is_buffer) refuse(slot, "is a buffer, but is given a value");
+  if (address == 0 && slot.is_optional) return 0;
   if (!slot.type.is_held_by(given.type)) {
     refuse(slot, fmt::format("is a buffer of {}, but is given a pointer to {}", slot.type.name(),
                              name_of(given.type)));
@@ -166,7 +187,9 @@ std::uint64_t Signature::bind_value(const Slot& slot, const runtime::Argument& g
   if (given.is_buffer) refuse(slot, "is a value, but is given a pointer");
   const auto from = scalar_of(given.type);
   const auto to = slot.type.scalar();
-  if (given.type.bytes == slot.type.bytes() && slot.type.is_held_by(given.type)) return given.bits;
+  if (given.type.bytes == slot.type.bytes() && slot.type.is_held_by(given.type))
+    return given.type.bytes > sizeof(given.bits) ? reinterpret_cast<std::uint64_t>(given.address)
+                                                 : given.bits;
   if (!from || !to || (is_floating(*from) && !is_floating(*to))) {
     refuse(slot,
            fmt::format("is of type {}, but is given {}", slot.type.name(), name_of(given.type)));

@@ -42,8 +42,9 @@ std::string name_of(runtime::Type type);
 // Of a buffer that was given with its length.
 std::size_t bytes_in(const runtime::Argument& buffer);
 
-// The in, out and inout buffers and the values, as declared.
-std::vector<std::string> names_in_call(const Template& kt);
+// The in, out and inout buffers, and the values up to that origin, as declared.
+std::vector<std::string> names_in_call(const Template& kt,
+                                       Value::Origin last_origin = Value::Origin::either);
 
 // What a caller passes for one problem, in that order.
 class Signature {
@@ -57,8 +58,13 @@ class Signature {
   [[nodiscard]] std::size_t slot_of(std::string_view name) const;
   [[nodiscard]] const DeclaredType& type_at(std::size_t slot) const { return slots_[slot].type; }
 
-  // Puts each address, and each value of up to 8 bytes in its declared type, in `words`. Throws
-  // InputError; allocates nothing otherwise.
+  // Whether a call with so many arguments leaves out the values that are computed from the sizes.
+  [[nodiscard]] bool is_short(std::size_t arguments) const {
+    return arguments == required_ && required_ != slots_.size();
+  }
+
+  // Puts each address, and each value of up to 8 bytes in its declared type, in `words`; for a
+  // larger value, its address. Throws InputError; allocates nothing otherwise.
   void bind(runtime::List<runtime::Argument> arguments, std::uint64_t* words) const;
 
  private:
@@ -68,7 +74,8 @@ class Signature {
     DeclaredType type;
     bool is_buffer = false;
     bool is_written = false;
-    std::size_t bytes = 0;  // Of a whole buffer.
+    std::size_t bytes = 0;     // Of a whole buffer.
+    bool is_optional = false;  // A buffer that may be null, or a value that may be left out.
   };
 
   [[nodiscard]] bool takes_as_is(const Slot& slot, const runtime::Argument& given) const;
@@ -83,6 +90,7 @@ class Signature {
   std::string template_name_;
   std::size_t alignment_;
   std::vector<Slot> slots_;
+  std::size_t required_;
 };
 
 }  // namespace tuner

@@ -64,7 +64,7 @@ class Module {
   // For each step of the plan's schedule that runs.
   std::vector<KernelHandle> kernels_for(const Plan& plan) {
     std::vector<KernelHandle> kernels(plan.schedule.steps.size());
-    for (const auto& [line, geometry] : plan.launches)
+    for (const auto& [line, geometry, count] : plan.launches)
       kernels[line] = kernel(plan.schedule.kernels[line], geometry.shared_bytes);
     return kernels;
   }

@@ -22,10 +22,11 @@ ExitCode check_command(const Arguments& arguments) {
   add_param_option(line, options.overrides);
   const CompileArguments compile(line);
   line.cache_option();
+  TemplateArguments source(line);
   if (!line.parse(arguments, 1, 1)) return ExitCode::done;
   options.compile = compile.parsed();
 
-  const Template kt = load_template(line.operands().front());
+  const Template kt = source.load();
   const std::vector<CheckResult> results = check(kt, options, Console(kt).observer());
   if (line.json()) print_json(report::check_json(kt, results));
   bool all_have_one = true;

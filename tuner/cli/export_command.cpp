@@ -154,13 +154,14 @@ ExitCode export_command(const Arguments& arguments) {
   line.option("l2", "cold|warm", l2, "which results (default: cold if there are any)");
   add_objective_option(line, objective);
   line.cache_option();
+  TemplateArguments source(line);
   if (!line.parse(arguments, 1, 1)) return ExitCode::done;
   validate(request);
   request.selection.filter = {parse_l2(l2), parse_objective(objective), true};
 
   require_cache(line.cache_path());
   const storage::Cache cache(line.cache_path(), storage::Cache::Access::read);
-  const auto [kt, source_key] = find_template(line.operands().front(), cache);
+  const auto [kt, source_key] = source.find(cache);
   protect_inputs(request.output, inputs_of(kt, line.cache_path()));
   if (!device.empty() || !gpu.empty())
     request.selection.device = find_device(device, gpu, kt.name, cache).record;

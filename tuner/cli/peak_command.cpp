@@ -36,6 +36,11 @@ std::vector<Roof> roofs_of(const Peak& peak) {
                      rate > 0 ? std::optional(rate) : std::nullopt,
                      peak_gflop_per_s(device, precision)});
   }
+  for (const Precision precision :
+       {Precision::tf32, Precision::tensor_fp16, Precision::bf16, Precision::fp8}) {
+    roofs.push_back({std::string(name_of(precision)), "GFLOP/s", std::nullopt,
+                     peak_gflop_per_s(device, precision)});
+  }
   return roofs;
 }
 
@@ -50,7 +55,10 @@ std::string title_of(const DeviceInfo& device) {
 std::string peak_text(const Peak& peak) {
   const auto& [device, ceilings, reused] = peak;
   std::string text = emphasized(title_of(device)) + "\n";
+  std::vector<std::string> on_tensor_cores;
   for (const auto& [name, unit, measured, theoretical] : roofs_of(peak)) {
+    if (!measured && theoretical)
+      on_tensor_cores.push_back(name.substr(name.find('_') + 1) + " " + rate_text(*theoretical));
     if (!measured) continue;
     std::string figures = fmt::format("{:>7} {}", rate_text(*measured), unit);
     if (theoretical) {
@@ -59,6 +67,8 @@ std::string peak_text(const Peak& peak) {
     }
     text += report::row(name, figures);
   }
+  if (!on_tensor_cores.empty())
+    text += report::row("tensor", "in theory, GFLOP/s: " + join(on_tensor_cores, "; "));
   text += report::row("launch",
                       fmt::format("{:7.2f} us for each, one after the other", ceilings.launch_us));
   text +=

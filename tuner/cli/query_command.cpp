@@ -50,10 +50,11 @@ ExitCode query_command(const Arguments& arguments) {
   line.option("l2", "cold|warm", l2, "which results (default: cold if there are any)");
   add_objective_option(line, objective);
   line.cache_option();
+  TemplateArguments source(line);
   if (!line.parse(arguments, 1, 1)) return ExitCode::done;
 
   const storage::Cache cache(line.cache_path(), storage::Cache::Access::read);
-  const auto [kt, source_key] = find_template(line.operands().front(), cache);
+  const auto [kt, source_key] = source.find(cache);
   const NamedDevice named = find_device(device, gpu, kt.name, cache);
   const KernelTable table(cache, kt, source_key, named.record,
                           {parse_l2(l2), parse_objective(objective)});

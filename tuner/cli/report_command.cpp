@@ -66,13 +66,14 @@ ExitCode report_command(const Arguments& arguments) {
   line.option("l2", "cold|warm", l2, "only these results");
   add_objective_option(line, objective);
   line.cache_option();
+  TemplateArguments source(line);
   if (!line.parse(arguments, 1, 1)) return ExitCode::done;
   format = choose_format(format, output);
   selection.cold_l2 = parse_l2(l2);
   selection.objective = parse_objective(objective);
 
   const storage::Cache cache(line.cache_path(), storage::Cache::Access::read);
-  const auto [kt, source_key] = find_template(line.operands().front(), cache);
+  const auto [kt, source_key] = source.find(cache);
   if (!device.empty() || !gpu.empty())
     selection.device = find_device(device, gpu, kt.name, cache).record;
   std::vector<Study> studies = find_studies(cache, kt, source_key, selection);

@@ -59,10 +59,10 @@ ComputeResources resources_for(const std::vector<std::string>& devices, TuneOpti
 }
 
 // `coordinator` is null without MPI.
-ExitCode tune_and_print(const CommandLine& line, const RunArguments& typed,
-                        const TuneOptions& options, Coordinator* coordinator,
-                        const Stopwatch& stopwatch) {
-  const Template kt = load_template(line.operands().front());
+ExitCode tune_and_print(const CommandLine& line, const TemplateArguments& source,
+                        const RunArguments& typed, const TuneOptions& options,
+                        Coordinator* coordinator, const Stopwatch& stopwatch) {
+  const Template kt = source.load();
   const std::vector<std::string> devices = wanted_devices(typed);
   storage::Cache cache(line.cache_path(), storage::Cache::Access::write);
   Console console(kt);
@@ -116,6 +116,7 @@ ExitCode run_command(const Arguments& arguments) {
   line.flag("force", options.force, "measure again what is stored");
   line.flag("verbose,v", typed.verbose, "also show the finalists, and where the time went");
   line.cache_option();
+  TemplateArguments source(line);
   if (!line.parse(arguments, 1, 1)) return ExitCode::done;
   apply(typed, options);
   options.compile = compile.parsed();
@@ -124,7 +125,7 @@ ExitCode run_command(const Arguments& arguments) {
   if (!typed.mpi) {
     if (launched_ranks() > 1)
       print_notice("this is one of several ranks, and tunes alone; --mpi would share the work");
-    return tune_and_print(line, typed, options, nullptr, stopwatch);
+    return tune_and_print(line, source, typed, options, nullptr, stopwatch);
   }
   const std::vector<std::string> devices = wanted_devices(typed);
   MpiChannel channel;
@@ -134,7 +135,7 @@ ExitCode run_command(const Arguments& arguments) {
     return ExitCode::done;
   }
   Coordinator coordinator(channel);
-  return tune_and_print(line, typed, options, &coordinator, stopwatch);
+  return tune_and_print(line, source, typed, options, &coordinator, stopwatch);
 }
 
 }  // namespace tuner::cli

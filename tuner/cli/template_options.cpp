@@ -14,8 +14,13 @@
 
 namespace tuner::cli {
 
-Template load_template(const std::string& path) {
-  Template kt = tuner::load_template(path, print_notice);
+TemplateArguments::TemplateArguments(CommandLine& line) : line_(line) {
+  line.option("include-path,I", "FOLDER", flags_.include_folders, "also look for headers there");
+  line.option("define-macro,D", "NAME[=VALUE]", flags_.definitions, "define a macro");
+}
+
+Template TemplateArguments::load() const {
+  Template kt = load_template(line_.operands().front(), print_notice, flags_);
   for (const Macro* param : unread_params(kt)) {
     if (param->values.size() < 2) continue;
     print_notice(fmt::format(
@@ -26,8 +31,8 @@ Template load_template(const std::string& path) {
   return kt;
 }
 
-KeyedTemplate find_template(const std::string& operand, const storage::Cache& cache) {
-  return tuner::find_template(operand, cache, print_notice);
+KeyedTemplate TemplateArguments::find(const storage::Cache& cache) const {
+  return find_template(line_.operands().front(), cache, print_notice, flags_);
 }
 
 NamedDevice find_device(const std::string& device, const std::string& gpu_name,

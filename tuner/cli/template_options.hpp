@@ -11,9 +11,18 @@
 
 namespace tuner::cli {
 
-// Those of tuner/locate, with their notices printed.
-Template load_template(const std::string& path);
-KeyedTemplate find_template(const std::string& operand, const storage::Cache& cache);
+// The command's first operand, with -I and -D. Notices are printed.
+class TemplateArguments {
+ public:
+  explicit TemplateArguments(CommandLine& line);
+
+  [[nodiscard]] Template load() const;
+  [[nodiscard]] KeyedTemplate find(const storage::Cache& cache) const;
+
+ private:
+  const CommandLine& line_;
+  SourceFlags flags_;
+};
 
 // The stored record of --gpu if that is given, else of --device, else of GPU 0 or the CPU.
 struct NamedDevice {

@@ -68,7 +68,7 @@ bool asks_device(const Schedule& schedule, std::size_t sizes) {
     used.insert(used.end(), operands.begin(), operands.end());
   }
   for (const launch::Step& step : schedule.steps) {
-    used.insert(used.end(), {step.condition, step.grid[0], step.grid[1], step.grid[2]});
+    used.insert(used.end(), {step.condition, step.count, step.grid[0], step.grid[1], step.grid[2]});
     if (step.attribute_values.front().value != 0) used.push_back(step.most_cooperative_blocks);
   }
   for (const launch::Argument& argument : schedule.arguments) used.push_back(argument.operand);
@@ -178,10 +178,36 @@ class ConfigWriter {
     for (const std::string_view name : {"grid", "block", "shared_bytes", "stream"}) {
       text += fmt::format(
           "  constexpr {0} {1}({2}) const {{\n"
-          "    return static_cast<{0}>(candidate.geometry({3}, line).{1});\n  }}\n",
+          "    return static_cast<{0}>(candidate.launch_of({3}, line).geometry.{1});\n  }}\n",
           name.starts_with('s') ? "unsigned" : "rt::Dim3", name, join(declarations, ", "), list);
     }
-    return text + "};\n";
+    return text + optional_functions(join(declarations, ", "), list) + "};\n";
+  }
+
+  // Of `repeat` and the attributes, as far as the template uses them.
+  [[nodiscard]] std::string optional_functions(const std::string& parameters,
+                                               const std::string& sizes) const {
+    std::string text;
+    const auto add = [&](std::string_view name, const std::string& result) {
+      text +=
+          fmt::format("  constexpr std::int64_t {}({}) const {{\n    return candidate.{};\n  }}\n",
+                      name, parameters, result);
+    };
+    if (std::ranges::any_of(kt_.launches,
+                            [](const Launch& line) { return line.count.has_value(); }))
+      add("repeat", fmt::format("launch_of({}, line).count", sizes));
+    const auto& all = launch::attributes;
+    for (std::size_t at = 1; at < all.size(); ++at) {
+      if (std::ranges::none_of(kt_.launches,
+                               [&](const Launch& line) { return line.attributes[at].has_value(); }))
+        continue;
+      std::string name(all[at].name);
+      const auto* first = std::ranges::find(all, all[at].name, &launch::Attribute::name);
+      if (std::ranges::count(all, all[at].name, &launch::Attribute::name) > 1)
+        name += {'_', "xyz"[&all[at] - first]};
+      add(name, fmt::format("launch_of({}, line).geometry.{}", sizes, name));
+    }
+    return text;
   }
 
   [[nodiscard]] std::string find_function() const {

@@ -64,7 +64,8 @@ std::string write_image(const Template& kt, const KernelTable::Row& row, Definit
       fmt::format(" = {{{}, {}}};", words, is_ptx ? target_of(kt, row.image()) : 0));
 }
 
-std::vector<std::string> fault_texts(const Template& kt, const KernelTable::Row& row) {
+std::vector<std::string> fault_texts(const KernelTable& table, const KernelTable::Row& row) {
+  const Template& kt = table.kt();
   using enum launch::Fault::Kind;
   std::vector<std::string> texts;
   const auto add = [&](launch::Fault::Kind kind, std::size_t index, const std::string& text) {
@@ -94,6 +95,11 @@ std::vector<std::string> fault_texts(const Template& kt, const KernelTable::Row&
     if (buffer.role == Buffer::Role::constant)
       add(symbol, at, "the constant '" + buffer.name + "' does not fit its symbol");
   }
+  for (std::size_t at = 0;
+       const Snippet& fault : member_faults(table.lowering_of(row, row.stored->problem))) {
+    if (!fault.text.empty()) add(member, at, fault.text);
+    ++at;
+  }
   for (std::size_t at = 0; at < schedule.disjoint_pairs.size(); ++at) {
     const OverlapText text = overlap_text(kt, schedule.disjoint_pairs[at]);
     add(overlap, at, text.fault + "; " + text.remedy);
@@ -113,13 +119,22 @@ std::string write_gpu(const KernelTable& table, Definitions& definitions) {
     rows.push_back(
         braced({write_row(row, definitions), string_literal(describe(kt, row.configuration())),
                 "&" + write_image(kt, row, definitions), std::to_string(row.alignment),
-                write_list("rt::FaultText", "fault_texts", fault_texts(kt, row), definitions)}));
+                write_list("rt::FaultText", "fault_texts", fault_texts(table, row), definitions)}));
   }
   const DeviceInfo& device = table.device();
   return braced(
       {table.is_portable() ? fmt::format("nullptr, {}, 0, 0", device.arch) : identity_of(device),
        write_list("rt::LauncherRow", "rows", rows, definitions),
        std::to_string(table.verdict_rows().size())});
+}
+
+// A verdict from an earlier version has no layouts.
+bool builds_values(const Specialization& specialization) {
+  return std::ranges::all_of(specialization.tables, [](const KernelTable& table) {
+    return std::ranges::all_of(table.rows(), [&](const KernelTable::Row& row) {
+      return unbuilt_value(table.kt(), row.stored->verdict.layouts) == nullptr;
+    });
+  });
 }
 
 std::string write_launcher(const Specialization& specialization) {
@@ -142,7 +157,7 @@ std::string write_launcher(const Specialization& specialization) {
       "  static constexpr bool allows(std::int64_t arch) {{ return {}; }}\n}};\n{}"
       "using Launcher = rt::Launcher<Shape, {}>;\n}}  // namespace launcher_detail\n\n{}",
       shape_members(specialization.tables), arch_test(kt), definitions.text(), table,
-      launcher_functions(kt, specialization.sample().interface()));
+      launcher_functions(kt, specialization.sample().interface(), builds_values(specialization)));
 }
 
 }  // namespace
@@ -152,16 +167,16 @@ std::string launcher_header(const Export& exported) {
   std::set<std::string> declarations;
   for (const Specialization& specialization : specializations)
     declarations.merge(cuda_declarations(specialization.sample().interface()));
-  return write_header(
-      exported, specializations,
-      {.format = "launcher",
-       .runtime = {"arithmetic.hpp", "lists.hpp", "schedule.hpp", "plan.hpp", "table.hpp",
-                   "convert.hpp", "execute.hpp", "result.hpp", "driver.hpp", "cuda_queue.hpp",
-                   "context.hpp", "launcher.hpp", "host_types.hpp"},
-       .prologue = join(std::vector(declarations.begin(), declarations.end()), ""),
-       .shared = "using rt::Origin;\nusing rt::Result;\nusing rt::Status;\n",
-       .write_specialization = write_launcher,
-       .overloaded = "launch"});
+  return write_header(exported, specializations,
+                      {.format = "launcher",
+                       .runtime = {"arithmetic.hpp", "lists.hpp", "schedule.hpp", "plan.hpp",
+                                   "table.hpp", "convert.hpp", "bind.hpp", "execute.hpp",
+                                   "result.hpp", "driver.hpp", "descriptors.hpp", "cuda_queue.hpp",
+                                   "context.hpp", "launcher.hpp", "host_types.hpp"},
+                       .prologue = join(std::vector(declarations.begin(), declarations.end()), ""),
+                       .shared = "using rt::Origin;\nusing rt::Result;\nusing rt::Status;\n",
+                       .write_specialization = write_launcher,
+                       .overloaded = "launch"});
 }
 
 }  // namespace tuner

@@ -65,7 +65,9 @@ bool has_scratch(const Template& kt) {
   return std::ranges::count(kt.buffers, Role::scratch, &Buffer::role) != 0;
 }
 
-std::string launch_function(const Template& kt, const Interface& interface) {
+// It takes the values whose origin is `last_origin` or before it.
+std::string launch_function(const Template& kt, const Interface& interface,
+                            Value::Origin last_origin) {
   Identifiers names({"workspace", "workspace_bytes", "stream"});
   auto [declarations, sizes] = size_parameters(kt, names);
   std::map<int, std::string> by_line;
@@ -80,6 +82,10 @@ std::string launch_function(const Template& kt, const Interface& interface) {
   }
   std::vector<std::string> values;
   for (const Value& value : kt.values) {
+    if (value.origin > last_origin) {
+      values.emplace_back("nullptr");
+      continue;
+    }
     const Parameter parameter =
         value_parameter(interface.values.at(values.size()), names.add(value.name));
     by_line[value.position.line] = parameter.declaration;
@@ -117,17 +123,19 @@ std::string setter(const std::string& name, std::size_t buffer, const ProbedType
 
 }  // namespace
 
-std::string launcher_functions(const Template& kt, const Interface& interface) {
+std::string launcher_functions(const Template& kt, const Interface& interface, bool builds_values) {
   std::string text =
       "// Loads the code for the current device, as the first call of any other function would.\n"
       "inline rt::Result prepare() { return launcher_detail::Launcher::prepare(); }\n\n";
   if (has_scratch(kt)) text += workspace_function(kt);
   Identifiers names;
   for (std::size_t at = 0; at < kt.buffers.size(); ++at) {
-    if (kt.buffers[at].role != Role::constant) continue;
+    if (kt.buffers[at].role != Role::constant || kt.buffers[at].built_from) continue;
     text += setter(names.add("set_" + kt.buffers[at].name), at, interface.buffers.at(at));
   }
-  return text + launch_function(kt, interface);
+  if (builds_values && std::ranges::count(kt.values, Value::Origin::either, &Value::origin) != 0)
+    text += launch_function(kt, interface, Value::Origin::caller) + "\n";
+  return text + launch_function(kt, interface, Value::Origin::either);
 }
 
 std::set<std::string> cuda_declarations(const Interface& interface) {

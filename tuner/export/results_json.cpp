@@ -21,6 +21,19 @@ Json params_of(const Template& kt, const Configuration& configuration) {
   return with_numbers(params_json(kt, configuration), kt.params, configuration);
 }
 
+// The numbers of each attribute that is set.
+Json attributes_of(const Geometry& geometry) {
+  Json json = Json::object();
+  for (const launch::Attribute& attribute : launch::attributes) {
+    const auto is_set = [&](const launch::Attribute& each) {
+      return each.name == attribute.name && each.is_set_in(geometry);
+    };
+    if (std::ranges::any_of(launch::attributes, is_set))
+      json[std::string(attribute.name)].push_back(geometry.*attribute.member);
+  }
+  return json;
+}
+
 Json launches_of(const Instance& instance, const Interface& interface, const DeviceInfo& device) {
   Json json = Json::array();
   const Plan plan = Planner(instance, interface, device).plan(Planner::EmptyGrid::skip);
@@ -30,7 +43,9 @@ Json launches_of(const Instance& instance, const Interface& interface, const Dev
                     {"block", launch.geometry.block},
                     {"shared_bytes", launch.geometry.shared_bytes},
                     {"stream", launch.geometry.stream},
-                    {"cooperative", launch.geometry.cooperative != 0}});
+                    {"cooperative", launch.geometry.cooperative != 0},
+                    {"repeat", launch.count},
+                    {"attributes", attributes_of(launch.geometry)}});
   }
   return json;
 }

@@ -49,6 +49,14 @@ class KeyWriter {
     if (item) add(*item);
   }
 
+  // For what was added to the language later, so that templates without it keep their keys.
+  template <class Item>
+  void add_if_any(std::string_view label, const std::optional<Item>& item) {
+    if (!item) return;
+    hasher_.add(label);
+    add(*item);
+  }
+
   void add(const std::string& text) { hasher_.add(text); }
   void add(std::int64_t number) { hasher_.add(number); }
   void add(std::uint64_t number) {
@@ -58,7 +66,10 @@ class KeyWriter {
   void add(const Expression& expression) { hasher_.add(expression.digest()); }
   void add(std::monostate) { hasher_.add("none"); }
   void add(Argument::Null) { hasher_.add("null"); }
-  void add(Argument::OfBuffer buffer) { add(kt_.buffers[buffer.index].name); }
+  void add(const Argument::OfBuffer& buffer) {
+    add(kt_.buffers[buffer.index].name);
+    add_if_any("offset", buffer.offset);
+  }
   void add(Argument::OfValue value) { add(kt_.values[value.index].name); }
   void add(const Argument& argument) { add(argument.source); }
 
@@ -105,6 +116,10 @@ class KeyWriter {
     add(buffer.init);
     add(buffer.expected);
     add(buffer.tolerance);
+    if (buffer.is_optional) hasher_.add("optional");
+    if (buffer.is_unordered) hasher_.add("unordered");
+    add_if_any("first", buffer.count_buffer);
+    add_if_any("accept", buffer.predicate);
   }
 
   void add(const Value& value) {
@@ -112,6 +127,17 @@ class KeyWriter {
     add(value.type);
     add(value.code);
     if (value.is_only) hasher_.add("only");
+    add_if_any("descriptor", value.descriptor);
+  }
+
+  void add(const ArrayDescriptor& descriptor) {
+    add(descriptor.source);
+    for (const auto* list : {&descriptor.dims, &descriptor.strides, &descriptor.box,
+                             &descriptor.swizzle, &descriptor.promotion})
+      add_all(*list);
+    hasher_.add(descriptor.address_mode)
+        .add(descriptor.is_filtered ? 1 : 0)
+        .add(descriptor.is_normalized ? 1 : 0);
   }
 
   void add(const Launch& launch) {
@@ -123,6 +149,11 @@ class KeyWriter {
     add_all(launch.arguments);
     hasher_.add(launch.attributes.front() ? 1 : 0);
     add(launch.condition);
+    for (std::size_t at = 1; at < launch.attributes.size(); ++at)
+      add_if_any(launch::attributes[at].name, launch.attributes[at]);
+    add_if_any("repeat", launch.count);
+    for (const std::size_t swap : launch.swaps)
+      hasher_.add("swap").add(kt_.swaps[swap].kept).add(kt_.swaps[swap].spare);
   }
 
   void add(const SizeLine& line) {

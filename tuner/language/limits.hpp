@@ -22,6 +22,11 @@ inline constexpr std::size_t lets = 1024;
 inline constexpr std::size_t values = 100'000;  // Of one param.
 inline constexpr std::size_t all_values = 1'000'000;
 inline constexpr std::size_t launches = 256;
+inline constexpr std::size_t value_parts = 128;
+inline constexpr std::size_t built_value_bytes = 4096;
+inline constexpr std::size_t swaps = 64;
+inline constexpr std::size_t repeats = 1 << 20;
+inline constexpr std::size_t unordered_fields = 16;
 inline constexpr std::size_t problems = 10'000;
 
 }  // namespace tuner::limits

@@ -11,7 +11,9 @@
 #include "tuner/language/source/host_code.hpp"
 #include "tuner/language/source/outside_headers.hpp"
 #include "tuner/language/syntax/wording.hpp"
+#include "tuner/support/decode.hpp"
 #include "tuner/support/files.hpp"
+#include "tuner/support/text.hpp"
 
 namespace tuner {
 namespace {
@@ -80,6 +82,26 @@ void check_for_slips(const Sources& sources) {
   }
 }
 
+// As text, so that they are stored with the template and go into its key as written ones do.
+std::string options_lines(const SourceFlags& flags, const std::filesystem::path& path) {
+  namespace fs = std::filesystem;
+  std::string lines;
+  const auto add = [&](std::string_view flag, const std::string& value) {
+    if (value.empty() || value.find_first_of("\r\n") != std::string::npos)
+      throw InputError(fmt::format("the value of {} is empty, or has a line break", flag));
+    lines += fmt::format("\n#pragma tuner options \"{}{}\"", flag,
+                         replace_all(replace_all(value, "\\", "\\\\"), "\"", "\\\""));
+  };
+  for (const std::string& folder : flags.include_folders) {
+    std::error_code error;
+    if (!fs::is_directory(folder, error))
+      throw InputError(fmt::format("-I names '{}', which is no folder", folder));
+    add("-I", fs::proximate(fs::absolute(folder), fs::absolute(path).parent_path()).string());
+  }
+  for (const std::string& definition : flags.definitions) add("-D", definition);
+  return lines;
+}
+
 // A stored template needs none of this: its key is stored with it.
 void add_named_headers(Template& kt) {
   const std::string digest = digest_of_named_headers(kt);
@@ -100,6 +122,7 @@ Template parse(const SourceFile& main, const FileStore& store) {
   const Names& names = draft.vocabulary.names;
   read_directives(sources, draft);
   check_fragments(draft);
+  link_directives(kt);
   check_placeholders(kt, names);
   check_sized_types(kt, names);
   check_param_misuse(sources, names, kt);
@@ -119,12 +142,16 @@ Template parse(const SourceFile& main, const FileStore& store) {
 
 }  // namespace
 
-Template parse_file(const std::filesystem::path& path) {
-  return parse({path.string(), read_file(path, limits::file_bytes)}, {});
+Template parse_file(const std::filesystem::path& path, const SourceFlags& flags) {
+  return parse_text(read_file(path, limits::file_bytes), path, flags);
 }
 
-Template parse_text(std::string_view text, const std::filesystem::path& path) {
-  return parse({path.string(), std::string(text)}, {});
+Template parse_text(std::string_view text, const std::filesystem::path& path,
+                    const SourceFlags& flags) {
+  const std::string lines = options_lines(flags, path);
+  return parse({path.string(),
+                lines.empty() ? std::string(text) : decode_text(std::string(text)) + "\n" + lines},
+               {});
 }
 
 Template parse_stored(const std::vector<SourceFile>& files) {

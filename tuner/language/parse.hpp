@@ -9,12 +9,20 @@
 
 namespace tuner {
 
+// The -I and -D of a command line.
+struct SourceFlags {
+  std::vector<std::string> include_folders;
+  std::vector<std::string> definitions;
+};
+
 // All of these throw InputError.
 
-Template parse_file(const std::filesystem::path& path);
+// `flags` are taken as one more `options` line, whose paths start at the working folder.
+Template parse_file(const std::filesystem::path& path, const SourceFlags& flags = {});
 
 // `path` names the template in messages, and says where its includes and data files are.
-Template parse_text(std::string_view text, const std::filesystem::path& path);
+Template parse_text(std::string_view text, const std::filesystem::path& path,
+                    const SourceFlags& flags = {});
 
 // Rebuilds a template from its Template::files without touching the disk. FileData has no contents.
 Template parse_stored(const std::vector<SourceFile>& files);

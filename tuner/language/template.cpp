@@ -10,7 +10,7 @@ bool Template::default_is_reference() const {
   for (std::size_t index = 0; index < buffers.size(); ++index) {
     const Buffer& buffer = buffers[index];
     const auto computes_it = [&](const Launch& line) { return takes_buffer(line, index); };
-    if (buffer.is_output() && std::holds_alternative<std::monostate>(buffer.expected) &&
+    if (buffer.is_compared() && std::holds_alternative<std::monostate>(buffer.expected) &&
         std::ranges::none_of(references, computes_it)) {
       return true;
     }
@@ -25,6 +25,11 @@ std::vector<const Expression*> expressions_of(const Launch& launch) {
   for (const Argument& argument : launch.arguments) {
     if (const auto* value = std::get_if<Expression>(&argument.source)) expressions.push_back(value);
   }
+  for (const Expression& each : launch.indirect_expressions) expressions.push_back(&each);
+  for (const std::optional<Expression>& each : launch.attributes) {
+    if (each) expressions.push_back(&*each);
+  }
+  if (launch.count) expressions.push_back(&*launch.count);
   if (launch.condition) expressions.push_back(&*launch.condition);
   return expressions;
 }
@@ -38,6 +43,7 @@ std::vector<const Snippet*> oracle_snippets(const Template& kt) {
     }
     if (const auto* init = std::get_if<Formula>(&buffer.init)) snippets.push_back(&init->code);
     if (const auto* want = std::get_if<Formula>(&buffer.expected)) snippets.push_back(&want->code);
+    if (buffer.predicate) snippets.push_back(&buffer.predicate->code);
   }
   for (const Value& value : kt.values) snippets.insert(snippets.end(), {&value.type, &value.code});
   for (const Launch& reference : kt.references) snippets.push_back(&reference.kernel);
@@ -45,10 +51,7 @@ std::vector<const Snippet*> oracle_snippets(const Template& kt) {
 }
 
 bool takes_buffer(const Launch& launch, std::size_t buffer) {
-  return std::ranges::any_of(launch.arguments, [&](const Argument& argument) {
-    const auto* passed = std::get_if<Argument::OfBuffer>(&argument.source);
-    return passed != nullptr && passed->index == buffer;
-  });
+  return std::ranges::count(launch.buffers, buffer) != 0;
 }
 
 }  // namespace tuner

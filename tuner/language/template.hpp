@@ -99,27 +99,27 @@ struct Buffer {
   std::optional<GivenArray> given_init;
   std::optional<GivenArray> given_expected;
 
+  bool is_optional = false;
+  std::optional<std::size_t> built_from;  // The value that a constant holds, if it has addresses.
+
+  // From `compare` and `accept`.
+  bool is_unordered = false;
+  std::optional<std::size_t> count_buffer;
+  std::optional<Formula> predicate;
+
+  // Whether it has right values, and not only a predicate.
+  [[nodiscard]] bool is_compared() const {
+    return is_output() &&
+           (!predicate || is_unordered || !std::holds_alternative<std::monostate>(expected));
+  }
+
   [[nodiscard]] bool is_output() const { return role == Role::out || role == Role::inout; }
-};
-
-struct Value {
-  std::string name;
-  Snippet type;
-  Snippet code;
-  Position position;
-  bool is_only = false;  // Written `only(…)`, so it is not checked at other values.
-};
-
-// `inplace y = x`: a caller may pass one address for both. By index in Template::buffers.
-struct InPlace {
-  std::size_t output = 0;
-  std::size_t input = 0;
-  Position position;
 };
 
 struct Argument {
   struct OfBuffer {
     std::size_t index;
+    std::optional<Expression> offset;  // In elements.
   };
   struct OfValue {
     std::size_t index;
@@ -137,6 +137,53 @@ struct Argument {
   Position position;
 };
 
+// A `tensormap` or a `texture` line. The first dimension is the innermost.
+struct ArrayDescriptor {
+  bool is_texture = false;
+  Argument::OfBuffer source;
+  std::vector<Expression> dims;
+  std::vector<Expression> strides;  // In elements, from the second dimension on. Empty if dense.
+  std::vector<Expression> box;
+  std::vector<Expression> swizzle;  // These two hold one at most.
+  std::vector<Expression> promotion;
+  int address_mode = 1;  // A CUaddress_mode.
+  bool is_filtered = false;
+  bool is_normalized = false;
+};
+
+struct Value {
+  // Who supplies it at a launch.
+  enum class Origin { caller, either, launcher };
+
+  // A piece of its code that is known only at a launch.
+  struct Part {
+    std::variant<Argument::OfBuffer, Argument::OfValue, Expression> source;
+    std::optional<Scalar> cast;  // Of an EXPR, to an integer type.
+    bool is_test = false;        // An EXPR that gives 0 or 1.
+    std::string text_before;     // The code since the last part.
+    Snippet code;
+  };
+
+  std::string name;
+  Snippet type;
+  Snippet code;
+  Position position;
+  bool is_only = false;  // Written `only(…)`, so it is not checked at other values.
+
+  // The rest say how a launcher builds it.
+  Origin origin = Origin::caller;
+  std::vector<Part> parts;
+  std::string text_after;
+  std::optional<ArrayDescriptor> descriptor;
+};
+
+// `inplace y = x`: a caller may pass one address for both. By index in Template::buffers.
+struct InPlace {
+  std::size_t output = 0;
+  std::size_t input = 0;
+  Position position;
+};
+
 // A `launch` or a `reference` line.
 struct Launch {
   Snippet kernel;                   // As written, template arguments included.
@@ -147,11 +194,18 @@ struct Launch {
   std::vector<Argument> arguments;
   std::array<std::optional<Expression>, launch::attributes.size()> attributes;
   std::optional<Expression> condition;
+  std::optional<Expression> count;  // Of `repeat`.
+  std::vector<std::size_t> swaps;   // By index in Template::swaps.
   Position position;
+
+  // What it takes through values, descriptors and constants, as well as directly.
+  std::vector<std::size_t> buffers;
+  std::vector<Expression> indirect_expressions;
 };
 
 struct Flops {
-  enum class Precision { fp16, fp32, fp64 };
+  // Those after fp64 are of tensor cores.
+  enum class Precision { fp16, fp32, fp64, tf32, tensor_fp16, bf16, fp8 };
 
   Expression count;
   std::optional<Precision> precision;
@@ -223,6 +277,7 @@ struct Template {
   std::vector<Expression> requirements;
   std::vector<Buffer> buffers;
   std::vector<InPlace> in_place;
+  std::vector<launch::Swap> swaps;
   std::vector<Value> values;
   std::vector<Launch> launches;
   std::vector<Launch> references;

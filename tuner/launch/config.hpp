@@ -62,13 +62,13 @@ struct ConfigRow {
     return applies(sizes, plan) ? static_cast<std::size_t>(plan.bytes[buffer]) : 0;
   }
 
-  [[nodiscard]] constexpr Geometry geometry(const Sizes<Shape>& sizes, std::size_t line) const {
+  [[nodiscard]] constexpr Launch launch_of(const Sizes<Shape>& sizes, std::size_t line) const {
     if (FixedPlan<Shape> plan{}; applies(sizes, plan)) {
       for (const Launch& launch : plan.launches) {
-        if (launch.line == line) return launch.geometry;
+        if (launch.line == line) return launch;
       }
     }
-    return {{0, 0, 0}, {0, 0, 0}};
+    return {line, {{0, 0, 0}, {0, 0, 0}}, 0};
   }
 };
 

@@ -103,7 +103,7 @@ class Context {
   const Gpu* gpu = nullptr;
   std::vector<LoadedRow<Shape>> rows;
   std::array<std::atomic<std::int64_t>, Shape::buffers> set_bytes{};  // Of each constant.
-  SideStreams side_streams;
+  ContextObjects objects;
 
   // For the current context. Like the other steps, it gives a CUresult.
   template <class Gpus>
@@ -182,7 +182,7 @@ class Context {
       const Operand stream = schedule.steps[line].stream;
       const std::int64_t last = stream.is_slot ? last_stream_number : stream.value;
       if (error == 0 && within(last, 1, last_stream_number))
-        error = side_streams.shared.reserve(static_cast<std::size_t>(last));
+        error = objects.side_streams.shared.reserve(static_cast<std::size_t>(last));
     }
     for (std::size_t at = 0; at != Shape::buffers && error == 0; ++at) {
       if (schedule.buffers[at].role != Role::constant) continue;

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "tuner/launch/convert.hpp"
-#include "tuner/launch/driver.hpp"
+#include "tuner/launch/descriptors.hpp"
 
 namespace tuner::launch {
 
@@ -63,10 +63,16 @@ class SideStreams {
   std::map<std::pair<std::uintptr_t, std::thread::id>, Set> sets_;
 };
 
+// What the runs in one context share.
+struct ContextObjects {
+  SideStreams side_streams;
+  TextureCache textures;
+};
+
 // Gives one run's work to a stream. Each function returns a CUresult.
 class CudaQueue {
  public:
-  CudaQueue(Handle stream, SideStreams& sides) : stream_(stream), all_sides_(sides) {}
+  CudaQueue(Handle stream, ContextObjects& objects) : stream_(stream), objects_(objects) {}
 
   // With the fewest memsets. `bytes` hold a whole number of elements.
   [[nodiscard]] int fill(Address target, std::size_t bytes, std::string_view element) const {
@@ -90,16 +96,36 @@ class CudaQueue {
     return error;
   }
 
+  [[nodiscard]] int copy(Address target, Address source, std::size_t bytes) const {
+    return api_.copy(target, source, bytes, stream_);
+  }
+
+  int describe(Member::Kind kind, const ArrayShape& shape, char* target) const {
+    return kind == Member::Kind::texture ? objects_.textures.find(shape, target)
+                                         : encode_tensor_map(shape, target);
+  }
+
   int launch(const void* kernel, const Geometry& geometry, void** parameters,
              std::size_t /*count*/) const {
-    const auto narrow = [](std::int64_t number) { return static_cast<unsigned>(number); };
-    const auto call = [&](const auto& function, auto... extra) {
-      const Extent& grid = geometry.grid;
-      const Extent& block = geometry.block;
-      return function(const_cast<Handle>(kernel), narrow(grid[0]), narrow(grid[1]), narrow(grid[2]),
-                      narrow(block[0]), narrow(block[1]), narrow(block[2]),
-                      narrow(geometry.shared_bytes),
-                      geometry.stream == 0 ? stream_ : sides_->streams[narrow(geometry.stream) - 1],
+    auto* const function = const_cast<Handle>(kernel);
+    const Extent& grid = geometry.grid;
+    const Extent& block = geometry.block;
+    LaunchConfig config{
+        narrow(grid[0]),
+        narrow(grid[1]),
+        narrow(grid[2]),
+        narrow(block[0]),
+        narrow(block[1]),
+        narrow(block[2]),
+        narrow(geometry.shared_bytes),
+        geometry.stream == 0 ? stream_ : sides_->streams[narrow(geometry.stream) - 1]};
+    for (std::size_t at = 1; at != attributes.size(); ++at) {
+      if (attributes[at].is_set_in(geometry))
+        return launch_with_attributes(function, geometry, config, parameters);
+    }
+    const auto call = [&](const auto& launcher, auto... extra) {
+      return launcher(function, config.grid_x, config.grid_y, config.grid_z, config.block_x,
+                      config.block_y, config.block_z, config.shared_bytes, config.stream,
                       parameters, extra...);
     };
     return geometry.cooperative != 0 ? call(api_.launch_cooperative) : call(api_.launch, nullptr);
@@ -108,7 +134,8 @@ class CudaQueue {
   int fork(std::size_t last_stream) {
     int capture = 0;
     if (const int error = api_.is_capturing(stream_, &capture); error != 0) return error;
-    sides_ = capture != 0 ? &all_sides_.for_capture_of(stream_) : &all_sides_.shared;
+    sides_ = capture != 0 ? &objects_.side_streams.for_capture_of(stream_)
+                          : &objects_.side_streams.shared;
     lock_ = std::unique_lock<std::mutex>(sides_->mutex);
     int error = sides_->reserve(last_stream);
     if (error == 0) error = api_.record_event(sides_->event, stream_);
@@ -127,9 +154,41 @@ class CudaQueue {
   }
 
  private:
+  // As CUlaunchAttribute and CUlaunchConfig.
+  struct LaunchAttribute {
+    std::int64_t id;
+    std::array<unsigned, 16> value;
+  };
+  struct LaunchConfig {
+    unsigned grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes;
+    Handle stream;
+    LaunchAttribute* attributes = nullptr;
+    unsigned count = 0;
+  };
+
+  static unsigned narrow(std::int64_t number) { return static_cast<unsigned>(number); }
+
+  int launch_with_attributes(Handle kernel, const Geometry& geometry, LaunchConfig config,
+                             void** parameters) const {
+    std::array<LaunchAttribute, attributes.size()> list{};
+    config.attributes = list.data();
+    const auto add = [&](std::int64_t id, auto... values) {
+      list[config.count++] = {id, {narrow(values)...}};
+    };
+    const std::int64_t cluster = geometry.cluster_x * geometry.cluster_y * geometry.cluster_z;
+    // The numbers are those of CUlaunchAttributeID.
+    if (geometry.cooperative != 0) add(2, 1);
+    if (cluster != 1) add(4, geometry.cluster_x, geometry.cluster_y, geometry.cluster_z);
+    if (geometry.dependent != 0) add(6, 1);
+    if (geometry.carveout >= 0) add(14, geometry.carveout);
+    const int error =
+        cluster > 8 ? api_.set_kernel_attribute(kernel, cu::kernel_large_clusters, 1) : 0;
+    return error != 0 ? error : api_.launch_with_attributes(&config, kernel, parameters, nullptr);
+  }
+
   const Driver& api_ = driver();
   Handle stream_;
-  SideStreams& all_sides_;
+  ContextObjects& objects_;
   SideStreams::Set* sides_ = nullptr;
   std::unique_lock<std::mutex> lock_;
 };

@@ -24,7 +24,9 @@ inline constexpr int shared_bytes_opt_in = 97;
 inline constexpr int kernel_most_threads = 0;
 inline constexpr int kernel_static_shared = 1;
 inline constexpr int kernel_dynamic_shared = 8;
+inline constexpr int kernel_large_clusters = 14;
 inline constexpr int capture_relaxed = 2;
+inline constexpr int not_supported = 801;
 inline constexpr unsigned non_blocking = 1;
 inline constexpr unsigned disable_timing = 2;
 inline constexpr std::uintptr_t per_thread_stream = 2;
@@ -50,6 +52,19 @@ class Driver {
       driver.complete_ = call != nullptr;
     }
     int operator()(Parameters... arguments) const { return call(arguments...); }
+  };
+
+  // One that most templates can do without.
+  template <class... Parameters>
+  struct Optional {
+    int (*call)(Parameters...);
+
+    Optional(const Driver& driver, const char* name)
+        : call(reinterpret_cast<decltype(call)>(driver.complete_ ? ::dlsym(driver.library_, name)
+                                                                 : nullptr)) {}
+    int operator()(Parameters... arguments) const {
+      return call != nullptr ? call(arguments...) : cu::not_supported;
+    }
   };
 
  public:
@@ -101,6 +116,12 @@ class Driver {
   Function<Handle, Handle, unsigned> wait_for_event{*this, "cuStreamWaitEvent"};
   Function<Handle, int*> is_capturing{*this, "cuStreamIsCapturing"};
   Function<int*> exchange_capture_mode{*this, "cuThreadExchangeStreamCaptureMode"};
+  Optional<const void*, Handle, void**, void**> launch_with_attributes{*this, "cuLaunchKernelEx"};
+  Optional<void*, int, unsigned, Address, const std::int64_t*, const std::int64_t*, const unsigned*,
+           const unsigned*, int, int, int, int>
+      encode_tensor_map{*this, "cuTensorMapEncodeTiled"};
+  Optional<std::uint64_t*, const void*, const void*, const void*> create_texture{
+      *this, "cuTexObjectCreate"};
 };
 
 inline const Driver& driver() {

@@ -96,7 +96,7 @@ class Launcher {
     Context<Shape>* context = nullptr;
     if (!find_context(context)) return 0;
     std::size_t largest = 0;
-    for (std::uintptr_t alignment = workspace_alignment; alignment != 0;) {
+    for (std::uintptr_t alignment = texture_alignment; alignment != 0;) {
       const Choice choice(*context, sizes, [&](const FixedPlan<Shape>&) { return alignment; });
       if (choice.row == context->rows.size()) break;
       const LauncherRow& chosen = context->gpu->rows[choice.row];
@@ -189,11 +189,12 @@ class Launcher {
     for (std::size_t at = 0; at != Shape::buffers; ++at) {
       if (schedule.buffers[at].role == Role::constant) {
         addresses[at] = loaded.symbols[at].address;
-        if (plan.bytes[at] > context.set_bytes[at].load(std::memory_order_acquire))
+        if (schedule.buffers[at].built < 0 &&
+            plan.bytes[at] > context.set_bytes[at].load(std::memory_order_acquire))
           return {Status::bad_argument, "a constant has not been set, or not all of it"};
       } else if (schedule.buffers[at].role != Role::scratch) {
         addresses[at] = reinterpret_cast<Address>(call.buffers[at]);
-        if (addresses[at] == 0 && plan.bytes[at] != 0)
+        if (addresses[at] == 0 && plan.bytes[at] != 0 && !schedule.buffers[at].may_be_null)
           return {Status::bad_argument, "a buffer is a null pointer"};
       }
     }
@@ -203,12 +204,14 @@ class Launcher {
       return {Status::misaligned, "the workspace is not aligned to 256 bytes"};
     std::array<void*, Shape::arguments> parameters{};
     std::array<std::uint64_t, Shape::arguments> words{};
-    const Bindings bindings{addresses.data(), call.values.data(), parameters.data(), words.data()};
+    std::array<char, Shape::built_bytes> built{};
+    const Bindings bindings{addresses.data(), call.values.data(), parameters.data(), words.data(),
+                            built.data()};
     Fault fault = find_overlap(schedule, plan, addresses.data(), workspace, used);
     if (!fault) fault = bind_parameters(schedule, plan, bindings);
     if (fault) return {Status::bad_argument, text_of(fault, chosen)};
     return driver().check(enqueue(schedule, plan, loaded.handles.data(), bindings,
-                                  CudaQueue(call.stream, context.side_streams)));
+                                  CudaQueue(call.stream, context.objects)));
   }
 
   static Result unloadable(const LoadedRow<Shape>& row) {

@@ -7,7 +7,7 @@
 
 namespace tuner::launch {
 
-// Why a schedule cannot run. `index` is that of the requirement, step, argument, buffer or pair.
+// Why a schedule cannot run. `index` is that of the requirement, step or other item.
 struct Fault {
   enum class Kind {
     none,
@@ -24,6 +24,8 @@ struct Fault {
     cooperative_grid,
     // Of an argument.
     misfit,
+    // Of a member.
+    member,
     // Of a buffer.
     length,
     symbol,
@@ -42,6 +44,7 @@ struct Fault {
 struct Launch {
   std::size_t line = 0;  // By index in the schedule's steps.
   Geometry geometry;
+  std::int64_t count = 1;
 };
 
 // A schedule worked out at some sizes.
@@ -125,12 +128,33 @@ constexpr Fault plan_buffer(const Schedule& schedule, std::size_t at, Plan& plan
   return {};
 }
 
+// A number must have a value that fits.
+template <class Plan>
+constexpr bool holds(const Member& member, const Plan& plan) {
+  if (member.source.source != Argument::Source::number) return true;
+  const Int number = plan[member.source.operand];
+  return number.ok && within(number.value, member.source.low, member.source.high);
+}
+
+template <class Schedule, class Plan>
+constexpr Fault plan_members(const Schedule& schedule, const Step& step, Plan& plan) {
+  for (std::size_t at = step.first_member; at != step.first_member + step.member_count; ++at) {
+    const Member& member = schedule.members[at];
+    if (member.source.source == Argument::Source::buffer) {
+      const auto buffer = static_cast<std::size_t>(member.source.operand.value);
+      if (const Fault fault = plan_buffer(schedule, buffer, plan)) return fault;
+    }
+    if (member.unless_given < 0 && !holds(member, plan)) return {Fault::Kind::member, at};
+  }
+  return {};
+}
+
 template <class Schedule, class Plan>
 constexpr Fault plan_step(const Schedule& schedule, std::size_t line, Plan& plan) {
   using Kind = Fault::Kind;
   const Step& step = schedule.steps[line];
   Reader<Plan> read{plan};
-  if (read(step.condition) == 0 && read.ok) return {};
+  if ((read(step.condition) == 0 || read(step.count) == 0) && read.ok) return {};
   if (!step.suits_kernel && read.ok) return {Kind::arguments, line};
   Geometry geometry{read(step.grid), read(step.block), read(step.shared_bytes), read(step.stream)};
   for (std::size_t at = 0; at != attributes.size(); ++at)
@@ -157,10 +181,11 @@ constexpr Fault plan_step(const Schedule& schedule, std::size_t line, Plan& plan
       if (!fits) return {Kind::misfit, at};
     }
   }
+  if (const Fault fault = plan_members(schedule, step, plan)) return fault;
   if (x > 2147483647 || y > 65535 || z > 65535) return {Kind::grid, line};
   if (geometry.cooperative != 0 && x * y * z > read(step.most_cooperative_blocks))
     return {Kind::cooperative_grid, line};
-  plan.launches.push_back({line, geometry});
+  plan.launches.push_back({line, geometry, read(step.count)});
   return {};
 }
 

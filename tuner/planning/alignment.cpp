@@ -75,6 +75,10 @@ std::optional<std::int64_t> widest_access(std::string_view ptx) {
 }  // namespace
 
 std::size_t alignment_for(const Template& kt, std::int64_t arch, std::string_view ptx) {
+  const auto is_texture = [](const Value& value) {
+    return value.descriptor && value.descriptor->is_texture;
+  };
+  if (std::ranges::any_of(kt.values, is_texture)) return launch::texture_alignment;
   if (assumes_alignment(kt)) return as_verified;
   // A kernel may cast any pointer to a vector, so allow for the widest access of the device.
   const std::int64_t of_device = arch >= 100 ? 32 : 16;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tuner/language/syntax/token.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner {
@@ -46,7 +47,12 @@ class Matcher {
         parameter_(lowering.interface.kernels[line].parameters[at]),
         lower_expression_(std::move(lower_expression)) {}
 
-  launch::Argument operator()(Argument::OfBuffer source) const {
+  [[nodiscard]] launch::Argument match() const {
+    refuse_null_handle();
+    return std::visit(*this, argument_.source);
+  }
+
+  launch::Argument operator()(const Argument::OfBuffer& source) const {
     const ProbedType& element = lowering_.interface.buffers.at(source.index);
     const std::string what = "a buffer of " + element.name;
     if (!parameter_.is_pointer()) refuse(what, "check the order of the arguments");
@@ -125,18 +131,38 @@ class Matcher {
     }
     const Scalar to = target->scalar;
     if (is_floating(to)) return {source, operand, from, to};
-    if (to == Scalar::boolean) return {source, operand, from, to, 0, 1};
-    const bool is_signed = encode_scalar(std::int64_t{-1}, to).has_value();
-    const int spare_bits = 64 - (8 * static_cast<int>(size_of(to)));
+    auto [low, high] = limits_of(to);
     // An enum's base may be signed or not.
-    const int spare_above =
-        is_signed && !parameter_.is_enum ? spare_bits : std::max(spare_bits - 1, 0);
-    return {source,
-            operand,
-            from,
-            to,
-            is_signed ? launch::least >> spare_bits : 0,
-            launch::most >> spare_above};
+    if (parameter_.is_enum && high < launch::most) high = (2 * high) + 1;
+    return {source, operand, from, to, low, high};
+  }
+
+  // The compiler sees only an integer.
+  [[nodiscard]] bool takes_texture() const {
+    const Template& kt = lowering_.instance.kt;
+    const Launch& launch = lowering_.lines()[line_];
+    if (!std::ranges::binary_search(kt.code.identifiers, "cudaTextureObject_t")) return false;
+    const std::string name = parameter_names(kt, launch, launch.arguments.size())[at_];
+    return std::ranges::any_of(kt.code.kernels, [&](const Code::Kernel& kernel) {
+      const std::vector<Token> tokens = tokenize(kernel.declaration.text);
+      const auto declares_it = [&](const Token& type, const Token& next) {
+        return type.is("cudaTextureObject_t") && next.is(name);
+      };
+      return mentions(launch.kernel.text, kernel.name) &&
+             std::ranges::adjacent_find(tokens, declares_it) != tokens.end();
+    });
+  }
+
+  void refuse_null_handle() const {
+    const auto* value = std::get_if<Argument::OfValue>(&argument_.source);
+    if ((value != nullptr && lowering_.instance.kt.values[value->index].descriptor) ||
+        std::holds_alternative<Argument::OfBuffer>(argument_.source))
+      return;
+    if (parameter_.element().starts_with("CUtensorMap"))
+      refuse("a null tensor map",
+             "declare it with `#pragma tuner tensormap m = x dims(…) box(…)`, and take it as "
+             "`const __grid_constant__ CUtensorMap`");
+    if (takes_texture()) refuse("a null texture", "declare it with `#pragma tuner texture t = x`");
   }
 
   [[nodiscard]] std::string label() const {
@@ -189,8 +215,7 @@ std::vector<launch::Argument> match_arguments(const Lowering& lowering, std::siz
   std::vector<launch::Argument> matched;
   matched.reserve(count);
   for (std::size_t at = 0; at < count; ++at)
-    matched.push_back(
-        std::visit(Matcher(lowering, line, at, lower_expression), launch.arguments[at].source));
+    matched.push_back(Matcher(lowering, line, at, lower_expression).match());
   return matched;
 }
 

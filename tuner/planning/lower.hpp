@@ -11,6 +11,7 @@ struct Lowering {
   const Interface& interface;
   const DeviceInfo& device;
   const std::vector<Constants::Fill>* fills = nullptr;  // Without them, scratch is not filled.
+  const ValueLayouts* layouts = nullptr;                // Without them, no struct is built.
   bool of_references = false;  // The `reference` lines, of which `interface` then is.
   bool for_callers = false;    // With the `require` lines, and the buffers that must not overlap.
   bool knows_kernels = true;   // The code that runs is the code that `interface` describes.
@@ -30,5 +31,8 @@ DeviceFacts facts_of(const DeviceInfo& device);
 // Works out all that does not depend on the sizes. Throws InputError for a symbol or a fill of the
 // wrong type.
 Schedule lower(const Lowering& lowering);
+
+// For each of that schedule's members, what a fault there means, if it can have one.
+std::vector<Snippet> member_faults(const Lowering& lowering);
 
 }  // namespace tuner

@@ -13,6 +13,11 @@ std::span<const launch::Argument> arguments_of(const Plan& plan, const Plan::Lau
   return std::span(plan.schedule.arguments).subspan(step.first_argument, step.argument_count);
 }
 
+std::span<const launch::Member> members_of(const Plan& plan, const Plan::Launch& launch) {
+  const launch::Step& step = plan.schedule.steps[launch.line];
+  return std::span(plan.schedule.members).subspan(step.first_member, step.member_count);
+}
+
 }  // namespace
 
 std::vector<Plan::Scratch> Plan::scratch() const {
@@ -23,7 +28,8 @@ std::vector<Plan::Scratch> Plan::scratch() const {
              std::cmp_equal(argument.operand.value, buffer);
     };
     const auto takes_it = [&](const Launch& each) {
-      return std::ranges::any_of(arguments_of(*this, each), is_it);
+      return std::ranges::any_of(arguments_of(*this, each), is_it) ||
+             std::ranges::any_of(members_of(*this, each), is_it, &launch::Member::source);
     };
     if (schedule.buffers[buffer].role == launch::Role::scratch &&
         std::ranges::any_of(launches, takes_it))
@@ -44,13 +50,26 @@ std::vector<Plan::Symbol> Plan::symbols() const {
 }
 
 Parameters::Parameters(const Plan& plan)
-    : plan_(plan), pointers_(plan.schedule.arguments.size()), words_(pointers_.size()) {
-  for (const std::string& value : plan.values) values_.push_back(value.data());
+    : plan_(plan),
+      pointers_(plan.schedule.arguments.size()),
+      words_(pointers_.size()),
+      built_(plan.schedule.built_bytes, '\0') {
+  for (const std::string& value : plan.values)
+    values_.push_back(value.empty() ? nullptr : value.data());
 }
 
-launch::Fault Parameters::bind(const launch::Address* addresses) {
-  bindings_ = {addresses, values_.data(), pointers_.data(), words_.data()};
+launch::Fault Parameters::bind(std::span<const launch::Address> addresses) {
+  addresses_.assign(addresses.begin(), addresses.end());
+  bindings_ = {addresses_.data(), values_.data(), pointers_.data(), words_.data(), built_.data()};
   return launch::bind_parameters(plan_.schedule, plan_, bindings_);
+}
+
+const Value* unbuilt_value(const Template& kt, const ValueLayouts& layouts) {
+  for (std::size_t at = 0; at < kt.values.size(); ++at) {
+    if (kt.values[at].origin == Value::Origin::either && layouts.at(at).bytes.empty())
+      return &kt.values[at];
+  }
+  return nullptr;
 }
 
 Plan plan_of_launches(const std::string& symbol, const std::vector<Geometry>& geometries) {
@@ -64,17 +83,22 @@ Plan plan_of_launches(const std::string& symbol, const std::vector<Geometry>& ge
 std::string digest_of(const Plan& plan, const Interface& interface) {
   const std::vector<launch::Address> addresses(plan.bytes.size());
   Parameters parameters(plan);
-  parameters.bind(addresses.data());
+  parameters.bind(addresses);
   Hasher hasher;
-  for (const auto& [line, geometry] : plan.launches) {
+  for (const Plan::Launch& each : plan.launches) {
+    const auto& [line, geometry, count] = each;
     const Interface::Kernel& kernel = interface.kernels.at(line);
     hasher.add(kernel.compiled.identity);
     for (std::size_t axis = 0; axis < 3; ++axis)
       hasher.add(geometry.grid[axis]).add(geometry.block[axis]);
     hasher.add(geometry.shared_bytes).add(geometry.stream).add(geometry.cooperative);
     for (const launch::Attribute& attribute : std::span(launch::attributes).subspan(1)) {
-      if (geometry.*attribute.member != 0)
-        hasher.add(attribute.name).add(geometry.*attribute.member);
+      if (attribute.is_set_in(geometry)) hasher.add(attribute.name).add(geometry.*attribute.member);
+    }
+    if (count != 1) hasher.add("repeat").add(count);
+    for (const launch::Member& member : members_of(plan, each)) {
+      if (member.unless_given < 0)
+        hasher.add(plan[member.source.operand].value).add(plan[member.source.offset].value);
     }
     std::size_t at = plan.schedule.steps[line].first_argument;
     for (const ProbedType& parameter : kernel.parameters) {

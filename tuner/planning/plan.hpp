@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include <span>
+#include "tuner/language/template.hpp"
 #include "tuner/launch/execute.hpp"
 #include "tuner/launch/owned.hpp"
 #include "tuner/planning/device_info.hpp"
@@ -26,7 +28,7 @@ struct Plan : launch::OwnedPlan {
   };
 
   Schedule schedule;
-  std::vector<std::string> values;  // The bytes of each `value`.
+  std::vector<std::string> values;  // The bytes of each `value`; none for one that is built.
 
   // Those that a launch is given.
   [[nodiscard]] std::vector<Scratch> scratch() const;
@@ -39,16 +41,34 @@ class Parameters {
   explicit Parameters(const Plan& plan);
 
   // `addresses` has one for each of the template's buffers.
-  launch::Fault bind(const launch::Address* addresses);
+  launch::Fault bind(std::span<const launch::Address> addresses);
   [[nodiscard]] const launch::Bindings& bindings() const { return bindings_; }
 
  private:
   const Plan& plan_;
+  std::vector<launch::Address> addresses_;
   std::vector<const void*> values_;
   std::vector<void*> pointers_;
   std::vector<std::uint64_t> words_;
+  std::string built_;
   launch::Bindings bindings_{};
 };
+
+// Where a compiler puts the parts of a `value`.
+struct ValueLayout {
+  struct Part {
+    std::size_t offset = 0;
+    std::size_t bytes = 0;
+    Scalar scalar = Scalar::i64;  // Of an EXPR.
+  };
+
+  std::vector<std::uint8_t> bytes;  // With its constant members. Empty if it cannot be built.
+  std::vector<Part> parts;
+};
+using ValueLayouts = std::vector<ValueLayout>;  // For each `value`.
+
+// The first value that a caller could leave out by the look of its code, but that has no layout.
+const Value* unbuilt_value(const Template& kt, const ValueLayouts& layouts);
 
 // The C++ constants of a problem, which only the oracle can work out.
 struct Constants {
@@ -59,6 +79,7 @@ struct Constants {
 
   std::vector<std::string> values;  // The bytes of each `value`.
   std::vector<Fill> fills;          // For each buffer; used for scratch ones.
+  ValueLayouts layouts;
 };
 
 // Launches of a kernel that takes no arguments.

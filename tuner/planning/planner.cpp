@@ -22,7 +22,8 @@ void refuse_if(const std::optional<std::string>& obstacle, const Launch& launch)
 
 Planner::Planner(const Instance& instance, const Interface& interface, const DeviceInfo& device,
                  const Constants* constants)
-    : lowering_{instance, interface, device, constants != nullptr ? &constants->fills : nullptr},
+    : lowering_{instance, interface, device, constants != nullptr ? &constants->fills : nullptr,
+                constants != nullptr ? &constants->layouts : nullptr},
       constants_(constants) {}
 
 Plan Planner::plan(EmptyGrid empty_grid) const {
@@ -34,8 +35,11 @@ Plan Planner::plan(EmptyGrid empty_grid) const {
   if (fault) refuse(fault, plan.schedule);
   if (constants_ == nullptr) return plan;
   plan.values = constants_->values;
+  for (std::size_t at = 0; at < plan.values.size(); ++at) {
+    if (lowering_.instance.kt.values[at].origin == Value::Origin::launcher) plan.values[at].clear();
+  }
   const std::vector<launch::Address> addresses(plan.bytes.size());
-  if (const launch::Fault misfit = Parameters(plan).bind(addresses.data())) {
+  if (const launch::Fault misfit = Parameters(plan).bind(addresses)) {
     const launch::Argument& argument = plan.schedule.arguments[misfit.index];
     refuse_misfit(lowering_, plan.schedule, misfit.index,
                   decode_scalar(plan.values.at(argument.operand.value).data(), argument.from));
@@ -94,6 +98,7 @@ void Planner::refuse_line(std::size_t line) const {
   const Launch& launch = lowering_.lines().at(line);
   const Scope scope = full_scope();
   if (launch.condition && launch.condition->evaluate(scope) == 0) return;
+  if (launch.count && launch.count->evaluate(scope) == 0) return;
   match_arguments(lowering_, line,
                   [&](const Expression& each) { return launch::Operand{each.evaluate(scope)}; });
   Geometry geometry = block_of(line);
@@ -117,6 +122,9 @@ void Planner::refuse(launch::Fault fault, const Schedule& schedule) const {
   const Template& kt = lowering_.instance.kt;
   if (fault.kind == requirement_undefined) {
     static_cast<void>(kt.requirements.at(fault.index).evaluate(scope_));
+  } else if (fault.kind == member) {
+    const Snippet text = member_faults(lowering_).at(fault.index);
+    throw Unlaunchable(text.position, text.text, "a `require` line can rule this out");
   } else if (fault.kind == length) {
     static_cast<void>(bytes_of(kt.buffers.at(fault.index), full_scope()));
   } else if (fault.kind == symbol) {

@@ -32,7 +32,7 @@ bool is_larger(const StoredVerdict& one, const StoredVerdict& other) {
 bool is_ordinary(launch::Fault fault) {
   using enum FaultKind;
   return std::ranges::count(std::array{none, other_size, requirement, block, grid, cooperative_grid,
-                                       unwritten, range},
+                                       member, unwritten, range},
                             fault.kind) != 0;
 }
 
@@ -103,6 +103,7 @@ Lowering KernelTable::lowering_of(const Row& row, const Problem& problem) const 
           .interface = row.interface(),
           .device = device_,
           .fills = &row.stored->verdict.fills,
+          .layouts = &row.stored->verdict.layouts,
           .for_callers = true,
           .knows_kernels = row.has_machine_code,
           .knows_device = !is_portable_};
@@ -146,6 +147,9 @@ std::string KernelTable::explain(launch::Fault fault, const Row& row,
       return fmt::format("a `require` does not hold at {} for {}", wanted, subject);
     case FaultKind::unwritten:
       return fmt::format("with {}, {}", subject, undone_text(kt_->buffers[fault.index]));
+    case FaultKind::member:
+      return fmt::format("{} cannot be launched at {}: {}", subject, wanted,
+                         member_faults(lowering_of(row, problem)).at(fault.index).text);
     case FaultKind::range:
       break;
     default:

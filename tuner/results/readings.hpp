@@ -13,6 +13,8 @@ namespace tuner {
 
 using Precision = Flops::Precision;
 
+inline bool is_of_tensor_cores(Precision precision) { return precision > Precision::fp64; }
+
 // The useful work of one run, as the template declares it.
 struct Work {
   double read_bytes = 0;

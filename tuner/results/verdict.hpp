@@ -37,6 +37,7 @@ struct Verdict {
   double worst_error = 0;  // As a share of the right value's size plus the typical one's.
   Interface interface;
   std::vector<Constants::Fill> fills;
+  ValueLayouts layouts;
   bool right_at_other_sizes = false;
   std::optional<SizeRange> range;      // Where it serves. Verdicts of the first checks have none.
   std::vector<std::string> data_sets;  // The other data that it passed on: "signed", "zero".

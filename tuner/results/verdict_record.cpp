@@ -25,6 +25,8 @@ void from_json(const Document& json, Metric& time) {
   time = {json.at(metric::time), json.at("noise"), json.at("samples")};
 }
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeRange, least, most)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValueLayout::Part, offset, bytes, scalar)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValueLayout, bytes, parts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProbedType, name, bytes, pointee_bytes, is_enum)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompiledKernel, symbol, identity, registers, spill_bytes,
                                    shared_bytes, barriers, max_threads)
@@ -63,6 +65,24 @@ std::optional<SizeRange> range_from(const Template& kt, const Document& owner) {
   if (range && !(fits(range->least) && std::ranges::all_of(range->most, fits)))
     throw std::length_error("its range does not match its sizes");
   return range;
+}
+
+// A launcher writes where these say.
+ValueLayouts layouts_from(const Template& kt, const Document& details, const Interface& interface) {
+  auto layouts = details.value("layouts", ValueLayouts(kt.values.size()));
+  for (std::size_t at = 0; at < kt.values.size(); ++at) {
+    const Value& value = kt.values[at];
+    const ValueLayout& layout = layouts.at(at);
+    if (layout.bytes.empty() && (value.origin != Value::Origin::launcher || value.descriptor))
+      continue;
+    const auto is_inside = [&](const ValueLayout::Part& part) {
+      return part.bytes <= layout.bytes.size() && part.offset <= layout.bytes.size() - part.bytes;
+    };
+    if (std::ssize(layout.bytes) != interface.values.at(at).bytes ||
+        layout.parts.size() != value.parts.size() || !std::ranges::all_of(layout.parts, is_inside))
+      throw std::length_error("a layout does not match its value");
+  }
+  return layouts;
 }
 
 ParamEffect effect_from(const Template& kt, const Document& json) {
@@ -137,6 +157,7 @@ storage::Verdict to_record(const Template& kt, const Verdict& verdict) {
   for (const ParamEffect& effect : verdict.effects)
     details["effects"].push_back(stored_effect(kt, effect));
   if (verdict.reference_times) details["yardsticks"] = *verdict.reference_times;
+  if (!verdict.layouts.empty()) details["layouts"] = verdict.layouts;
   if (verdict.counters) details["counters"] = *verdict.counters;
   return {.params = params_json(kt, verdict.configuration),
           .time_us = verdict.timing.value,
@@ -174,6 +195,7 @@ Verdict verdict_from(const Template& kt, const storage::Verdict& record) try {
     const auto bytes = fill.at("bytes").get<std::vector<std::uint8_t>>();
     verdict.fills.push_back({{bytes.begin(), bytes.end()}, fill.at("type").get<ProbedType>()});
   }
+  verdict.layouts = layouts_from(kt, details, verdict.interface);
   for (const Document& problem : details.at("verified_at")) {
     verdict.verified_at.push_back(problem_from(kt, problem.dump()).value());
   }

@@ -26,6 +26,37 @@ Precision widest_precision(const Template& kt, const Interface& interface) {
   return widest == 8 ? Precision::fp64 : widest == 2 ? Precision::fp16 : Precision::fp32;
 }
 
+bool names_tensor_cores(const Template& kt) {
+  return std::ranges::any_of(kt.files, [](const SourceFile& file) {
+    const auto has = [&](std::string_view sign) {
+      return file.text.find(sign) != std::string::npos;
+    };
+    return has("mma.sync") || has("wgmma.mma_async") || has("tcgen05.mma") || has("mma_sync(");
+  });
+}
+
+// Tensor cores multiply in the type of their inputs, whatever they add in.
+Precision precision_of(const Template& kt, const Interface& interface) {
+  const std::optional<Precision> declared = kt.flops->precision;
+  const Precision plain = declared.value_or(widest_precision(kt, interface));
+  if ((declared && declared != Precision::fp16) || plain == Precision::fp64 ||
+      !names_tensor_cores(kt))
+    return plain;
+  if (declared) return Precision::tensor_fp16;
+  for (std::size_t index = 0; index < kt.buffers.size(); ++index) {
+    const ProbedType& type = interface.buffers.at(index);
+    const auto builtin = type.builtin();
+    if (kt.buffers[index].role != Buffer::Role::in || (builtin && !is_floating(builtin->scalar)))
+      continue;
+    const std::size_t bytes = builtin ? size_of(builtin->scalar) : type.bytes;
+    if (bytes == 1) return Precision::fp8;
+    if (bytes == 2)
+      return type.name.find("bfloat") != std::string::npos ? Precision::bf16
+                                                           : Precision::tensor_fp16;
+  }
+  return plain == Precision::fp32 ? Precision::tf32 : plain;
+}
+
 }  // namespace
 
 Work work_of(const Instance& instance, const Interface& interface, const DeviceInfo& device) {
@@ -42,7 +73,7 @@ Work work_of(const Instance& instance, const Interface& interface, const DeviceI
   }
   if (kt.flops) {
     work.flops = declared(kt.flops->count);
-    work.precision = kt.flops->precision.value_or(widest_precision(kt, interface));
+    work.precision = precision_of(kt, interface);
   }
   return work;
 }

@@ -6,7 +6,7 @@
 namespace tuner {
 
 // A `bytes` line is split into reads and writes as the buffers are. A `flops` line that names no
-// precision has that of the widest floating-point buffer.
+// precision has that of the widest floating-point buffer, or on tensor cores that of its inputs.
 Work work_of(const Instance& instance, const Interface& interface, const DeviceInfo& device);
 
 // What `bytes` defaults to: in + out + 2 x inout.

@@ -17,6 +17,38 @@
 namespace tuner {
 namespace {
 
+// An 8-bit floating-point number. As in CUDA, a conversion to it saturates.
+template <int fraction_bits, int largest_code>
+struct Float8 {
+  std::uint8_t bits = 0;
+
+  Float8() = default;
+  explicit Float8(float value) {
+    // Halfway between two codes, the even one is taken.
+    const auto reaches_next = [&](int code) {
+      const float middle = (magnitude_of(code) + magnitude_of(code + 1)) / 2;
+      return std::abs(value) > middle || (std::abs(value) == middle && code % 2 != 0);
+    };
+    while (bits < largest_code && reaches_next(bits)) ++bits;
+    bits = std::isnan(value) ? 0x7f : bits | (std::signbit(value) ? 0x80 : 0);
+  }
+
+  explicit operator float() const {
+    const int code = bits & 0x7f;
+    if (code > (largest_code + 1) || code == 0x7f) return std::numeric_limits<float>::quiet_NaN();
+    const float magnitude =
+        code > largest_code ? std::numeric_limits<float>::infinity() : magnitude_of(code);
+    return code == bits ? magnitude : -magnitude;
+  }
+
+  static float magnitude_of(int code) {
+    constexpr int bias = (1 << (6 - fraction_bits)) - 1;
+    const int exponent = std::max(code >> fraction_bits, 1);
+    return std::ldexp(static_cast<float>(code - ((exponent - 1) << fraction_bits)),
+                      exponent - bias - fraction_bits);
+  }
+};
+
 // Calls `action` with a value of the host type that stands for `scalar`.
 template <class Action>
 auto with_host_type(Scalar scalar, Action action) {
@@ -44,6 +76,10 @@ auto with_host_type(Scalar scalar, Action action) {
       return action(Eigen::bfloat16{});
     case Scalar::f32:
       return action(float{});
+    case Scalar::e4m3:
+      return action(Float8<3, 0x7e>{});
+    case Scalar::e5m2:
+      return action(Float8<2, 0x7b>{});
     case Scalar::f64:
       break;
   }
@@ -139,11 +175,19 @@ std::size_t size_of(Scalar scalar) {
 bool is_floating(Scalar scalar) { return scalar >= Scalar::f16; }
 
 std::string_view cpp_name(Scalar scalar) {
-  constexpr std::array<std::string_view, 13> names = {
-      "bool",         "signed char", "unsigned char",      "short",  "unsigned short", "int",
-      "unsigned int", "long long",   "unsigned long long", "__half", "__nv_bfloat16",  "float",
-      "double"};
+  constexpr std::array<std::string_view, 15> names = {
+      "bool",         "signed char",   "unsigned char",      "short",  "unsigned short", "int",
+      "unsigned int", "long long",     "unsigned long long", "__half", "__nv_bfloat16",  "float",
+      "double",       "__nv_fp8_e4m3", "__nv_fp8_e5m2"};
   return names.at(static_cast<std::size_t>(scalar));
+}
+
+std::pair<std::int64_t, std::int64_t> limits_of(Scalar scalar) {
+  if (scalar == Scalar::boolean) return {0, 1};
+  const int spare_bits = 64 - (8 * static_cast<int>(size_of(scalar)));
+  if (encode_scalar(std::int64_t{-1}, scalar))
+    return {launch::least >> spare_bits, launch::most >> spare_bits};
+  return {0, launch::most >> std::max(spare_bits - 1, 0)};
 }
 
 std::optional<BuiltinType> builtin_type(std::string_view spelling) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include "tuner/launch/schedule.hpp"
 
@@ -17,6 +18,8 @@ using Number = std::variant<std::int64_t, std::uint64_t, double>;
 std::size_t size_of(Scalar scalar);
 bool is_floating(Scalar scalar);
 std::string_view cpp_name(Scalar scalar);
+// The least and the greatest of an integer type, as far as an EXPR reaches.
+std::pair<std::int64_t, std::int64_t> limits_of(Scalar scalar);
 
 // A scalar, or a CUDA vector of them: `float4` is {f32, 4}.
 struct BuiltinType {

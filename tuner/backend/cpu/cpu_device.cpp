@@ -50,6 +50,15 @@ struct InOrder {
     device.launch(kernel, geometry, {parameters, count});
     return 0;
   }
+  [[nodiscard]] int copy(Address target, Address source, std::size_t bytes) const {
+    device.copy(target, {source, bytes});
+    return 0;
+  }
+  static int describe(launch::Member::Kind /*kind*/, const launch::ArrayShape& /*shape*/,
+                      char* /*target*/) {
+    throw DeviceError(DeviceError::Kind::refused,
+                      "the cpu device cannot run tensor maps or textures; use a GPU");
+  }
   static int fork(std::size_t /*last_stream*/) { return 0; }
   static int join(std::size_t /*last_stream*/) { return 0; }
 };

@@ -134,7 +134,7 @@ class CudaDevice : public Device {
   }
 
  private:
-  launch::CudaQueue queue() { return {stream_, side_streams_}; }
+  launch::CudaQueue queue() { return {stream_, objects_}; }
 
   [[nodiscard]] CUevent make_event(unsigned flags) const {
     CUevent event = nullptr;
@@ -147,7 +147,7 @@ class CudaDevice : public Device {
   DeviceInfo info_;
   Gate gate_;
   CUstream stream_ = make_stream();
-  launch::SideStreams side_streams_;
+  launch::ContextObjects objects_;
   std::vector<CUevent> marks_;
 };
 

@@ -88,7 +88,26 @@ bool is_normal_call(const Cursor& cursor) {
   return std::ranges::none_of(cursor.rest(), [](const Token& token) { return token.is("i"); });
 }
 
-Init parse_init(Draft& draft, Cursor& cursor, const Buffer& buffer) {
+// Addresses change from run to run, so such an element is built like a value, and then stored.
+std::optional<Formula> built_element(Draft& draft, Tokens code, Buffer& buffer,
+                                     const std::string& place) {
+  Value value{"tuner_value_of_" + buffer.name, buffer.type, {}, buffer.position};
+  if (code.back().is("}")) find_parts(draft, code, value);
+  if (value.origin != Value::Origin::launcher) return std::nullopt;
+  const auto is_index = [](const Token& token) { return token.is("i"); };
+  if (buffer.role != Role::constant || buffer.length.text() != "1" ||
+      std::ranges::any_of(code, is_index)) {
+    draft.file.fail(code.front(),
+                    quote(buffer.name) + " would hold addresses, which change from run to run",
+                    "only a `value`, or a `constant` of one element, can hold them");
+  }
+  value.code = draft.add({Fragment::Kind::value_with_addresses, code, place});
+  buffer.built_from = draft.kt.values.size();
+  const Value& added = draft.kt.values.emplace_back(std::move(value));
+  return Formula{"i", {added.name, added.code.position}};
+}
+
+Init parse_init(Draft& draft, Cursor& cursor, Buffer& buffer) {
   if (buffer.role == Role::out) {
     cursor.fail(
         "an `out` buffer has no initial contents",
@@ -105,44 +124,8 @@ Init parse_init(Draft& draft, Cursor& cursor, const Buffer& buffer) {
     return parse_random(draft, cursor, place);
   const Tokens code =
       rest_as_code(cursor, "INIT is random(lo, hi), normal(mean, sd), file(\"x.npy\") or C++ in i");
+  if (auto formula = built_element(draft, code, buffer, place)) return *formula;
   return Formula{"i", draft.add({Fragment::Kind::init, code, place, "i"})};
-}
-
-Buffer& parse_output(Draft& draft, Cursor& cursor, std::string_view directive) {
-  std::vector<std::string> outputs;
-  for (const Buffer& buffer : draft.kt.buffers) {
-    if (buffer.is_output()) outputs.push_back(buffer.name);
-  }
-  const std::string hint =
-      fmt::format("{} is for an `out` or `inout` buffer declared above it", directive);
-  const Token& token = cursor.expect_identifier("the name of an output", hint);
-  const Name* name = draft.vocabulary.names.find(token.text);
-  if (name == nullptr) {
-    draft.file.fail(token, "unknown name " + quote(token.text), suggest(token.text, outputs, hint));
-  }
-  if (name->kind != Name::Kind::buffer || !draft.kt.buffers[name->index].is_output()) {
-    draft.file.fail(token, quote(token.text) + " is not an output", hint);
-  }
-  return draft.kt.buffers[name->index];
-}
-
-double parse_bound(const Draft& draft, Cursor& cursor, const std::string& place) {
-  const Names& names = draft.vocabulary.names;
-  if (const Name* name = names.find(cursor.peek().text); name && name->kind == Name::Kind::param) {
-    fail_param_in_problem(draft.file, cursor.peek(), names.macro(*name), place);
-  }
-  if (cursor.peek().kind != Token::Kind::number) {
-    cursor.fail_expected("a number that is not negative", "as in `rel 1e-4 abs 1e-6`");
-  }
-  return as_double(read_number(draft.file, cursor.next()));
-}
-
-std::int64_t parse_ulps(const Draft& draft, Cursor& cursor, const std::string& place) {
-  const Cursor start = cursor;
-  const std::int64_t ulps =
-      parse_expression(cursor, draft.vocabulary, {.name = place, .is_constant = true}).evaluate({});
-  if (ulps < 0) start.fail("a tolerance may not be negative", "as in `ulp 4`");
-  return ulps;
 }
 
 }  // namespace
@@ -180,9 +163,28 @@ void parse_value_line(Draft& draft, Cursor& cursor) {
     if (code.size() == 3) draft.file.fail(code.back(), "`only` needs a value", "write only(16)");
     code = code.subspan(2, code.size() - 3);
   }
-  draft.kt.values.push_back(
-      {std::string(name.text), draft.add({Fragment::Kind::type, type, "the type of " + place}),
-       draft.add({Fragment::Kind::value, code, place}), draft.file.position(name), is_only});
+  Value value{std::string(name.text),
+              draft.add({Fragment::Kind::type, type, "the type of " + place}),
+              {},
+              draft.file.position(name),
+              is_only};
+  find_parts(draft, code, value);
+  const bool has_addresses = value.origin == Value::Origin::launcher;
+  value.code = draft.add(
+      {has_addresses ? Fragment::Kind::value_with_addresses : Fragment::Kind::value, code, place});
+  draft.kt.values.push_back(std::move(value));
+}
+
+void parse_optional(Draft& draft, Cursor& cursor) {
+  constexpr std::string_view usage =
+      "write `optional bias`, for an `in`, `out` or `inout` buffer above";
+  do {
+    const Cursor start = cursor;
+    Buffer& buffer = draft.kt.buffers[parse_buffer_name(draft, cursor, usage)];
+    if (buffer.role != Role::in && !buffer.is_output())
+      start.fail(quote(buffer.name) + " is not passed by the caller", usage);
+    buffer.is_optional = true;
+  } while (cursor.accept(","));
 }
 
 void parse_expect(Draft& draft, Cursor& cursor) {
@@ -227,28 +229,6 @@ void parse_in_place(Draft& draft, Cursor& cursor) {
   cursor.expect_end("give each pair a line of its own");
   kt.in_place.push_back(
       {static_cast<std::size_t>(&output - kt.buffers.data()), input->index, start.position()});
-}
-
-void parse_tolerance(Draft& draft, Cursor& cursor) {
-  constexpr std::string_view usage = "a tolerance is `exact`, `ulp N`, or `rel R` and/or `abs A`";
-  const Cursor start = cursor;
-  Buffer& buffer = parse_output(draft, cursor, "`tolerance`");
-  if (buffer.tolerance) start.fail(quote(buffer.name) + " already has a tolerance", usage);
-  const std::string place = "the `tolerance` of " + quote(buffer.name);
-  if (!cursor.peek().is_any({"exact", "ulp", "rel", "abs"}))
-    cursor.fail_expected("a tolerance", usage);
-  Tolerance& tolerance = buffer.tolerance.emplace();
-  if (cursor.accept("ulp")) {
-    tolerance.ulps = parse_ulps(draft, cursor, place);
-  } else if (!cursor.accept("exact")) {
-    const bool relative_first = cursor.next().is("rel");
-    (relative_first ? tolerance.relative : tolerance.absolute) = parse_bound(draft, cursor, place);
-    if (cursor.accept(relative_first ? "abs" : "rel")) {
-      (relative_first ? tolerance.absolute : tolerance.relative) =
-          parse_bound(draft, cursor, place);
-    }
-  }
-  cursor.expect_end(usage);
 }
 
 }  // namespace tuner

@@ -98,14 +98,20 @@ void parse_bytes(Draft& draft, Cursor& cursor) {
 void parse_flops(Draft& draft, Cursor& cursor) {
   if (draft.kt.flops) cursor.fail("`flops` is given twice", "add the terms up in one line");
   Flops flops{parse_expression(cursor, draft.vocabulary, {"`flops`"})};
-  if (cursor.accept("fp16")) {
-    flops.precision = Flops::Precision::fp16;
-  } else if (cursor.accept("fp32")) {
-    flops.precision = Flops::Precision::fp32;
-  } else if (cursor.accept("fp64")) {
-    flops.precision = Flops::Precision::fp64;
+  using enum Flops::Precision;
+  constexpr std::array<std::pair<std::string_view, Flops::Precision>, 6> precisions = {
+      {{"fp16", fp16},
+       {"fp32", fp32},
+       {"fp64", fp64},
+       {"tf32", tf32},
+       {"bf16", bf16},
+       {"fp8", fp8}}};
+  for (const auto& [word, precision] : precisions) {
+    if (!flops.precision && cursor.accept(word)) flops.precision = precision;
   }
-  cursor.expect_end("the precision is fp16, fp32 or fp64");
+  if (flops.precision == fp16 && cursor.accept("tensor")) flops.precision = tensor_fp16;
+  cursor.expect_end(
+      "the precision is fp16, fp32 or fp64; on tensor cores, tf32, bf16, fp8 or `fp16 tensor`");
   draft.kt.flops = std::move(flops);
 }
 
@@ -150,10 +156,15 @@ constexpr auto directives =
                               {"scratch", with<parse_buffer, Buffer::Role::scratch>},
                               {"constant", with<parse_buffer, Buffer::Role::constant>},
                               {"value", parse_value_line},
+                              {"optional", parse_optional},
+                              {"tensormap", with<parse_descriptor, false>},
+                              {"texture", with<parse_descriptor, true>},
                               {"launch", with<parse_launch, false>},
                               {"expect", parse_expect},
                               {"reference", with<parse_launch, true>},
                               {"tolerance", parse_tolerance},
+                              {"compare", parse_compare},
+                              {"accept", parse_accept},
                               {"inplace", parse_in_place},
                               {"verify", parse_verify},
                               {"bytes", parse_bytes},

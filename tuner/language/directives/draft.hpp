@@ -13,7 +13,18 @@ namespace tuner {
 
 // C++ in a directive. What it names is checked once all the names are known.
 struct Fragment {
-  enum class Kind { type, scratch_type, init, fill, value, expect, kernel, macro_value };
+  enum class Kind {
+    type,
+    scratch_type,
+    init,
+    fill,
+    value,
+    value_with_addresses,
+    expect,
+    predicate,
+    kernel,
+    macro_value
+  };
 
   Kind kind;
   Tokens tokens;
@@ -55,8 +66,28 @@ void parse_buffer(Draft& draft, Cursor& cursor, Buffer::Role role);
 void parse_value_line(Draft& draft, Cursor& cursor);
 void parse_expect(Draft& draft, Cursor& cursor);
 void parse_in_place(Draft& draft, Cursor& cursor);
+void parse_optional(Draft& draft, Cursor& cursor);
+void parse_descriptor(Draft& draft, Cursor& cursor, bool is_texture);
+void parse_compare(Draft& draft, Cursor& cursor);
+void parse_accept(Draft& draft, Cursor& cursor);
 void parse_tolerance(Draft& draft, Cursor& cursor);
 void parse_launch(Draft& draft, Cursor& cursor, bool is_reference);
+
+// These two read a name. The first fails unless it is a buffer's, the second an output's.
+std::size_t parse_buffer_name(const Draft& draft, Cursor& cursor, std::string_view usage);
+Buffer& parse_output(Draft& draft, Cursor& cursor, std::string_view directive);
+
+// Reads `x`, `x + EXPR` or `&x[EXPR]`, if the cursor is at a buffer's name or at `&` and one.
+std::optional<Argument::OfBuffer> parse_address(const Draft& draft, Cursor& cursor,
+                                                const Place& place);
+
+// Sets the value's origin and parts. Throws InputError if it holds an address, and something else
+// that a launcher could not work out.
+void find_parts(const Draft& draft, Tokens code, Value& value);
+
+// Once all directives are read: fills in what each line takes indirectly, and checks what spans
+// lines.
+void link_directives(Template& kt);
 
 // The K of `K<<<…>>>(…)`.
 Tokens kernel_tokens(Tokens launch);

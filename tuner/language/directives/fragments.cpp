@@ -97,7 +97,7 @@ class FragmentChecker {
     }
     if (name->kind == Name::Kind::buffer) check_buffer(token, kt_.buffers[name->index]);
     if (name->kind != Name::Kind::size && !is(Fragment::Kind::expect) &&
-        name->line >= fragment_.directive_line) {
+        !is(Fragment::Kind::predicate) && name->line >= fragment_.directive_line) {
       file_.fail(token, quote(token.text) + " is used before it is declared",
                  "only what is on the lines above can be used here");
     }
@@ -115,7 +115,13 @@ class FragmentChecker {
   }
 
   void check_buffer(const Token& token, const Buffer& buffer) const {
-    if (is(Fragment::Kind::value)) refuse(token, "buffer", "only INIT and `expect` read buffers");
+    if (is(Fragment::Kind::value)) {
+      refuse(token, "buffer",
+             "only INIT and `expect` read buffers; a member may be an address, as `x` or `x + n`");
+    }
+    if (is(Fragment::Kind::value_with_addresses) ||
+        (is(Fragment::Kind::predicate) && buffer.is_output()))
+      return;
     if (buffer.role != Buffer::Role::out && buffer.role != Buffer::Role::scratch) return;
     refuse(token, buffer.role == Buffer::Role::out ? "`out` buffer" : "scratch buffer",
            "only initial contents can be read, and it has none; is it `inout`?");
@@ -188,6 +194,8 @@ void check_fragments(const Draft& draft) {
 bool fragments_need_source(const Draft& draft) {
   const Template& kt = draft.kt;
   if (!kt.references.empty() || kt.default_is_reference() || !kt.sized_types.empty()) return true;
+  const auto is_descriptor = [](const Value& value) { return value.descriptor.has_value(); };
+  if (std::ranges::any_of(kt.values, is_descriptor)) return true;
   const SourceWords words(draft);
   return words.may_mean_anything() ||
          std::ranges::any_of(draft.fragments, [&](const Fragment& fragment) {

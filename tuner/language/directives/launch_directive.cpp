@@ -109,7 +109,14 @@ class LaunchParser {
     }
     const Tokens tokens = rest.first(std::min(length, rest.size()));
     Argument argument{.text = as_written(tokens), .position = cursor.position()};
-    if (read_name(tokens, argument) || read_wide_number(tokens, argument)) {
+    if (auto address = parse_address(
+            draft_, cursor, {.name = "an argument", .allows_params = true, .owner = owner_})) {
+      argument.source = std::move(*address);
+      if (!cursor.peek().is_any({",", ")"}))
+        cursor.fail_expected(
+            "',' or ')'",
+            "an address is `x`, `x + EXPR` or `&x[EXPR]`; its elements cannot be passed");
+    } else if (read_name(tokens, argument) || read_wide_number(tokens, argument)) {
       cursor.take(tokens.size());
     } else {
       argument.source = expression(cursor, "an argument", true);
@@ -123,8 +130,6 @@ class LaunchParser {
     const Name* name = names.find(tokens.front().text);
     if (tokens.front().is_any({"nullptr", "NULL"})) {
       argument.source = Argument::Null{};
-    } else if (name != nullptr && name->kind == Name::Kind::buffer) {
-      argument.source = Argument::OfBuffer{name->index};
     } else if (name != nullptr && name->kind == Name::Kind::value) {
       argument.source = Argument::OfValue{name->index};
     } else if (name != nullptr && name->is_macro() && !all_integers(names.macro(*name))) {
@@ -154,15 +159,76 @@ class LaunchParser {
     return true;
   }
 
+  void parse_attribute(Cursor& cursor) {
+    const auto& all = launch::attributes;
+    const std::string_view name = cursor.peek().text;
+    std::size_t at = std::ranges::find(all, name, &launch::Attribute::name) - all.begin();
+    if (at == all.size()) {
+      std::vector<std::string> names;
+      for (const launch::Attribute& each : all) {
+        if (std::ranges::count(names, each.name) == 0) names.emplace_back(each.name);
+      }
+      cursor.fail_expected("a launch attribute", "there are " + listing(names));
+    }
+    cursor.next();
+    if (all[at].is_flag) {
+      launch_.attributes[at] = constant_expression(1, launch_.position);
+      return;
+    }
+    const std::string usage =
+        fmt::format("{} takes its numbers in brackets, as in `{}(2)`", quote(name), name);
+    cursor.expect("(", usage);
+    do {
+      launch_.attributes[at++] = expression(cursor, quote(name), false);
+    } while (at < all.size() && all[at].name == name && cursor.accept(","));
+    cursor.expect(")", usage);
+  }
+
+  void parse_swap(Cursor& cursor) {
+    constexpr std::string_view usage =
+        "write `swap(a, b)`, where one is `scratch` and the other `scratch`, `out` or `inout`";
+    Template& kt = draft_.kt;
+    const Cursor start = cursor;
+    cursor.expect("(", usage);
+    std::size_t kept = parse_buffer_name(draft_, cursor, usage);
+    cursor.expect(",", usage);
+    std::size_t spare = parse_buffer_name(draft_, cursor, usage);
+    cursor.expect(")", usage);
+    const auto is_scratch = [&](std::size_t at) {
+      return kt.buffers[at].role == Buffer::Role::scratch;
+    };
+    if (!is_scratch(spare) || (is_scratch(kept) && spare < kept)) std::swap(kept, spare);
+    if (kept == spare || !is_scratch(spare) || !(is_scratch(kept) || kt.buffers[kept].is_output()))
+      start.fail("these two buffers cannot be swapped", usage);
+    const auto shares_one = [&](const launch::Swap& each) {
+      return each.kept == kept || each.spare == spare || each.kept == spare || each.spare == kept;
+    };
+    const std::size_t at = std::ranges::find_if(kt.swaps, shares_one) - kt.swaps.begin();
+    if (at == limits::swaps)
+      start.fail(fmt::format("more swapped pairs than the limit of {}", limits::swaps),
+                 "split the template");
+    if (at == kt.swaps.size())
+      kt.swaps.push_back({kept, spare, kt.buffers[kept].role == Buffer::Role::inout});
+    if (kt.swaps[at].kept != kept || kt.swaps[at].spare != spare ||
+        std::ranges::count(launch_.swaps, at) != 0)
+      start.fail("one of these buffers is already swapped",
+                 "a buffer has the same partner on every line, and is swapped once on each");
+    launch_.swaps.push_back(at);
+  }
+
   void parse_clauses(Cursor& cursor) {
     constexpr std::string_view clauses =
-        "after the arguments come `with cooperative` and `if EXPR`";
+        "after the arguments come `with cooperative` or other attributes, `repeat EXPR`, `swap(a, "
+        "b)` and `if EXPR`";
     while (!cursor.at_end()) {
       if (cursor.accept("with")) {
-        std::size_t at = 0;
-        while (at < launch::attributes.size() && !cursor.accept(launch::attributes[at].name)) ++at;
-        if (at == launch::attributes.size()) cursor.expect(launch::attributes[0].name, clauses);
-        launch_.attributes.at(at) = constant_expression(1, launch_.position);
+        do {
+          parse_attribute(cursor);
+        } while (cursor.accept(","));
+      } else if (!launch_.count && cursor.accept("repeat")) {
+        launch_.count = expression(cursor, "the count of a `repeat`", false);
+      } else if (cursor.accept("swap")) {
+        parse_swap(cursor);
       } else if (!launch_.condition && cursor.accept("if")) {
         launch_.condition = expression(cursor, "the condition of a launch", false);
       } else {

@@ -70,7 +70,8 @@ Index TreeBuilder::variable(const Token& token) {
     file_.fail(
         token,
         fmt::format("{} '{}' cannot be part of an expression", kind_name(name->kind), token.text),
-        "pass it to the kernel alone; expressions use sizes, params, `fixed` and `let`");
+        "pass it alone, or a buffer as `x + EXPR`; expressions use sizes, params, `fixed` and "
+        "`let`");
   }
   const std::vector<Literal>& values = names_.macro(*name).values;
   if (std::ranges::none_of(values, is_integer)) {

@@ -15,6 +15,32 @@ Tokens header_name(Tokens tokens) {
   return close == tokens.end() ? Tokens{} : tokens.first(close - tokens.begin() + 1);
 }
 
+std::string expanded_header_name(Tokens definition, Tokens call) {
+  const auto items_of = [](Tokens brackets) {
+    std::vector<std::string> items(1);
+    for (const Token& token : brackets.first(find_closing(brackets, 0)).subspan(1)) {
+      if (token.is(",")) items.emplace_back();
+      if (!token.is(",")) items.back() += token.text;
+    }
+    return items;
+  };
+  if (!token_at(definition, 0).is("(") || find_closing(definition, 0) == definition.size())
+    return {};
+  const std::vector<std::string> parameters = items_of(definition);
+  const std::vector<std::string> arguments = items_of(call);
+  if (parameters.size() != arguments.size()) return {};
+  std::string name;
+  for (const Token& token : definition.subspan(find_closing(definition, 0) + 1)) {
+    const auto found = std::ranges::find(parameters, token.text);
+    if (!token.is("##"))
+      name += found != parameters.end() ? std::string_view(arguments[found - parameters.begin()])
+                                        : token.text;
+  }
+  if (name.starts_with('#')) name = '"' + name.substr(1) + '"';
+  const std::vector<Token> tokens = tokenize(name);
+  return name.size() > 2 && header_name(tokens).size() == tokens.size() ? name : "";
+}
+
 const std::vector<std::string_view>& standard_header_names() {
   static const std::vector<std::string_view> names = split(
       "assert.h complex.h ctype.h errno.h fenv.h float.h inttypes.h iso646.h limits.h locale.h "

@@ -13,6 +13,10 @@ namespace tuner {
 // The "x" or <x> at the start of `tokens`; empty if there is none.
 Tokens header_name(Tokens tokens);
 
+// What a macro with arguments makes of a call, if that is "x" or <x>; else nothing. Both lists of
+// tokens start with their bracket.
+std::string expanded_header_name(Tokens definition, Tokens call);
+
 // Those of C and C++, and the few of POSIX that CUDA files often include.
 const std::vector<std::string_view>& standard_header_names();
 bool is_standard_header(std::string_view header);

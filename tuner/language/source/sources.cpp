@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include <set>
 #include "tuner/language/limits.hpp"
 #include "tuner/language/source/header_names.hpp"
 #include "tuner/language/syntax/wording.hpp"
@@ -66,11 +67,36 @@ class Loader {
 
   void include(const SourceLine& line, const Site& site) {
     reject_lookalikes(*line.file, line.operands);
-    const Tokens name = header_name(line.operands);
     const std::size_t index = sources_.lines.size() - 1;
+    const Tokens name = header_name(line.operands);
+    if (name.empty() && token_at(line.operands, 1).is("(")) return include_call(line, site);
     for (const Tokens each : name.empty() ? names_of_macro(line) : std::vector{name}) {
-      if (!follow(line, each, site)) sources_.lines[index].system_header = as_written(each);
+      if (!follow(line, as_written(each), each, site))
+        sources_.lines[index].system_header = as_written(each);
     }
+  }
+
+  // `#include STD(type_traits)`. The call stands for the name, so it can lead to one of the user's
+  // headers only if every definition gives the same.
+  void include_call(const SourceLine& line, const Site& site) {
+    const std::size_t index = sources_.lines.size() - 1;
+    std::set<std::string> names;
+    const auto [first, last] = bodies_.equal_range(line.operands.front().text);
+    for (auto entry = first; entry != last; ++entry)
+      names.insert(expanded_header_name(entry->second, line.operands.subspan(1)));
+    const auto is_users = [&](const std::string& name) { return resolve(name, site).has_value(); };
+    if (names.empty() || names.contains("") ||
+        (names.size() > 1 && std::ranges::any_of(names, is_users)))
+      fail_unknown_header(line);
+    if (follow(line, *names.begin(), line.operands, site)) return;
+    sources_.lines[index].system_header = *names.begin();
+    sources_.lines[index].is_conditional = line.is_conditional || names.size() > 1;
+  }
+
+  [[noreturn]] static void fail_unknown_header(const SourceLine& line) {
+    line.file->fail(line.operands.front(),
+                    "cannot tell which file " + quote(as_written(line.operands)) + " names",
+                    "name the file, or a macro that a #define above sets to a plain \"file\"");
   }
 
   // `__has_include("x")` must ask about the name that the header will have.
@@ -78,7 +104,7 @@ class Loader {
     for (std::size_t index = 0; index + 2 < line.operands.size(); ++index) {
       if (!line.operands[index].is("__has_include")) continue;
       const Tokens name = header_name(line.operands.subspan(index + 2));
-      if (!name.empty()) follow(line, name, {site.folder, site.depth, true});
+      if (!name.empty()) follow(line, as_written(name), name, {site.folder, site.depth, true});
     }
   }
 
@@ -87,11 +113,7 @@ class Loader {
     std::vector<Tokens> names;
     const auto [first, last] = bodies_.equal_range(line.operands.front().text);
     for (auto entry = first; entry != last; ++entry) names.push_back(header_name(entry->second));
-    if (names.empty() || std::ranges::any_of(names, &Tokens::empty)) {
-      line.file->fail(line.operands.front(),
-                      "cannot tell which file " + quote(as_written(line.operands)) + " names",
-                      "name the file, or a macro that a #define above sets to a plain \"file\"");
-    }
+    if (names.empty() || std::ranges::any_of(names, &Tokens::empty)) fail_unknown_header(line);
     return names;
   }
 
@@ -107,12 +129,12 @@ class Loader {
     return std::nullopt;
   }
 
-  // Returns whether the header is one of the user's.
-  bool follow(const SourceLine& line, Tokens name, const Site& site) {
-    const auto path = resolve(as_written(name), site);
+  // Returns whether the header is one of the user's. `spelling` is what gets its new name.
+  bool follow(const SourceLine& line, const std::string& name, Tokens spelling, const Site& site) {
+    const auto path = resolve(name, site);
     if (!path) return false;
     const auto [entry, is_new] = indices_.emplace(file_name(*path), sources_.files.size());
-    sources_.rewrites[name.data()] = {name.size(), '"' + flat_name(entry->second) + '"'};
+    sources_.rewrites[spelling.data()] = {spelling.size(), '"' + flat_name(entry->second) + '"'};
     if (!is_new) return true;
     const Position where = line.file->position(line.operands.front());
     const LexedFile& file = add_file({entry->first, store_.read_header(*path, where)});

@@ -26,7 +26,7 @@ std::string checked_data(const Verdict& verdict) {
   for (const std::string& name : verdict.data_sets) {
     if (name == "in place") {
       parts.push_back(name);
-    } else if (name.starts_with("other values")) {
+    } else if (name.starts_with("other values") || name == "null buffers") {
       parts.push_back("with " + name);
     } else {
       kinds.push_back(name);
@@ -42,16 +42,21 @@ std::string checked_data(const Verdict& verdict) {
 std::string verified_rows(const Template& kt, const Verdict& verdict) {
   if (std::ranges::none_of(kt.buffers, &Buffer::is_output))
     return row("verified", "there is no output to check");
+  const bool has_predicate = std::ranges::any_of(
+      kt.buffers, [](const Buffer& each) { return each.predicate.has_value(); });
+  const bool is_compared = std::ranges::any_of(kt.buffers, &Buffer::is_compared);
   std::string text =
-      kt.default_is_reference()
+      !is_compared ? "by `accept`"
+      : kt.default_is_reference()
           ? "against the default configuration, for want of an `expect` or a `reference`"
       : kt.references.empty() ? "against `expect`"
                               : "against the `reference`";
   if (verdict.worst_error != 0) {
     text += fmt::format(", to {:.1e} of a typical value", verdict.worst_error);
-  } else if (verdict.worst_ulps == 0) {
+  } else if (verdict.worst_ulps == 0 && is_compared) {
     text += ", exactly";
   }
+  if (has_predicate && is_compared) text += ", and by `accept`";
   if (const std::string data = checked_data(verdict); !data.empty()) text += "\n" + data;
   if (!kt.sizes.empty()) text += "\n" + checked_sizes(kt, verdict);
   return row("verified", text);

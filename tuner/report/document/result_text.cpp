@@ -54,13 +54,14 @@ std::string subject_row(const Template& kt, const Problem& problem, const Device
 std::string launch_rows(const Instance& instance, const Interface& interface,
                         const DeviceInfo& device) {
   std::string rows;
-  for (const auto& [kernel, geometry, compiled, occupancy] :
+  for (const auto& [kernel, geometry, compiled, occupancy, count] :
        launches_of(instance, interface, device)) {
     std::string text =
         fmt::format("{}<<<{}, {}", kernel, extent_text(geometry.grid), extent_text(geometry.block));
     if (geometry.shared_bytes != 0 || geometry.stream != 0)
       text += fmt::format(", {}", geometry.shared_bytes);
     text += geometry.stream != 0 ? fmt::format(", {}>>>", geometry.stream) : ">>>";
+    if (count != 1) text += fmt::format(", {} times", with_commas(count));
     if (!device.is_cpu()) {
       text += ": " + resources_text({compiled.registers, compiled.spill_bytes,
                                      compiled.shared_bytes + geometry.shared_bytes},

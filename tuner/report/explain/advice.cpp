@@ -44,7 +44,7 @@ class Adviser {
 
   void on_launches() {
     if (diagnosis_.bound != Bound::launch) return;
-    add("launches", evidence_.launches.size() > 1
+    add("launches", launch_count(evidence_.launches) > 1
                         ? "fuse the launches, or replay them as a CUDA graph"
                         : "give each launch more work, or fuse it with its neighbours");
   }

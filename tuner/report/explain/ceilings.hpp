@@ -13,7 +13,7 @@ namespace tuner {
 // "fp32".
 std::string_view name_of(Precision precision);
 
-// Theoretical: fused multiply-adds at the highest clock, without tensor cores. Empty for an
+// Theoretical: fused multiply-adds at the highest clock. Empty for an
 // architecture whose rate is not known here. peak_gb_per_s() is its counterpart.
 std::optional<double> peak_gflop_per_s(const DeviceInfo& device, Precision precision);
 

@@ -109,7 +109,7 @@ std::optional<Finding> narrow_finding(const Evidence& evidence, const Floors& fl
 std::optional<Finding> launch_finding(const Evidence& evidence) {
   const double launch_us = evidence.reference_times->launch_us;
   if (launch_us < evidence.figures.time_us / 2) return std::nullopt;
-  const std::size_t count = evidence.launches.size();
+  const std::int64_t count = launch_count(evidence.launches);
   return Finding{Bound::launch,
                  fmt::format("by launch overhead: {} {}",
                              count == 1 ? "an empty launch takes"
@@ -123,7 +123,7 @@ std::optional<Finding> blocks_finding(const Evidence& evidence, const Floors& fl
   if (plain.grid_us < std::max(floors.highest(), share * evidence.figures.time_us))
     return std::nullopt;
   double blocks = 0;
-  for (const LaunchFacts& launch : evidence.launches) blocks += launch.blocks();
+  for (const LaunchFacts& launch : evidence.launches) blocks += launch.blocks() * launch.count;
   return Finding{
       Bound::blocks,
       fmt::format("by block overhead: an empty kernel takes {} on the same {}",
@@ -258,8 +258,8 @@ Diagnosis diagnose(const Evidence& evidence) {
   diagnosis.reason = finding ? finding->reason : unknown_reason(evidence, floors);
   if (finding) diagnosis.bound = finding->bound;
   if (finding && finding->shows_limit && !overstated) {
-    diagnosis.limit_us =
-        std::max(floors.highest(), evidence.reference_times->launch_us / evidence.launches.size());
+    diagnosis.limit_us = std::max(
+        floors.highest(), evidence.reference_times->launch_us / launch_count(evidence.launches));
     diagnosis.most_gain = std::max(time_us / *diagnosis.limit_us, 1.0);
   }
   diagnosis.advice = advise(evidence, diagnosis);

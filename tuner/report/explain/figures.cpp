@@ -40,9 +40,9 @@ Figures figures_of(double time_us, const Work& work,
 Figures figures_of(const Template& kt, const Problem& tuned, const Verdict& verdict,
                    const DeviceInfo& device) {
   const Instance instance{kt, tuned, verdict.configuration};
-  Figures figures = figures_of(verdict.timing.value, work_of(instance, verdict.interface, device),
-                               verdict.reference_times,
-                               launches_of(instance, verdict.interface, device).size(), device);
+  Figures figures = figures_of(
+      verdict.timing.value, work_of(instance, verdict.interface, device), verdict.reference_times,
+      launch_count(launches_of(instance, verdict.interface, device)), device);
   if (verdict.baseline.timing) figures.gain = verdict.baseline.timing->value / verdict.timing.value;
   return figures;
 }
@@ -69,6 +69,12 @@ double LaunchFacts::threads() const {
   return blocks() * geometry.block[0] * geometry.block[1] * geometry.block[2];
 }
 
+std::int64_t launch_count(const std::vector<LaunchFacts>& launches) {
+  std::int64_t count = 0;
+  for (const LaunchFacts& launch : launches) count += launch.count;
+  return count;
+}
+
 std::vector<LaunchFacts> launches_of(const Instance& instance, const Interface& interface,
                                      const DeviceInfo& device) {
   std::vector<LaunchFacts> launches;
@@ -76,7 +82,8 @@ std::vector<LaunchFacts> launches_of(const Instance& instance, const Interface& 
        Planner(instance, interface, device).plan(Planner::EmptyGrid::skip).launches) {
     const CompiledKernel& kernel = interface.kernels.at(launch.line).compiled;
     launches.push_back({instance.expand(instance.kt.launches[launch.line].kernel.text),
-                        launch.geometry, kernel, occupancy(device, kernel, launch.geometry)});
+                        launch.geometry, kernel, occupancy(device, kernel, launch.geometry),
+                        launch.count});
   }
   return launches;
 }

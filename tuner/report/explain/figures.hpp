@@ -44,10 +44,14 @@ struct LaunchFacts {
   Geometry geometry;
   CompiledKernel compiled;
   Occupancy occupancy;
+  std::int64_t count = 1;
 
   [[nodiscard]] double blocks() const;
   [[nodiscard]] double threads() const;  // Of the whole grid.
 };
+
+// With their repeats.
+std::int64_t launch_count(const std::vector<LaunchFacts>& launches);
 
 // The launches of one run.
 std::vector<LaunchFacts> launches_of(const Instance& instance, const Interface& interface,

@@ -21,11 +21,11 @@ bool is_file(const fs::path& path) {
   return fs::exists(path, ignored) && !fs::is_directory(path, ignored);
 }
 
-std::optional<Template> load_bundled(const std::string& name) {
+std::optional<Template> load_bundled(const std::string& name, const SourceFlags& flags) {
   const std::string file = name.ends_with(".kt") ? name : name + ".kt";
   const std::string_view text = embedded_text(bundled_templates(), file);
   if (text.empty()) return std::nullopt;
-  return parse_text(text, fs::path(bundled_folder) / file);
+  return parse_text(text, fs::path(bundled_folder) / file, flags);
 }
 
 bool is_bare(const std::string& operand) {
@@ -33,8 +33,8 @@ bool is_bare(const std::string& operand) {
 }
 
 // From its file if that is still there, so that an edit is never answered from old results.
-KeyedTemplate load_stored(const storage::Source& source) {
-  if (is_file(source.path)) return keyed(parse_file(source.path));
+KeyedTemplate load_stored(const storage::Source& source, const SourceFlags& flags) {
+  if (is_file(source.path)) return keyed(parse_file(source.path, flags));
   return {template_from(source), source.key};
 }
 
@@ -45,15 +45,16 @@ KeyedTemplate keyed(Template kt) {
   return {std::move(kt), std::move(key)};
 }
 
-Template load_template(const std::string& path, const NoticeSink& notice) {
-  if (is_file(path)) return parse_file(path);
-  if (!path.ends_with(".kt") && is_file(path + ".kt")) return parse_file(path + ".kt");
-  if (auto bundled = load_bundled(path)) {
+Template load_template(const std::string& path, const NoticeSink& notice,
+                       const SourceFlags& flags) {
+  if (is_file(path)) return parse_file(path, flags);
+  if (!path.ends_with(".kt") && is_file(path + ".kt")) return parse_file(path + ".kt", flags);
+  if (auto bundled = load_bundled(path, flags)) {
     notice(fmt::format("there is no file {} here, so this is the bundled template", path));
     return std::move(*bundled);
   }
   std::error_code ignored;
-  if (fs::exists(path, ignored)) return parse_file(path);  // Says what is wrong with it.
+  if (fs::exists(path, ignored)) return parse_file(path, flags);  // Says what is wrong with it.
   std::vector<std::string> names;
   for (const EmbeddedFile& file : bundled_templates()) names.emplace_back(file.name);
   throw InputError(fmt::format("there is no template '{}'", path),
@@ -66,12 +67,13 @@ bool may_be_stored(const std::string& operand) {
 }
 
 std::optional<KeyedTemplate> stored_template(const std::string& operand,
-                                             const storage::Cache& cache) {
+                                             const storage::Cache& cache,
+                                             const SourceFlags& flags) {
   const std::string name = is_bare(operand) ? operand : fs::path(operand).stem().string();
   const std::vector<storage::Source> versions = cache.sources(name);  // The latest first.
   std::set<std::string> paths;
   for (const storage::Source& version : versions) paths.insert(version.path);
-  if (is_bare(operand) && paths.size() == 1) return load_stored(versions.front());
+  if (is_bare(operand) && paths.size() == 1) return load_stored(versions.front(), flags);
   if (paths.size() < 2) return std::nullopt;
   if (is_bare(operand)) {
     throw InputError(
@@ -83,18 +85,18 @@ std::optional<KeyedTemplate> stored_template(const std::string& operand,
   const auto found = std::ranges::find_if(versions, [&](const storage::Source& version) {
     return version.path == operand || version.path == absolute;
   });
-  return found == versions.end() ? std::nullopt : std::optional(load_stored(*found));
+  return found == versions.end() ? std::nullopt : std::optional(load_stored(*found, flags));
 }
 
 KeyedTemplate find_template(const std::string& operand, const storage::Cache& cache,
-                            const NoticeSink& notice) {
+                            const NoticeSink& notice, const SourceFlags& flags) {
   if (may_be_stored(operand)) {
-    if (auto stored = stored_template(operand, cache)) return std::move(*stored);
+    if (auto stored = stored_template(operand, cache, flags)) return std::move(*stored);
     if (is_bare(operand) && !is_file(operand))
       throw NoResult(fmt::format("nothing is stored for {}", operand),
                      "`tuner cache list` shows what is");
   }
-  return keyed(load_template(operand, notice));
+  return keyed(load_template(operand, notice, flags));
 }
 
 }  // namespace tuner

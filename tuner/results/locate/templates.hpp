@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "storage/cache.hpp"
-#include "tuner/language/template.hpp"
+#include "tuner/language/parse.hpp"
 #include "tuner/support/embedded_file.hpp"
 
 namespace tuner {
@@ -18,7 +18,8 @@ using NoticeSink = std::function<void(std::string_view)>;
 std::span<const EmbeddedFile> bundled_templates();
 
 // The file at `path`, or else the bundled template of that name, with a notice.
-Template load_template(const std::string& path, const NoticeSink& notice);
+Template load_template(const std::string& path, const NoticeSink& notice,
+                       const SourceFlags& flags = {});
 
 // A template and the key of its results.
 struct KeyedTemplate {
@@ -34,10 +35,11 @@ bool may_be_stored(const std::string& operand);
 // The one with that bare name. Where there are several, the path that it was tuned from tells them
 // apart, even on a machine that lacks the file.
 std::optional<KeyedTemplate> stored_template(const std::string& operand,
-                                             const storage::Cache& cache);
+                                             const storage::Cache& cache,
+                                             const SourceFlags& flags = {});
 
 // As load_template(), but a stored_template() comes before the bundled ones.
 KeyedTemplate find_template(const std::string& operand, const storage::Cache& cache,
-                            const NoticeSink& notice);
+                            const NoticeSink& notice, const SourceFlags& flags = {});
 
 }  // namespace tuner

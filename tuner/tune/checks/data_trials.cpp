@@ -76,7 +76,8 @@ std::optional<std::string> DataTrials::run(Candidates candidates) {
                               std::ranges::none_of(kt.buffers, is_from_file);
   const bool inputs_vary = oracle_follows && (!real_buffers_.empty() || !integer_buffers_.empty() ||
                                               std::ranges::any_of(kt.values, is_varied));
-  if (!inputs_vary && kt.in_place.empty()) return std::nullopt;
+  const bool has_optional = std::ranges::any_of(kt.buffers, &Buffer::is_optional);
+  if (!inputs_vary && kt.in_place.empty() && !has_optional) return std::nullopt;
   choose_sizes();
   if (inputs_vary) {
     try_integers();
@@ -84,6 +85,7 @@ std::optional<std::string> DataTrials::run(Candidates candidates) {
     try_values();
   }
   try_in_place();
+  if (oracle_follows) try_null_buffers();
   return refusal_;
 }
 
@@ -242,6 +244,34 @@ void DataTrials::try_values() {
                       value.type.text, value.name, value.code.text);
       next.is_binding = other.is_near;
       attempt(next);
+    }
+  }
+}
+
+// Each alone, and all together.
+void DataTrials::try_null_buffers() {
+  const std::vector<Buffer>& buffers = job_.kt.buffers;
+  std::vector<std::vector<std::size_t>> choices;
+  std::vector<std::size_t> all;
+  for (std::size_t index = 0; index < buffers.size(); ++index) {
+    if (buffers[index].is_optional) choices.push_back({all.emplace_back(index)});
+  }
+  if (all.size() > 1) choices.push_back(all);
+  for (const std::vector<std::size_t>& absent : choices) {
+    std::vector<std::string> names(absent.size());
+    std::ranges::transform(absent, names.begin(), [&](std::size_t at) { return buffers[at].name; });
+    for (const Problem& problem : {job_.problem, odd_.value_or(job_.problem)}) {
+      const Case next{"null buffers",
+                      {.problem = problem,
+                       .conditions = {.absent = absent},
+                       .context = "with a null " + join(names, " and "),
+                       .is_asked_for = true},
+                      "the kernel and `expect` must both allow for that; if they need not, remove "
+                      "the `optional` line"};
+      if (!attempt(next) && !refusal_ && unusable_.contains(next.trial.context))
+        refusal_ =
+            fmt::format("the right results cannot be made {}; {}", next.trial.context, next.remedy);
+      if (!odd_) break;
     }
   }
 }

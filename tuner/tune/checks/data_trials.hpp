@@ -34,6 +34,7 @@ class DataTrials {
   void try_integers();
   void try_values();
   void try_in_place();
+  void try_null_buffers();
   [[nodiscard]] Case case_of(const Set& set, std::span<const std::size_t> buffers,
                              const Problem& problem) const;
   // Returns the oracle's report if some variant passed.

@@ -76,9 +76,9 @@ Reply Trials::check(const Runnable& runnable, bool with_overread, int rounds) {
   const auto faults = [&] { return reply.fault == DeviceError::Kind::illegal_access; };
   reply = session_.client().call(request::CheckOverread{runnable, 16});
   if (reply.step.kind != OracleStep::Kind::none) return reply;
-  // A kernel may count on the 256-byte alignment that every allocation has.
+  // A kernel may count on the alignment that every allocation has.
   if (!reply.outcome.ok() && !faults())
-    reply = session_.client().call(request::CheckOverread{runnable, 256});
+    reply = session_.client().call(request::CheckOverread{runnable, launch::texture_alignment});
   if (faults()) {
     reply.outcome = {Status::out_of_bounds,
                      "reads past the end of a buffer, which faults when no memory follows it: " +

@@ -238,6 +238,7 @@ Verdict FinalRound::decide() {
       .worst_error = winner.worst_error,
       .interface = winner.variant->interface,
       .fills = prepared.constants.fills,
+      .layouts = prepared.constants.layouts,
       .right_at_other_sizes = valid_at_other_sizes(winner),
       .range = range_of(job_, winner),
       .data_sets = winner.data_sets,

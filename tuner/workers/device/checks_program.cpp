@@ -9,9 +9,10 @@
 namespace tuner {
 
 std::span<const std::string_view> check_symbols() {
-  static constexpr std::array<std::string_view, 8> symbols = {
-      "tuner_compare", "tuner_poison", "tuner_find_poison", "tuner_check_guard",
-      "tuner_sample",  "tuner_random", "tuner_nudge",       "tuner_widen_spread"};
+  static constexpr std::array<std::string_view, 10> symbols = {
+      "tuner_compare", "tuner_poison",   "tuner_find_poison", "tuner_check_guard",
+      "tuner_sample",  "tuner_random",   "tuner_nudge",       "tuner_widen_spread",
+      "tuner_digest",  "tuner_sort_pass"};
   return symbols;
 }
 

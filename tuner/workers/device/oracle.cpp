@@ -6,10 +6,12 @@
 #include <cmath>
 #include <cstring>
 
+#include "tuner/backend/value_probe.hpp"
 #include "tuner/backend/variant_program.hpp"
 #include "tuner/language/arrays/given_arrays.hpp"
 #include "tuner/language/arrays/npy.hpp"
 #include "tuner/language/directives/parts.hpp"
+#include "tuner/language/limits.hpp"
 #include "tuner/language/problems.hpp"
 #include "tuner/support/text.hpp"
 
@@ -71,23 +73,38 @@ std::string read_value(const Instance& defaults, const Value& value, Records& re
   return bytes;
 }
 
-std::vector<Field> read_layout(const Buffer& buffer, Records& records) {
+// Bit-fields, and what a union holds beyond its first member, are taken as bytes.
+std::vector<Field> with_gaps_as_bytes(const std::vector<Field>& fields,
+                                      std::int64_t element_bytes) {
+  std::vector<Field> all;
+  std::int64_t end = 0;
+  for (const Field& field : fields) {
+    if (field.offset > end) all.push_back({end, Scalar::u8, field.offset - end});
+    all.push_back(field);
+    end = field.offset + (field.run * static_cast<std::int64_t>(size_of(field.scalar)));
+  }
+  if (element_bytes > end) all.push_back({end, Scalar::u8, element_bytes - end});
+  return all;
+}
+
+std::vector<Field> read_fields(const Buffer& buffer, std::int64_t element_bytes, Records& records) {
   const auto count = Records::as<std::uint64_t>(records.next());
+  const auto has_loose_bytes = Records::as<bool>(records.next());
   const std::string_view table = records.next();
-  if (count == 0 || count > table.size() / sizeof(RecordedField)) {
+  if ((count == 0 && !has_loose_bytes) || count > table.size() / sizeof(RecordedField)) {
     throw InputError(
         buffer.type.position,
         fmt::format("{} is not a plain struct, so '{}' cannot be {}", buffer.type.text, buffer.name,
                     buffer.is_output() ? "checked" : "filled at random"),
-        "a plain struct has up to 24 public members (numbers, arrays and plain structs), "
-        "and no constructor, base class, bit-field or union");
+        "a plain struct has up to 24 public members (numbers, arrays, unions and plain structs), "
+        "and no constructor or base class");
   }
   std::vector<Field> fields;
   for (std::size_t index = 0; index < count; ++index) {
     const auto field = Records::as<RecordedField>(table.substr(index * sizeof(RecordedField)));
     fields.push_back({field.offset, field.scalar, field.run});
   }
-  return fields;
+  return has_loose_bytes ? with_gaps_as_bytes(fields, element_bytes) : fields;
 }
 
 using Bounds = std::optional<std::pair<WideNumber, WideNumber>>;
@@ -164,7 +181,7 @@ class SpecBuilder {
       bounds.emplace(low, Records::as<WideNumber>(records_.next()));
     }
     const auto builtin = type.builtin();
-    spec.fields = needs_layout(defaults_, buffer) ? read_layout(buffer, records_)
+    spec.fields = needs_layout(defaults_, buffer) ? read_fields(buffer, type.bytes, records_)
                   : builtin ? std::vector{Field{0, builtin->scalar, builtin->lanes}}
                             : std::vector{Field{0, Scalar::u8, type.bytes}};
     spec.initial = generator(buffer.init, spec, builtin);
@@ -180,7 +197,8 @@ class SpecBuilder {
       }
     }
     spec.expected = generator(buffer.expected, spec, builtin);
-    if (buffer.is_output() && spec.expected.kind == Generator::Kind::none) {
+    if (buffer.predicate) spec.predicate = kernels_[next_kernel_++].symbol;
+    if (buffer.is_compared() && spec.expected.kind == Generator::Kind::none) {
       const auto gives_it = [&](const Launch& line) { return takes_buffer(line, index); };
       spec.expected.kind = std::ranges::any_of(defaults_.kt.references, gives_it)
                                ? Generator::Kind::reference_run
@@ -193,10 +211,41 @@ class SpecBuilder {
     };
     take(buffer.given_init, spec.initial);
     if (!conditions_.changes_inputs()) take(buffer.given_expected, spec.expected);
+    add_comparison(buffer, spec);
+    if (std::ranges::count(conditions_.absent, index) != 0) leave_out(spec);
     return spec;
   }
 
  private:
+  void add_comparison(const Buffer& buffer, BufferSpec& spec) const {
+    spec.is_unordered = buffer.is_unordered;
+    spec.count_buffer = buffer.count_buffer;
+    spec.compared = buffer.count_buffer ? 0 : spec.length;
+    if (buffer.is_unordered && spec.fields.size() > limits::unordered_fields) {
+      throw InputError(buffer.position,
+                       fmt::format("'{}' is unordered, and has more members than the limit of {}",
+                                   buffer.name, limits::unordered_fields),
+                       "check it with `accept`");
+    }
+    if (!buffer.count_buffer) return;
+    const Buffer& count = defaults_.kt.buffers[*buffer.count_buffer];
+    const auto type = builtin_type(defaults_.expand(count.type.text));
+    if (!type || type->lanes != 1 || is_floating(type->scalar) || planner_.length_of(count) == 0) {
+      throw InputError(count.position,
+                       fmt::format("'{}' cannot give the count of '{}'", count.name, buffer.name),
+                       "its first element must be of a built-in integer type");
+    }
+  }
+
+  static void leave_out(BufferSpec& spec) {
+    spec.is_absent = true;
+    spec.length = spec.compared = 0;
+    spec.count_buffer.reset();
+    for (Generator* generator : {&spec.initial, &spec.expected}) {
+      if (generator->kind == Generator::Kind::bytes) generator->data.clear();
+    }
+  }
+
   template <class Source>
   Generator generator(const Source& source, const BufferSpec& spec,
                       std::optional<BuiltinType> builtin) {
@@ -324,6 +373,8 @@ PreparedProblem Oracle::prepare(DeviceClient& client, Slot slot, const Problem& 
   Records records(evaluated.records);
   for (const Value& value : kt_.values) {
     prepared.constants.values.push_back(read_value(defaults, value, records));
+    prepared.constants.layouts.push_back(
+        needs_probe(value) ? read_layout(kt_, value, interface_, records.next()) : ValueLayout{});
   }
   SpecBuilder builder(defaults, planner, records, own_kernels.subspan(1), conditions);
   for (const Buffer& buffer : kt_.buffers) {

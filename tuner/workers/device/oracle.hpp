@@ -18,8 +18,9 @@ struct Conditions {
   std::vector<std::optional<Tolerance>> tolerances;  // For each buffer, or empty.
   bool has_given_arrays = false;                     // They fit only the tuned size.
   Judging judging;
+  std::vector<std::size_t> absent;  // The `optional` buffers that are null.
 
-  [[nodiscard]] bool changes_inputs() const { return !draws.empty() || value; }
+  [[nodiscard]] bool changes_inputs() const { return !draws.empty() || value || !absent.empty(); }
 };
 
 // A problem whose data and right results are on the device.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tuner/backend/value_probe.hpp"
 #include "tuner/backend/variant_program.hpp"
 #include "tuner/language/syntax/token.hpp"
 #include "tuner/support/text.hpp"
@@ -12,7 +13,7 @@
 namespace tuner {
 namespace {
 
-constexpr int most_members = 24;  // As in device_code/oracle.cuh.
+constexpr int most_members = 24;  // As in device_code/layout.cuh.
 
 // All the C++ in the directives that the oracle compiles.
 std::string directive_code(const Template& kt) {
@@ -26,6 +27,7 @@ std::string directive_code(const Template& kt) {
          {std::get_if<Formula>(&buffer.init), std::get_if<Formula>(&buffer.expected)}) {
       if (formula != nullptr) code += " " + formula->code.text;
     }
+    if (buffer.predicate) code += " " + buffer.predicate->code.text;
   }
   return code;
 }
@@ -75,14 +77,17 @@ std::string member_visitors() {
   std::string names;
   std::string visits;
   for (int count = 1; count <= most_members; ++count) {
+    code += fmt::format(
+        "template <class T, class = decltype(T{{{}{}AnyUnion{{}}}})>\n__device__ Yes "
+        "has_union(Members<{}>);\n",
+        braces, count == 1 ? "" : ", ", count);
     braces += count == 1 ? "{}" : ", {}";
     names += fmt::format("{}m{}", count == 1 ? "" : ", ", count);
     visits += fmt::format("visit(m{}, layout); ", count);
     code += fmt::format(
         "template <class T, class = decltype(T{{{}}})>\n"
         "__device__ void visit_members(const T& value, Layout& layout, Members<{}>) {{\n"
-        "  if constexpr (__is_aggregate(T)) {{ const auto& [{}] = value; {}}}\n"
-        "  else visit_members(value, layout, Members<0>{{}});\n}}\n",
+        "  const auto& [{}] = value; {}\n}}\n",
         braces, count, names, visits);
   }
   return code + "}\n";
@@ -102,6 +107,7 @@ class KernelWriter {
       if (init != nullptr && buffer.role != Buffer::Role::scratch) write_formula(buffer, *init);
       if (const auto* expected = std::get_if<Formula>(&buffer.expected))
         write_formula(buffer, *expected);
+      if (buffer.predicate) write_predicate(*buffer.predicate);
     }
     program_.source += "}\n";
   }
@@ -118,7 +124,8 @@ class KernelWriter {
 
   void open_namespace() {
     std::string& code = program_.source;
-    code += "\n" + defaults_.fixed_definitions() + "namespace tuner_oracle {\n";
+    code += "\n" + defaults_.fixed_definitions() + value_probes(defaults_) +
+            "namespace tuner_oracle {\n";
     // A .cu file often has a macro with the name of a size.
     for (const std::string& size : kt_.sizes) code += "#undef " + size + "\n";
     code += "using ::min; using ::max; using tuner_support::min; using tuner_support::max;\n";
@@ -156,8 +163,20 @@ class KernelWriter {
             fmt::format(" tuner_value<tuner_type_of_{}>({}, tuner_changed == {}, tuner_change)",
                         value.name, source, &value - kt_.values.data());
       }
+      if (value.origin == Value::Origin::launcher) source = with_writable_buffers(value);
       code += fmt::format("const tuner_type_of_{0} {0} ={1};\n", value.name, source);
     }
+  }
+
+  // A struct's pointers need not be const, even to an input.
+  [[nodiscard]] std::string with_writable_buffers(const Value& value) const {
+    std::string code = " [&] {\n";
+    std::size_t word = kt_.sizes.size() + lets_.size() + 2;
+    for (const Buffer& buffer : kt_.buffers)
+      code += fmt::format("const auto {} = ({}*)tuner_in.tuner_words[{}];\n", buffer.name,
+                          type_of(buffer), word++);
+    return code + fmt::format("const tuner_type_of_{} tuner_built ={};\nreturn tuner_built; }}()",
+                              value.name, placed(value.code));
   }
 
   void write_constants() {
@@ -170,6 +189,9 @@ class KernelWriter {
     for (const Value& value : kt_.values) {
       code += fmt::format("tuner_record(tuner_writer, {});\n", value.name);
       if (is_builtin_scalar(defaults_, value)) record_number(value.code);
+      if (needs_probe(value))
+        code += fmt::format(
+            "tuner_probe_{0}(tuner_reserve(tuner_writer, tuner_probe_bytes_{0}));\n", value.name);
     }
     for (const Buffer& buffer : kt_.buffers) {
       if (has_computed_fill(buffer)) {
@@ -196,6 +218,14 @@ class KernelWriter {
         "tuner_generate(tuner_out, tuner_count, [&](const long long {}) {{\n"
         "const {} tuner_element ={};\nreturn tuner_element; }});\n}}\n",
         formula.index, type, placed(formula.code));
+  }
+
+  void write_predicate(const Formula& predicate) {
+    open_kernel("unsigned long long* tuner_tally, long long tuner_count");
+    program_.source += fmt::format(
+        "tuner_count_failures(tuner_tally, tuner_count, [&](const long long {}) {{\nreturn "
+        "bool({}); }});\n}}\n",
+        predicate.index, placed(predicate.code));
   }
 
   const Instance& defaults_;
@@ -264,6 +294,7 @@ Program oracle_program(const Instance& defaults, std::string_view arch) {
   program.source += embedded_text(measure_device_code(), "oracle.cuh");
   if (std::ranges::any_of(kt.buffers,
                           [&](const Buffer& each) { return needs_layout(defaults, each); })) {
+    program.source += embedded_text(measure_device_code(), "layout.cuh");
     program.source += member_visitors();
   }
   const bool needs_source = defaults.oracle_needs_source();

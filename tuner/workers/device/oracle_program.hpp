@@ -14,11 +14,13 @@ namespace tuner {
 
 // The program that gives a problem's data and right results, built apart from the variants and
 // without flags that trade accuracy for speed. Its kernels are those of oracle_launches(), then the
-// kernel of constants, then one for each INIT formula and each `expect` formula, buffer by buffer.
+// kernel of constants, then one for each INIT formula, `expect` formula and `accept`, buffer by
+// buffer.
 //
 // The kernel of constants writes records: for each value, its bytes and itself as a Number if it is
-// a built-in scalar; then for each buffer, its fill if has_computed_fill(), the two Numbers of a
-// `random`, and the two records of its layout if needs_layout().
+// a built-in scalar, and its images if it needs_probe(); then for each buffer, its fill if
+// has_computed_fill(), the two Numbers of a `random`, and the three records of its layout if
+// needs_layout().
 Program oracle_program(const Instance& defaults, std::string_view arch);
 
 // Another number for a `value` that may_vary().

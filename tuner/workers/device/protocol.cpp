@@ -18,14 +18,15 @@ void serialize(Archive& archive, Plan& plan) {
 namespace launch {
 
 TUNER_WIRE_FIELDS(Schedule, code, requirements, steps, kernels, arguments, buffers, buffer_texts,
-                  apart)
+                  disjoint_pairs, members, swaps, built_bytes)
 
 template <class Type, class... Types>
 concept OneOf = (std::same_as<Type, Types> || ...);
 
 // These are plain data, and both ends are the same program.
-template <class Archive,
-          OneOf<Int, Launch, Instruction, Operand, Step, Argument, BufferUse, DisjointPair> Plain>
+template <class Archive, OneOf<Int, Launch, Instruction, Operand, Step, Argument, BufferUse,
+                               DisjointPair, Member, Swap>
+                             Plain>
 void serialize(Archive& archive, Plain& plain) {
   archive(cereal::binary_data(&plain, sizeof(plain)));
 }
@@ -36,7 +37,7 @@ TUNER_WIRE_FIELDS(Tolerance, ulps, relative, absolute)
 TUNER_WIRE_FIELDS(Field, offset, scalar, run)
 TUNER_WIRE_FIELDS(Generator, kind, data, ranges)
 TUNER_WIRE_FIELDS(BufferSpec, name, role, length, element_bytes, fields, initial, expected,
-                  tolerance)
+                  tolerance, is_absent, is_unordered, count_buffer, compared, predicate)
 TUNER_WIRE_FIELDS(Runnable, slot, image, plan, owner)
 TUNER_WIRE_FIELDS(Outcome, status, message, blames_machine, exceeded_limit_s)
 TUNER_WIRE_FIELDS(Work, read_bytes, write_bytes, flops, precision)

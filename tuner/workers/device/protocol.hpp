@@ -43,8 +43,18 @@ struct BufferSpec {
   Generator initial;
   Generator expected;
   std::optional<Tolerance> tolerance;
+  bool is_absent = false;  // Kernels are given a null pointer for it.
+  bool is_unordered = false;
+  std::optional<std::size_t> count_buffer;
+  std::int64_t compared = 0;  // Elements, from the start. The worker reads a count from its buffer.
+  std::string predicate;      // The symbol of its `accept`.
 
   [[nodiscard]] std::size_t bytes() const { return length * element_bytes; }
+  [[nodiscard]] bool has_right_values() const { return expected.kind != Generator::Kind::none; }
+  // Whether other inputs leave each result at its index.
+  [[nodiscard]] bool is_positional() const {
+    return has_right_values() && !is_unordered && !count_buffer;
+  }
   [[nodiscard]] bool is_output() const {
     return role == Buffer::Role::out || role == Buffer::Role::inout;
   }

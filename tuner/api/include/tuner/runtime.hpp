@@ -272,6 +272,8 @@ class Kernel {
   // What launch() takes, in order.
   [[nodiscard]] std::vector<std::string> size_names() const;
   [[nodiscard]] std::vector<std::string> argument_names() const;
+  // The same without the values that are computed from the sizes, which may all be left out.
+  [[nodiscard]] std::vector<std::string> required_argument_names() const;
 
   // `tell` hears once that a verdict has passed only an earlier version's checks, and once that the
   // default runs because the sizes are outside a verdict's range. Set it before any other call.

@@ -44,6 +44,8 @@ void check_limits(const DeviceInfo& device, const KernelFacts& kernel, const Geo
     refuse(fmt::format("{} bytes of dynamic shared memory were asked for, but there is room for {}",
                        geometry.shared_bytes, room));
   }
+  if (geometry.cluster_x * geometry.cluster_y * geometry.cluster_z != 1)
+    refuse("the cpu device cannot run thread block clusters; use a GPU");
   const std::int64_t most_resident = std::max<std::int64_t>(256, 4 * device.sm_count);
   if (geometry.cooperative && volume(geometry.grid) > most_resident) {
     refuse(fmt::format("a cooperative launch has {} blocks, but the cpu device holds {} at once",

@@ -16,6 +16,14 @@ struct View {
   int fraction_bits;  // 0 for integers.
 };
 
+// The fields of the first `count` elements of a buffer, by which those are put in order.
+struct Keys {
+  View fields[16];
+  int field_count;
+  Word address;
+  Word count;
+};
+
 // When two scalars match. Equal bits always do.
 struct Rule {
   enum Kind : int { bits, ulps, bounds };

@@ -44,21 +44,28 @@ __device__ __forceinline__ Word magnitude(const View& view, Word bits) {
   return bits & (sign_bit(view) - 1);
 }
 
+// e4m3 has no infinity, and one NaN.
+__device__ __forceinline__ bool is_e4m3(const View& view) { return view.fraction_bits == 3; }
+
+// The least magnitude that is not finite.
 __device__ __forceinline__ Word infinity(const View& view) {
-  return sign_bit(view) - (1ULL << view.fraction_bits);
+  return sign_bit(view) - (is_e4m3(view) ? 1 : 1ULL << view.fraction_bits);
 }
 
 __device__ __forceinline__ bool is_nan(const View& view, Word bits) {
-  return view.fraction_bits != 0 && magnitude(view, bits) > infinity(view);
+  return view.fraction_bits != 0 && magnitude(view, bits) + is_e4m3(view) > infinity(view);
 }
 
 __device__ __forceinline__ bool is_finite(const View& view, Word bits) {
   return view.fraction_bits == 0 || magnitude(view, bits) < infinity(view);
 }
 
-constexpr int half_fraction_bits = 10;
+constexpr int bfloat_fraction_bits = 7;
 
-// Of a finite value. A half is a float with a smaller bias, subnormals included.
+// A narrower format is a float with a smaller bias, subnormals included. This is the difference.
+__device__ __forceinline__ double rebias(const View& view) { return is_e4m3(view) ? 0x1p120 : 0x1p112; }
+
+// Of a finite value.
 __device__ __forceinline__ double to_double(const View& view, Word bits) {
   if (view.fraction_bits == 0) {
     if (view.is_signed == 0) return double(bits);
@@ -66,27 +73,33 @@ __device__ __forceinline__ double to_double(const View& view, Word bits) {
   }
   if (view.bytes == 8) return __longlong_as_double(bits);
   if (view.bytes == 4) return __uint_as_float(unsigned(bits));
-  if (view.fraction_bits != half_fraction_bits) return __uint_as_float(unsigned(bits) << 16);
-  return double(__uint_as_float(unsigned((bits & 0x8000) << 16 | (bits & 0x7fff) << 13))) * 0x1p112;
+  if (view.fraction_bits == bfloat_fraction_bits) return __uint_as_float(unsigned(bits) << 16);
+  const double size = __uint_as_float(unsigned(magnitude(view, bits)) << (23 - view.fraction_bits));
+  return ((bits & sign_bit(view)) != 0 ? -size : size) * rebias(view);
 }
 
 __device__ __forceinline__ Word from_double(const View& view, double value) {
   if (view.bytes == 8) return __double_as_longlong(value);
   if (view.bytes == 4) return __float_as_uint(float(value));
-  if (view.fraction_bits != half_fraction_bits)
-    return (__float_as_uint(float(value)) + 0x8000) >> 16;
-  const unsigned rebiased = __float_as_uint(float(value * 0x1p-112));
-  return (rebiased >> 16 & 0x8000) | ((rebiased & 0x7fffffff) + 0x1000) >> 13;
+  if (view.fraction_bits == bfloat_fraction_bits) return (__float_as_uint(float(value)) + 0x8000) >> 16;
+  const unsigned rebiased = __float_as_uint(float(value * (is_e4m3(view) ? 0x1p-120 : 0x1p-112)));
+  const int dropped = 23 - view.fraction_bits;
+  Word size = ((rebiased & 0x7fffffff) + (1U << (dropped - 1))) >> dropped;
+  if (view.bytes == 1 && size >= infinity(view)) size = infinity(view) - 1;
+  return (rebiased >> 31 != 0 ? sign_bit(view) : 0) | size;
+}
+
+// Orders as the values do.
+__device__ __forceinline__ Word rank_of(const View& view, Word bits) {
+  if (view.fraction_bits == 0) return view.is_signed != 0 ? bits ^ sign_bit(view) : bits;
+  return (bits & sign_bit(view)) != 0 ? sign_bit(view) - magnitude(view, bits) : sign_bit(view) + bits;
 }
 
 // How many representable values apart two finite ones are.
 __device__ __forceinline__ Word steps_between(const View& view, Word one, Word other) {
-  const auto rank = [&](Word bits) {
-    if (view.fraction_bits == 0) return view.is_signed != 0 ? bits ^ sign_bit(view) : bits;
-    return (bits & sign_bit(view)) != 0 ? sign_bit(view) - magnitude(view, bits)
-                                        : sign_bit(view) + bits;
-  };
-  return rank(one) > rank(other) ? rank(one) - rank(other) : rank(other) - rank(one);
+  const Word first = rank_of(view, one);
+  const Word second = rank_of(view, other);
+  return first > second ? first - second : second - first;
 }
 
 __device__ __forceinline__ double distance(const View& view, Word got, Word want) {
@@ -359,6 +372,55 @@ extern "C" __global__ void tuner_random(View view, Word seed, RandomRange range)
     }
     if (range.shape == RandomRange::without_zero && bits == 0) bits = 1;
     store(view.address + offset_of(view, index), view.bytes, bits);
+  });
+}
+
+__device__ __forceinline__ Word key_of(const View& field, Word element, Word lane) {
+  return load(field.address + element * field.stride + lane * field.bytes, field.bytes);
+}
+
+// Adds a hash of each element to the tally's first word, so their order does not matter.
+extern "C" __global__ void tuner_digest(Keys keys, Tally* total) {
+  Word sum = 0;
+  for_each_index(keys.count, [&](Word element) {
+    Word hash = 0;
+#pragma unroll 1
+    for (int at = 0; at < keys.field_count; ++at) {
+#pragma unroll 1
+      for (Word lane = 0; lane < keys.fields[at].run; ++lane) hash = random_bits(hash, key_of(keys.fields[at], element, lane));
+    }
+    sum += hash;
+  });
+  if (sum != 0) atomicAdd(&total->wrong, sum);
+}
+
+__device__ __forceinline__ bool comes_before(const Keys& keys, Word one, Word other) {
+#pragma unroll 1
+  for (int at = 0; at < keys.field_count; ++at) {
+    const View& field = keys.fields[at];
+#pragma unroll 1
+    for (Word lane = 0; lane < field.run; ++lane) {
+      const Word first = rank_of(field, key_of(field, one, lane));
+      const Word second = rank_of(field, key_of(field, other, lane));
+      if (first != second) return first < second;
+    }
+  }
+  return false;
+}
+
+// One pass of a bitonic sort, in the form that suits any count.
+extern "C" __global__ void tuner_sort_pass(Keys keys, Word mask) {
+  for_each_index(keys.count, [&](Word low) {
+    const Word high = low ^ mask;
+    if (high <= low || high >= keys.count || !comes_before(keys, high, low)) return;
+    const Word stride = keys.fields[0].stride;
+    const int width = stride % 4 == 0 ? 4 : 1;
+#pragma unroll 1
+    for (Word at = keys.address; at < keys.address + stride; at += width) {
+      const Word kept = load(at + low * stride, width);
+      store(at + low * stride, width, load(at + high * stride, width));
+      store(at + high * stride, width, kept);
+    }
   });
 }
 

@@ -41,6 +41,7 @@ class Batch {
   double expected_us_;
   std::size_t leading_;
   std::size_t counted_;
+  bool fits_queue_;
 };
 
 }  // namespace tuner

@@ -16,6 +16,10 @@ constexpr checks::Word most_samples = 1024;
 
 int fraction_bits(Scalar scalar) {
   switch (scalar) {
+    case Scalar::e5m2:
+      return 2;
+    case Scalar::e4m3:
+      return 3;
     case Scalar::f16:
       return 10;
     case Scalar::bf16:
@@ -37,6 +41,13 @@ std::vector<Plain> download_all(Device& device, Address begin, std::size_t count
   return items;
 }
 
+checks::Keys keys_of(const BufferSpec& buffer, Address address) {
+  checks::Keys keys{.address = address, .count = static_cast<checks::Word>(buffer.compared)};
+  for (const Field& field : buffer.fields)
+    keys.fields[keys.field_count++] = view_of(buffer, field, address);
+  return keys;
+}
+
 }  // namespace
 
 checks::View view_of(const BufferSpec& buffer, const Field& field, Address address) {
@@ -48,6 +59,12 @@ checks::View view_of(const BufferSpec& buffer, const Field& field, Address addre
           .bytes = static_cast<int>(size_of(scalar)),
           .is_signed = is_signed_integer(scalar) ? 1 : 0,
           .fraction_bits = fraction_bits(scalar)};
+}
+
+checks::View compared_view(const BufferSpec& buffer, const Field& field, Address address) {
+  checks::View view = view_of(buffer, field, address);
+  view.count = buffer.compared * field.run;
+  return view;
 }
 
 Geometry sweep(const DeviceInfo& device, std::size_t count, std::size_t least_per_cpu_block) {
@@ -119,6 +136,22 @@ std::vector<checks::Tally> Checker::collect() {
   auto tallies = download_all<checks::Tally>(device_, begin, count);
   device_.fill({begin, count * sizeof(checks::Tally)}, {"\0", 1});
   return tallies;
+}
+
+bool Checker::holds_same_elements(const BufferSpec& buffer, Address one, Address other) {
+  for (const Address address : {one, other})
+    launch(Kernel::digest, over(buffer.compared), keys_of(buffer, address), next_tally());
+  const std::vector<checks::Tally> digests = collect();
+  return digests.at(0).wrong == digests.at(1).wrong;
+}
+
+void Checker::sort(const BufferSpec& buffer, Address address) {
+  const checks::Keys keys = keys_of(buffer, address);
+  for (checks::Word half = 1; half < keys.count; half *= 2) {
+    launch(Kernel::sort_pass, over(keys.count), keys, (2 * half) - 1);
+    for (checks::Word step = half / 2; step != 0; step /= 2)
+      launch(Kernel::sort_pass, over(keys.count), keys, step);
+  }
 }
 
 void Checker::nudge(const checks::View& view, std::uint64_t seed, double share) {

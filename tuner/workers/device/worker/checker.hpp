@@ -11,6 +11,9 @@ namespace tuner {
 // One field of the buffer at `address`.
 checks::View view_of(const BufferSpec& buffer, const Field& field, Address address);
 
+// As much of that as is compared with the right values.
+checks::View compared_view(const BufferSpec& buffer, const Field& field, Address address);
+
 // A grid for a kernel in which each block takes one stretch of `count` items.
 Geometry sweep(const DeviceInfo& device, std::size_t count, std::size_t least_per_cpu_block);
 
@@ -34,7 +37,13 @@ class Checker {
   std::size_t find_poison(const checks::View& view, Address second_run);
   // `zone` ends on a multiple of 8.
   std::size_t check_guard(Range zone, checks::Word pattern);
+  // For a kernel of the oracle's to count in.
+  Address next_tally();
   std::vector<checks::Tally> collect();
+
+  // These two take the compared elements of a buffer. No tally may be waiting for the first.
+  bool holds_same_elements(const BufferSpec& buffer, Address one, Address other);
+  void sort(const BufferSpec& buffer, Address address);
 
   // On a GPU it also holds the kernels of device_code/microbenchmarks.cuh.
   [[nodiscard]] Module& module() const { return *module_; }
@@ -48,13 +57,14 @@ class Checker {
     sample,
     random,
     nudge,
-    widen_spread
+    widen_spread,
+    digest,
+    sort_pass
   };
 
   template <class... Arguments>
   void launch(Kernel kernel, const Geometry& geometry, Arguments... arguments);
   [[nodiscard]] Geometry over(std::size_t count) const;
-  Address next_tally();
 
   Device& device_;
   std::unique_ptr<Module> module_;

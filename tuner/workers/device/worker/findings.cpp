@@ -14,7 +14,10 @@ namespace {
 std::string place_of(const Finding& fault, std::uint64_t scalar_index) {
   const Field& field = *fault.field;
   const std::uint64_t lane = scalar_index % field.run;
-  std::string place = fmt::format("{}[{}]", fault.buffer->name, scalar_index / field.run);
+  std::string place = fmt::format(
+      "{}[{}]",
+      fault.buffer->is_unordered ? "sorted(" + fault.buffer->name + ")" : fault.buffer->name,
+      scalar_index / field.run);
   if (fault.buffer->fields.size() > 1 || field.run > 4) {
     return fmt::format("{} (at byte {})", place, field.offset + lane * size_of(field.scalar));
   }
@@ -35,7 +38,7 @@ std::string value_at(const Finding& fault, Address buffer, std::uint64_t scalar_
 
 std::string share(const Finding& fault, std::uint64_t count) {
   return fmt::format("{} of {}", with_commas(count),
-                     with_commas(fault.buffer->length * fault.field->run));
+                     with_commas(fault.buffer->compared * fault.field->run));
 }
 
 // Rounded up to two digits.
@@ -89,7 +92,7 @@ Outcome explain(const Finding& fault, Device& device, Leniency leniency) {
   if (tally.unwritten != 0 &&
       (size_of(fault.field->scalar) > 2 || tally.unwritten * 16 > tally.wrong)) {
     const bool all =
-        tally.unwritten == static_cast<std::uint64_t>(fault.buffer->length * fault.field->run);
+        tally.unwritten == static_cast<std::uint64_t>(fault.buffer->compared * fault.field->run);
     return {
         Status::unwritten,
         fmt::format("{} was not written ({} values were not){}",

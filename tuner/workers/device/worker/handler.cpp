@@ -24,7 +24,7 @@ Device& Handler::device() {
 
 Handler::Prepared::Prepared(Handler& handler, request::Prepare request)
     : oracle(handler.oracle_module(request.oracle_image)),
-      problem_buffers(*handler.context_, *handler.pool_, std::move(request)),
+      problem_buffers(*handler.context_, *handler.pool_, *oracle, std::move(request)),
       results(*handler.context_, *handler.pool_, problem_buffers, *oracle, handler.step_) {}
 
 std::shared_ptr<Module> Handler::oracle_module(const std::string& image) {

@@ -5,12 +5,6 @@
 
 namespace tuner {
 
-std::vector<std::int64_t> oracle_frame(std::vector<std::int64_t> numbers,
-                                       std::span<const Address> buffers) {
-  numbers.insert(numbers.end(), buffers.begin(), buffers.end());
-  return numbers;
-}
-
 // A naive formula may rightly take far longer than a variant.
 double OracleRunner::timeout_s(bool of_default) const {
   const double longest = of_default ? context_.timeout_s : std::max(10 * context_.timeout_s, 30.0);
@@ -31,7 +25,7 @@ double OracleRunner::generate(const Generator& generator, std::size_t buffer,
   Device& device = context_.device;
   if (generator.kind == Generator::Kind::bytes) device.upload(target, generator.data);
   if (generator.kind != Generator::Kind::kernel) return 0;
-  std::vector<std::int64_t> frame = oracle_frame(problem_buffers_.problem().numbers, inputs);
+  std::vector<std::int64_t> frame = problem_buffers_.frame_for(inputs);
   std::int64_t length = problem_buffers_.buffers()[buffer].length;
   const KernelHandle kernel = module_.kernel(generator.data);
   const Watchdog::Watch watch(context_.watchdog, timeout_s());
@@ -85,6 +79,7 @@ Outcome OracleRunner::make_outputs() {
     for (Generator* generator : {&buffer.initial, &buffer.expected}) {
       if (generator->kind == Generator::Kind::bytes) generator->data = std::string();
     }
+    if (buffer.expected.kind < Generator::Kind::reference_run) problem_buffers_.read_count(index);
     ++index;
   }
   has_run_ = true;
@@ -145,6 +140,9 @@ Outcome OracleRunner::run_reference(Generator::Kind source, const Variation* var
       context_.device.copy(targets[index], {addresses[index], buffer.bytes()});
   }
   if (variation != nullptr) return {};
+  for (std::size_t index = 0; index < addresses.size(); ++index) {
+    if (comes_from_it(problem.buffers[index])) problem_buffers_.read_count(index);
+  }
   seconds_ += time_us * 1e-6;
   const Outcome outcome = problem_buffers_.inspect(reference, 0, false).outcome;
   return outcome.ok() ? find_unwritten(reference, source) : outcome;
@@ -158,7 +156,7 @@ Outcome OracleRunner::find_unwritten(const Runner& reference, Generator::Kind so
       const ProblemBuffers::Storage& storage = problem_buffers_.storage(index++);
       if (buffer.role != Buffer::Role::out || buffer.expected.kind != source) continue;
       for (const Field& field : buffer.fields) {
-        context_.checker.find_poison(view_of(buffer, field, start_of(storage.want)),
+        context_.checker.find_poison(compared_view(buffer, field, start_of(storage.want)),
                                      second_run ? storage.working.data().begin + field.offset : 0);
         findings.push_back({.buffer = &buffer, .field = &field});
       }

@@ -11,10 +11,6 @@
 
 namespace tuner {
 
-// The argument that the oracle's kernels share.
-std::vector<std::int64_t> oracle_frame(std::vector<std::int64_t> numbers,
-                                       std::span<const Address> buffers);
-
 // Runs the INIT and `expect` formulas and the reference of one problem. Each list of addresses has
 // one for each of its buffers.
 class OracleRunner {

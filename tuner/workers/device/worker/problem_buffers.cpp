@@ -41,10 +41,17 @@ constexpr checks::Rule same_bits{.kind = checks::Rule::bits};
 
 }  // namespace
 
-ProblemBuffers::ProblemBuffers(const DeviceContext& context, MemoryPool& pool,
+std::vector<std::int64_t> oracle_frame(std::vector<std::int64_t> numbers,
+                                       std::span<const Address> buffers) {
+  numbers.insert(numbers.end(), buffers.begin(), buffers.end());
+  return numbers;
+}
+
+ProblemBuffers::ProblemBuffers(const DeviceContext& context, MemoryPool& pool, Module& oracle,
                                request::Prepare problem)
     : context_(context),
       pool_(pool),
+      oracle_(oracle),
       problem_(std::move(problem)),
       storage_(problem_.buffers.size()) {
   Device& device = context_.device;
@@ -148,12 +155,24 @@ void ProblemBuffers::share_addresses(std::vector<Address>& addresses, int round)
   }
 }
 
+std::vector<Address> ProblemBuffers::with_nulls(std::span<const Address> addresses) const {
+  std::vector<Address> given(addresses.begin(), addresses.end());
+  for (std::size_t index = 0; index < given.size(); ++index) {
+    if (buffers()[index].is_absent) given[index] = 0;
+  }
+  return given;
+}
+
+std::vector<std::int64_t> ProblemBuffers::frame_for(std::span<const Address> addresses) const {
+  return oracle_frame(problem_.numbers, with_nulls(addresses));
+}
+
 double ProblemBuffers::run_once(const Runner& runner, std::span<const Address> addresses,
                                 double timeout_s) {
   Device& device = context_.device;
   const Watchdog::Watch watch(context_.watchdog, timeout_s);
   device.mark(0);
-  runner.run(addresses);
+  runner.run(with_nulls(addresses));
   device.mark(1);
   device.wait();
   return device.microseconds_between(0, 1);
@@ -162,6 +181,9 @@ double ProblemBuffers::run_once(const Runner& runner, std::span<const Address> a
 ProblemBuffers::Checked ProblemBuffers::inspect(const Runner& runner, int round,
                                                 bool with_outputs) {
   Checker& checker = context_.checker;
+  const Outcome accepted = with_outputs ? check_predicates() : Outcome{};
+  for (std::size_t index = 0; with_outputs && index < storage_.size(); ++index)
+    match_order(index, storage_[index].working.data().begin);
   std::vector<Finding> findings;
   for (std::size_t index = 0; index < storage_.size(); ++index) {
     const BufferSpec& buffer = buffers()[index];
@@ -177,7 +199,8 @@ ProblemBuffers::Checked ProblemBuffers::inspect(const Runner& runner, int round,
       checker.check_guard(zone, storage.working.pattern());
       findings.push_back({kind, &buffer, nullptr, zone.begin, data, zone.bytes});
     }
-    if (buffer.is_output() && !with_outputs) continue;
+    if (buffer.is_output() && !(with_outputs && buffer.has_right_values())) continue;
+    if (runner.plan().schedule.buffers[index].built >= 0) continue;
     // The kernels see a `constant` through its symbol.
     const std::string& symbol = runner.plan().schedule.buffer_texts[index];
     if (buffer.role == Role::constant && !symbol.empty())
@@ -187,13 +210,15 @@ ProblemBuffers::Checked ProblemBuffers::inspect(const Runner& runner, int round,
       const Address want = start_of(buffer.is_output() ? storage.want : storage.initial);
       const checks::Rule& rule = buffer.is_output() ? storage.rules[at] : same_bits;
       checker.compare(
-          view_of(buffer, field, data), want + field.offset, rule,
+          compared_view(buffer, field, data), want + field.offset, rule,
           buffer.role == Role::out ? round % checks::poison_flavours : checks::no_poison);
       const auto kind = buffer.is_output() ? Finding::Kind::output : Finding::Kind::changed_input;
       findings.push_back({kind, &buffer, &field, data, want, 0, &rule, start_of(storage.initial)});
     }
   }
-  return judge(std::move(findings));
+  Checked checked = judge(std::move(findings));
+  if (!accepted.ok() && (checked.outcome.ok() || checked.only_values_differ)) checked = {accepted};
+  return checked;
 }
 
 ProblemBuffers::Checked ProblemBuffers::judge(std::vector<Finding> findings) {
@@ -245,6 +270,9 @@ ProblemBuffers::Checked ProblemBuffers::check(const Runner& runner, int round,
   const auto keeps = [](const Plan::Scratch& scratch) { return !scratch.is_filled; };
   const bool after_other_data = round == 3 && std::ranges::any_of(runner.plan().scratch(), keeps);
   if (after_other_data) run_on_other_data(runner);
+  if (round == 0 && !before_run) {
+    if (Outcome outcome = find_unwritten(runner); !outcome.ok()) return {std::move(outcome)};
+  }
   std::vector<Address> addresses = arrange(runner, round, end_alignment);
   share_addresses(addresses, round);
   if (before_run) before_run();

@@ -24,6 +24,10 @@ struct DeviceContext {
   bool cold_l2;
 };
 
+// The argument that the oracle's kernels share.
+std::vector<std::int64_t> oracle_frame(std::vector<std::int64_t> numbers,
+                                       std::span<const Address> buffers);
+
 // One problem on the device: its inputs, its right outputs, and the memory that variants run in.
 class ProblemBuffers {
  public:
@@ -44,7 +48,8 @@ class ProblemBuffers {
   };
 
   // Throws InputError if the buffers do not fit. RightResults fills them.
-  ProblemBuffers(const DeviceContext& context, MemoryPool& pool, request::Prepare problem);
+  ProblemBuffers(const DeviceContext& context, MemoryPool& pool, Module& oracle,
+                 request::Prepare problem);
 
   // Runs a variant from fresh inputs and poisoned outputs, and checks all that it left. Poison,
   // guard zones and the garbage in scratch buffers differ from round to round.
@@ -67,6 +72,14 @@ class ProblemBuffers {
   Address place(std::size_t buffer, int round, std::optional<std::size_t> end_alignment);
   void randomize(std::size_t buffer, Address target, std::string_view salt);
   double run_once(const Runner& runner, std::span<const Address> addresses, double timeout_s);
+  // The oracle's argument for buffers at these addresses.
+  [[nodiscard]] std::vector<std::int64_t> frame_for(std::span<const Address> addresses) const;
+
+  // Once a buffer has its right values, passes its count on to any that are compared only so far.
+  void read_count(std::size_t buffer);
+  // Puts an unordered output at `address`, and its right values, in one order.
+  void match_order(std::size_t buffer, Address address);
+
   // Checks what a run left.
   Checked inspect(const Runner& runner, int round, bool with_outputs = true);
   // `findings` are in the order in which their kernels were launched.
@@ -79,11 +92,15 @@ class ProblemBuffers {
 
  private:
   void share_addresses(std::vector<Address>& addresses, int round);
+  [[nodiscard]] std::vector<Address> with_nulls(std::span<const Address> addresses) const;
+  Outcome find_unwritten(const Runner& runner);
+  Outcome check_predicates();
   Outcome check_streams(const Runner& runner);
   [[nodiscard]] double timeout_s() const;
 
   DeviceContext context_;
   MemoryPool& pool_;
+  Module& oracle_;
   request::Prepare problem_;
   std::vector<Storage> storage_;
 };

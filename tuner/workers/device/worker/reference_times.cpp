@@ -18,7 +18,7 @@ double extent_volume(const Extent& extent) {
 
 // Of a run that is one launch, whose threads each move less than the widest access does.
 std::optional<Microbenchmarks::Shape> narrow_shape(const Plan& plan, const Work& work) {
-  if (plan.launches.size() != 1) return std::nullopt;
+  if (plan.launches.size() != 1 || plan.launches.front().count != 1) return std::nullopt;
   const Geometry& geometry = plan.launches.front().geometry;
   const double block = extent_volume(geometry.block);
   const double bytes = std::round(std::max(work.read_bytes, work.write_bytes) /
@@ -57,13 +57,21 @@ ReferenceTimes measure_reference_times(const DeviceContext& context, const Batch
                              backend_of(context.device.info()).timing_policy().final_batch_us);
   std::vector<Geometry> whole;
   std::vector<Geometry> bare;
-  for (const auto& [line, geometry] : plan.launches) {
-    whole.emplace_back(geometry).shared_bytes = 0;
-    bare.emplace_back(whole.back()).grid = {1, 1, 1};
+  // A few of a line's repeats stand for them all.
+  constexpr std::int64_t most_repeats = 16;
+  double launches = 0;
+  for (const auto& [line, geometry, count] : plan.launches) {
+    Geometry empty{geometry.grid, geometry.block, 0, geometry.stream, geometry.cooperative};
+    whole.insert(whole.end(), std::min(count, most_repeats), empty);
+    empty.grid = {1, 1, 1};
+    bare.resize(whole.size(), empty);
+    launches += static_cast<double>(count);
   }
-  ReferenceTimes reference_times{benchmarks.empty_us(bare, batching),
-                                 benchmarks.empty_us(whole, batching)};
-  if (work.flops > 0) reference_times.gflop_per_s = benchmarks.gflop_per_s(work.precision);
+  const double scale = launches / std::max<double>(whole.size(), 1);
+  ReferenceTimes reference_times{scale * benchmarks.empty_us(bare, batching),
+                                 scale * benchmarks.empty_us(whole, batching)};
+  if (work.flops > 0 && !is_of_tensor_cores(work.precision))
+    reference_times.gflop_per_s = benchmarks.gflop_per_s(work.precision);
   if (work.bytes() <= 0 || !benchmarks.reserve_memory()) return reference_times;
   const Microbenchmarks::Traffic traffic{work.read_bytes, work.write_bytes, context.cold_l2,
                                          batching};

@@ -87,7 +87,7 @@ Outcome RightResults::check_reads() {
   const Outputs again = allocate_outputs();
   oracle_.run_again({.round = 1, .end_alignment = 16, .formulas_only = is_tuned}, again.addresses);
   for (std::size_t index = 0; const BufferSpec& buffer : buffers()) {
-    if (buffer.is_output() && (is_formula(buffer) || !is_tuned) &&
+    if (buffer.has_right_values() && (is_formula(buffer) || !is_tuned) &&
         !would_pass(index, again.addresses[index], is_formula(buffer))) {
       step_ = {is_formula(buffer) ? OracleStep::Kind::expect : OracleStep::Kind::reference,
                static_cast<std::uint16_t>(index)};
@@ -112,7 +112,7 @@ void RightResults::measure_spread() {
       continue;
     for (const Field& field : buffer.fields) {
       is_wanted = is_wanted || uses_spread(buffer, field.scalar, judging().leniency);
-      nudge = std::max(nudge, nudge_for(field.scalar));
+      if (size_of(field.scalar) > 1) nudge = std::max(nudge, nudge_for(field.scalar));
     }
     fewest = std::min(fewest, scalars_in(buffer));
   }
@@ -182,15 +182,16 @@ OracleReport RightResults::set_rules() {
   for (std::size_t index = 0; index < buffers().size(); ++index) {
     const BufferSpec& buffer = buffers()[index];
     ProblemBuffers::Storage& storage = problem_buffers_.storage(index);
-    if (!buffer.is_output()) continue;
+    if (!buffer.has_right_values()) continue;
     storage.rules.clear();
     for (const Field& field : buffer.fields) {
       Evidence evidence = shared;
-      if (storage.initial) evidence.initial = start_of(storage.initial) + field.offset;
+      if (storage.initial && !buffer.is_unordered)
+        evidence.initial = start_of(storage.initial) + field.offset;
       if (uses_spread(buffer, field.scalar, judging().leniency))
         evidence.spread = spread_of(buffer, field, storage);
       const std::vector<checks::Sample> samples = checker.sample(
-          view_of(buffer, field, start_of(storage.want)), evidence.initial, evidence.spread);
+          compared_view(buffer, field, start_of(storage.want)), evidence.initial, evidence.spread);
       evidence.samples = samples;
       evidence.inputs_per_output = most_inputs / std::max<double>(buffer.length * field.run, 1);
       if (!judging().usual_scales.empty())
@@ -208,24 +209,31 @@ OracleReport RightResults::set_rules() {
 bool RightResults::would_pass(std::size_t index, Address address, bool exactly) {
   const BufferSpec& buffer = buffers()[index];
   const ProblemBuffers::Storage& storage = problem_buffers_.storage(index);
+  if (buffer.is_unordered && address == start_of(storage.initial))
+    return context_.checker.holds_same_elements(buffer, address, start_of(storage.want));
+  problem_buffers_.match_order(index, address);
   for (std::size_t at = 0; const Field& field : buffer.fields) {
     checks::Rule rule = exactly ? checks::Rule{.kind = checks::Rule::ulps} : storage.rules[at++];
     // A right value that is not a number shows nothing.
     if (rule.largest == 0) rule.largest = std::numeric_limits<double>::max();
-    context_.checker.compare(view_of(buffer, field, address), start_of(storage.want) + field.offset,
-                             rule, checks::no_poison);
+    context_.checker.compare(compared_view(buffer, field, address),
+                             start_of(storage.want) + field.offset, rule, checks::no_poison);
   }
   return std::ranges::none_of(context_.checker.collect(), &checks::Tally::wrong);
 }
 
 std::vector<BlindSpot> RightResults::find_blind_spots() {
   std::vector<BlindSpot> spots;
+  // A predicate may see what the comparison does not.
+  const auto is_only_compared = [&](std::size_t index) {
+    return buffers()[index].has_right_values() && buffers()[index].predicate.empty();
+  };
   const auto probe = [&](std::size_t index, BlindSpot::Kind kind, Address address) {
     if (would_pass(index, address, false))
       spots.push_back({index, kind, would_pass(index, address, true)});
   };
   for (std::size_t index = 0; index < buffers().size(); ++index) {
-    if (!buffers()[index].is_output()) continue;
+    if (!is_only_compared(index)) continue;
     const Address zeros = problem_buffers_.place(index, 0, std::nullopt);
     context_.device.fill({zeros, buffers()[index].bytes()}, {"\0", 1});
     probe(index, BlindSpot::Kind::zeros, zeros);
@@ -243,7 +251,7 @@ std::vector<BlindSpot> RightResults::find_blind_spots() {
       {[&](std::span<const Address> inputs) { oracle_.make_inputs(inputs, " again"); }},
       other.addresses);
   for (std::size_t index = 0; index < buffers().size(); ++index) {
-    if (buffers()[index].is_output())
+    if (is_only_compared(index))
       probe(index, BlindSpot::Kind::other_inputs, other.addresses[index]);
   }
   step_ = OracleStep{};

@@ -9,19 +9,28 @@ Runner::Runner(Device& device, Module& module, const Plan& plan)
       module_(module),
       plan_(plan),
       kernels_(module.kernels_for(plan)),
-      parameters_(plan) {}
+      parameters_(plan) {
+  for (const auto& [buffer, name] : plan.symbols()) {
+    if (plan.schedule.buffers[buffer].built >= 0)
+      built_symbols_.emplace_back(buffer, module.variable(name).begin);
+  }
+}
 
 void Runner::run(std::span<const Address> buffers) const {
-  parameters_.bind(buffers.data());  // The planner has seen to it that the values fit.
+  std::vector<Address> addresses(buffers.begin(), buffers.end());
+  for (const auto& [buffer, address] : built_symbols_) addresses[buffer] = address;
+  parameters_.bind(addresses);  // The planner has seen to it that the values fit.
   device_.run(plan_, kernels_.data(), parameters_.bindings());
 }
 
 std::size_t Runner::operations() const {
   std::int64_t last_stream = 0;
-  for (const Plan::Launch& each : plan_.launches)
+  std::size_t launches = 0;
+  for (const Plan::Launch& each : plan_.launches) {
     last_stream = std::max(last_stream, each.geometry.stream);
-  return std::max<std::size_t>(plan_.launches.size() + plan_.scratch().size() + (4 * last_stream),
-                               1);
+    launches += each.count;
+  }
+  return std::max<std::size_t>(launches + plan_.scratch().size() + (4 * last_stream), 1);
 }
 
 std::vector<Plan> with_streams_in_turn(const Plan& plan) {

@@ -27,6 +27,7 @@ class Runner {
   const Plan& plan_;
   std::vector<KernelHandle> kernels_;
   mutable Parameters parameters_;
+  std::vector<std::pair<std::size_t, Address>> built_symbols_;  // Constants that each run writes.
 };
 
 // The plan with its streams one after the other, each way round. One of the two breaks any launch

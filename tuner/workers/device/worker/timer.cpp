@@ -74,6 +74,14 @@ void Timer::restore(std::size_t copy, bool inputs_too) {
 void Timer::begin(const Runner& runner) {
   addresses_ = copies_ == 1 ? problem_buffers_.arrange(runner, 0)
                             : problem_buffers_.arrange_shared(runner, 0);
+  // The first run on each copy makes its textures, which is not to be timed.
+  if (std::ranges::count(runner.plan().schedule.members, launch::Member::Kind::texture,
+                         &launch::Member::kind) == 0)
+    return;
+  const Watchdog::Watch watch(context_.watchdog, context_.timeout_s * copies_);
+  for (std::size_t copy = 0; copy < copies_; ++copy) run_next(runner);
+  restore_used();
+  context_.device.wait();
 }
 
 Batching Timer::batching() const {

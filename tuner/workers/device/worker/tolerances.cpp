@@ -18,6 +18,10 @@ struct RealFormat {
 
 RealFormat format_of(Scalar scalar) {
   switch (scalar) {
+    case Scalar::e4m3:
+      return {0x1p-3, 0x1p-3, 0x1p-3, 0x1p-6, 448};
+    case Scalar::e5m2:
+      return {0x1p-2, 0x1p-2, 0x1p-2, 0x1p-14, 57344};
     case Scalar::f16:
       return {1e-2, 0x1p-10, 0x1p-7, 0x1p-14, 65504};
     case Scalar::bf16:
@@ -37,6 +41,8 @@ Magnitudes magnitudes_by(std::span<const checks::Sample> samples, Size size) {
   }
   return magnitudes_of(std::move(sizes));
 }
+
+bool is_float8(Scalar scalar) { return is_floating(scalar) && size_of(scalar) == 1; }
 
 std::optional<Tolerance> tolerance_of(const BufferSpec& buffer, Scalar scalar) {
   return stays_exact(buffer, scalar) ? std::nullopt : buffer.tolerance;
@@ -193,6 +199,7 @@ bool stays_exact(const BufferSpec& buffer, Scalar scalar) {
 double nudge_for(Scalar scalar) { return is_floating(scalar) ? format_of(scalar).nudge : 0; }
 
 bool uses_spread(const BufferSpec& buffer, Scalar scalar, Leniency leniency) {
+  if (!buffer.is_positional() || is_float8(scalar)) return false;
   if (leniency >= Leniency::clear) return true;
   return !tolerance_of(buffer, scalar) && (is_floating(scalar) || leniency == Leniency::slight);
 }
@@ -207,6 +214,10 @@ checks::Rule rule_for(const BufferSpec& buffer, const Field& field, const Eviden
   checks::Rule rule{};
   if (!is_floating(field.scalar)) {
     rule = integer_rule(buffer, field, evidence, judging);
+  } else if (is_float8(field.scalar)) {
+    // One step is already more than any other rounding moves a result.
+    rule = users_rule(tolerance.value_or(Tolerance{.ulps = 1}));
+    if (judging.leniency >= Leniency::clear) rule.largest = format_of(field.scalar).largest / 2;
   } else if (judging.leniency >= Leniency::clear) {
     rule = RealRule(field.scalar, evidence).lenient(tolerance, judging);
   } else {

@@ -1,0 +1,106 @@
+#pragma once
+
+// Fits a plan to the memory and the values of one call.
+
+#include <cstring>
+
+#include <cstddef>
+#include <cstdint>
+
+#include "tuner/launch/convert.hpp"
+#include "tuner/launch/plan.hpp"
+
+namespace tuner::launch {
+
+inline constexpr std::size_t workspace_alignment = 256;
+
+constexpr std::size_t padded(std::size_t bytes) {
+  return (bytes + workspace_alignment - 1) & ~(workspace_alignment - 1);
+}
+
+// Lays the scratch buffers out in a workspace, and gives its size. `addresses` may be null.
+template <class Schedule, class Plan>
+std::size_t place_scratch(const Schedule& schedule, const Plan& plan, Address workspace,
+                          Address* addresses) {
+  std::size_t used = 0;
+  for (std::size_t at = 0; at != schedule.buffers.size(); ++at) {
+    if (schedule.buffers[at].role != Role::scratch) continue;
+    const std::size_t start = padded(used);
+    if (addresses != nullptr) addresses[at] = workspace + start;
+    if (plan.bytes[at] != 0) used = start + static_cast<std::size_t>(plan.bytes[at]);
+  }
+  return used;
+}
+
+template <class Schedule, class Plan>
+Fault find_overlap(const Schedule& schedule, const Plan& plan, const Address* addresses,
+                   Address workspace, std::size_t workspace_bytes) {
+  for (std::size_t at = 0; at != schedule.disjoint_pairs.size(); ++at) {
+    const auto [one, other, in_place] = schedule.disjoint_pairs[at];
+    const bool is_workspace = one == schedule.buffers.size();
+    const Address start = is_workspace ? workspace : addresses[one];
+    const auto bytes = is_workspace ? workspace_bytes : static_cast<std::size_t>(plan.bytes[one]);
+    const auto other_bytes = static_cast<std::size_t>(plan.bytes[other]);
+    if (start == 0 || addresses[other] == 0) continue;
+    // A difference that would be negative wraps to more than any length.
+    if ((addresses[other] - start < bytes || start - addresses[other] < other_bytes) &&
+        bytes != 0 && other_bytes != 0 && !(in_place && start == addresses[other])) {
+      return {Fault::Kind::overlap, at};
+    }
+  }
+  return {};
+}
+
+// What one run is given, and room for what is made from it.
+struct Bindings {
+  Address* addresses;         // Of each buffer. A run with swaps changes them.
+  const void* const* values;  // The bytes of each `value`, or null for one that is to be built.
+  void** parameters;          // These two have an entry for each of the schedule's arguments.
+  std::uint64_t* words;
+  char* built;
+};
+
+// Where the argument's bytes are, which may be in `word`. Null if it does not fit.
+template <class Plan>
+const void* bytes_of(const Argument& argument, const Plan& plan, const Bindings& bindings,
+                     std::uint64_t& word) {
+  const std::int64_t number = plan[argument.operand].value;
+  const void* source = &word;
+  word = static_cast<std::uint64_t>(number);
+  if (argument.source == Argument::Source::buffer) {
+    word = bindings.addresses[number];
+    if (word != 0) word += static_cast<std::uint64_t>(plan[argument.offset].value);
+  } else if (argument.source == Argument::Source::value) {
+    source = bindings.values[number] != nullptr ? bindings.values[number]
+                                                : bindings.built + argument.built;
+  }
+  if (argument.from == argument.to) return source;
+  return convert(argument, source, word) ? &word : nullptr;
+}
+
+// Fills in the members and the parameters.
+template <class Schedule, class Plan>
+Fault bind_parameters(const Schedule& schedule, const Plan& plan, const Bindings& bindings) {
+  for (const Launch& launch : plan.launches) {
+    const Step& step = schedule.steps[launch.line];
+    for (std::size_t at = step.first_member; at != step.first_member + step.member_count; ++at) {
+      const Member& member = schedule.members[at];
+      if (member.kind != Member::Kind::write || member.bytes == 0 ||
+          (member.unless_given >= 0 && bindings.values[member.unless_given] != nullptr))
+        continue;
+      if (!holds(member, plan)) return {Fault::Kind::member, at};
+      std::uint64_t word = 0;
+      std::memcpy(bindings.built + member.target, bytes_of(member.source, plan, bindings, word),
+                  member.bytes);
+    }
+    for (std::size_t at = step.first_argument; at != step.first_argument + step.argument_count;
+         ++at) {
+      const void* source = bytes_of(schedule.arguments[at], plan, bindings, bindings.words[at]);
+      if (source == nullptr) return {Fault::Kind::misfit, at};
+      bindings.parameters[at] = const_cast<void*>(source);
+    }
+  }
+  return {};
+}
+
+}  // namespace tuner::launch
