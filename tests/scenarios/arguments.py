@@ -83,7 +83,8 @@ class Arguments:
             "Cells{.mass = &mass[n], .weight = (float*)weight, .tag = 'a', .count = double(n),"
             " .more = {.g = g, .is_odd = n % 2 == 1}, .low = static_cast<int>(n - n - 3)}",
         ):
-            lines = f"""% value Cells cells = {code}
+            lines = f"""% options -std=c++20
+                % value Cells cells = {code}
                 % launch run<<<ceil_div(n, BLOCK), BLOCK>>>(cells)
                 __device__ void weigh(Cells, int, float);
                 __global__ void run(Cells c) {{
@@ -113,6 +114,17 @@ class Arguments:
             % launch fill<<<n, 1>>>(y, by)
             % expect y[i] = n + n / 2
             __global__ void fill(int* y, Divider by) { y[blockIdx.x] = by.d + by.half; }
+        """)
+
+    def test_members_of_every_integer_type_compile_as_written(self):
+        self.tune_right("""
+            struct Shape { size_t bytes; int step; long long least; short rest; };
+            % size n = 100
+            % out long long y[1]
+            % value Shape s = {n * sizeof(float), n > 3 ? 1 : 2, min(n, 5), (short)(n % 7)}
+            % launch total<<<1, 1>>>(y, s)
+            % expect y[i] = 4 * n + (n > 3 ? 1 : 2) + min(n, 5) + n % 7
+            __global__ void total(long long* y, Shape s) { *y = s.bytes + s.step + s.least + s.rest; }
         """)
 
     def test_a_variant_must_be_right_without_its_optional_buffers(self):

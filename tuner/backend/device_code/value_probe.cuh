@@ -8,9 +8,12 @@ __device__ inline void* operator new(decltype(sizeof(0)), tuner_Place tuner_plac
   return tuner_place.tuner_address;
 }
 
-__device__ inline long long tuner_number_mark(bool tuner_is_chosen) {
-  return tuner_is_chosen ? 0x1e6d5c4b3a291807 : 64;
-}
+// For the types of EXPRs.
+namespace tuner_parts {
+__device__ long long tuner_size();
+template <class... tuner_Ts>
+__device__ auto tuner_sum(tuner_Ts... tuner_terms) -> decltype((tuner_terms + ...));
+}  // namespace tuner_parts
 
 // A single byte may be a bool.
 template <class tuner_T>
