@@ -134,15 +134,17 @@ int main(int argc, char** argv) try {
   // bare batch shows what the method finds where there is nothing to find.
   const size_t n = std::stoul(argv[7]);
   const Buffers buffers(n);
-  std::vector<double> bare_ns, again_ns, header_ns, library_ns;
+  auto changing = [&, turn = 0](size_t size, const Buffers& on) mutable { header(size - (turn ^= 1), on); };
+  std::vector<double> bare_ns, again_ns, header_ns, library_ns, changing_ns;
   while (bare_ns.size() < 1001) {
     bare_ns.push_back(host_ns(n, buffers, stream, bare));
     header_ns.push_back(host_ns(n, buffers, stream, header) - bare_ns.back());
     again_ns.push_back(host_ns(n, buffers, stream, bare) - bare_ns.back());
     library_ns.push_back(host_ns(n, buffers, stream, library) - bare_ns.back());
+    changing_ns.push_back(host_ns(n, buffers, stream, changing) - bare_ns.back());
   }
-  std::printf("%f %f %f %f\n", median(bare_ns), median(again_ns), median(header_ns),
-              median(library_ns));
+  std::printf("%f %f %f %f %f\n", median(bare_ns), median(again_ns), median(header_ns),
+              median(library_ns), median(changing_ns));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

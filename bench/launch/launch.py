@@ -15,7 +15,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 TEMPLATE = ROOT / "examples/launcher/saxpy.kt"
 SIZES = (1 << 22, 1 << 24, 1 << 26)
-SMALL = 1000  # Not tuned, so each launch also looks for the nearest size.
+SMALL = 1000  # Not tuned, so the nearest size has to be looked for.
 
 
 def output_of(*command: object) -> str:
@@ -50,7 +50,7 @@ def measure(build: Path, folder: Path) -> None:
 
 
 def report(tuned_us: dict[int, float], rows: list[list[float]]) -> None:
-    *on_device, (bare_ns, again_ns, header_ns, library_ns) = rows
+    *on_device, (bare_ns, again_ns, header_ns, library_ns, changing_ns) = rows
     for n, us in tuned_us.items():
         print(f"n={n}: tuner {us:.2f} us")
         for column, way in enumerate(["header", "library"], 1):
@@ -58,7 +58,8 @@ def report(tuned_us: dict[int, float], rows: list[list[float]]) -> None:
             print(f"  {way:8}{median(gaps):+.2%}, from {min(gaps):+.2%} to {max(gaps):+.2%}")
     print(
         f"host time: cuLaunchKernel {bare_ns:.0f} ns, the same again {again_ns:+.0f} ns, "
-        f"header {header_ns:+.0f} ns, library {library_ns:+.0f} ns"
+        f"header {header_ns:+.0f} ns, library {library_ns:+.0f} ns, "
+        f"header with a new size each time {changing_ns:+.0f} ns"
     )
 
 

@@ -17,10 +17,7 @@ template <class Item>
 class Frame {
  public:
   explicit Frame(std::size_t size) {
-    if (size <= near_.size()) return;
-    thread_local std::vector<Item> far;
-    far.resize(std::max(size, far.size()));
-    items_ = far.data();
+    if (size > near_.size()) items_ = far(size);
   }
   Frame(const Frame&) = delete;
   Frame& operator=(const Frame&) = delete;
@@ -28,6 +25,12 @@ class Frame {
   [[nodiscard]] Item* data() const { return items_; }
 
  private:
+  [[gnu::cold]] static Item* far(std::size_t size) {
+    thread_local std::vector<Item> items;
+    items.resize(std::max(size, items.size()));
+    return items.data();
+  }
+
   std::array<Item, 64> near_;
   Item* items_ = near_.data();
 };
@@ -55,7 +58,20 @@ Run::Run(const Template& kt, const Problem& problem, const Build& build, LoadedM
     if (const std::size_t slot = signature_.slot_of(kt.buffers[at].name); slot != signature_.size())
       buffer_slots_.emplace_back(at, slot);
   }
-  for (const Value& value : kt.values) value_slots_.push_back(signature_.slot_of(value.name));
+  for (const Value& value : kt.values) {
+    const std::size_t slot = signature_.slot_of(value.name);
+    value_slots_.push_back(
+        {slot,
+         slot != signature_.size() && signature_.type_at(slot).bytes() > sizeof(std::uint64_t),
+         value.origin});
+  }
+  frame_.addresses = signature_.size();
+  frame_.own_words = frame_.addresses + kt.buffers.size();
+  frame_.built = frame_.own_words + plan_.schedule.arguments.size();
+  frame_.words = frame_.built + (plan_.schedule.built_bytes / sizeof(std::uint64_t)) + 1;
+  frame_.parameters = kt.values.size();
+  frame_.pointers = frame_.parameters + plan_.schedule.arguments.size();
+  has_scratch_ = std::ranges::count(kt.buffers, Buffer::Role::scratch, &Buffer::role) != 0;
   unbuilt_ = unbuilt_value(kt, *lowering_.layouts);
 }
 
@@ -113,41 +129,36 @@ bool Run::is_aligned_for(runtime::List<runtime::Argument> arguments) const {
 void Run::launch(runtime::List<runtime::Argument> arguments, runtime::Stream stream,
                  runtime::Workspace workspace) const {
   const Schedule& schedule = plan_.schedule;
-  const Frame<std::uint64_t> words(signature_.size() + schedule.buffers.size() +
-                                   schedule.arguments.size() + (schedule.built_bytes / 8) + 1);
-  const Frame<void*> pointers(value_slots_.size() + schedule.arguments.size());
+  const Frame<std::uint64_t> words(frame_.words);
+  const Frame<void*> pointers(frame_.pointers);
   std::uint64_t* const slots = words.data();
-  Address* const addresses = slots + signature_.size();
+  Address* const addresses = slots + frame_.addresses;
   void** const values = pointers.data();
-  std::uint64_t* const own_words = addresses + schedule.buffers.size();
-  const launch::Bindings bindings{addresses, values, values + value_slots_.size(), own_words,
-                                  reinterpret_cast<char*>(own_words + schedule.arguments.size())};
-  signature_.bind(arguments, slots);
-  if (!constants_.empty()) check_constants();
+  const launch::Bindings bindings{addresses, values, values + frame_.parameters,
+                                  slots + frame_.own_words,
+                                  reinterpret_cast<char*>(slots + frame_.built)};
+
+  const bool is_short = signature_.bind(arguments, slots);
+  if (!constants_.empty()) {
+    check_constants();
+    for (std::size_t at = 0; at < constants_.size(); ++at)
+      addresses[constants_[at].buffer] = symbol_addresses_[at];
+  }
   if (workspace_bytes_ != 0) check(workspace);
 
   const auto base = reinterpret_cast<Address>(workspace.address);
-  launch::place_scratch(schedule, plan_, base, addresses);
+  if (has_scratch_) launch::place_scratch(schedule, plan_, base, addresses);
   for (const auto& [buffer, slot] : buffer_slots_) addresses[buffer] = slots[slot];
-  for (std::size_t at = 0; at < constants_.size(); ++at)
-    addresses[constants_[at].buffer] = symbol_addresses_[at];
-  const bool is_short = signature_.is_short(arguments.size());
   if (is_short && unbuilt_ != nullptr) {
     throw InputError(
         unbuilt_->position,
         fmt::format("'{}' must be passed, since it cannot be built from the sizes", unbuilt_->name),
         "pass every value; if its type has no constructor, tune again");
   }
-  for (std::size_t at = 0; at < value_slots_.size(); ++at) {
-    const std::size_t slot = value_slots_[at];
-    if (slot == signature_.size() ||
-        (is_short && lowering_.instance.kt.values[at].origin != Value::Origin::caller)) {
-      values[at] = nullptr;
-    } else {
-      values[at] = signature_.type_at(slot).bytes() > sizeof(*slots)
-                       ? reinterpret_cast<void*>(slots[slot])
-                       : slots + slot;
-    }
+  for (void** value = values; const auto& [slot, is_large, origin] : value_slots_) {
+    const bool is_built =
+        origin == Value::Origin::launcher || (is_short && origin == Value::Origin::either);
+    *value++ = is_built ? nullptr : is_large ? reinterpret_cast<void*>(slots[slot]) : slots + slot;
   }
   launch::Fault fault = launch::find_overlap(schedule, plan_, addresses, base, workspace_bytes_);
   if (!fault) fault = launch::bind_parameters(schedule, plan_, bindings);

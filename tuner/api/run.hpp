@@ -25,6 +25,12 @@ class Run {
               runtime::Workspace workspace) const;
 
  private:
+  struct ValueSlot {
+    std::size_t slot;
+    bool is_large;  // Its word holds its address.
+    Value::Origin origin;
+  };
+
   void check_constants() const;
   void check(runtime::Workspace workspace) const;
   [[noreturn, gnu::cold]] void refuse(launch::Fault fault, const launch::Bindings& bindings) const;
@@ -40,8 +46,14 @@ class Run {
   // Where each of the template's buffers and values is in the signature, and each constant's
   // address.
   std::vector<std::pair<std::size_t, std::size_t>> buffer_slots_;
-  std::vector<std::size_t> value_slots_;
+  std::vector<ValueSlot> value_slots_;
   std::vector<Address> symbol_addresses_;
+  // The lengths of a call's two arrays, and where their parts start.
+  struct {
+    std::size_t words, addresses, own_words, built;
+    std::size_t pointers, parameters;
+  } frame_{};
+  bool has_scratch_ = false;
   const Value* unbuilt_ = nullptr;
 };
 

@@ -125,37 +125,44 @@ std::size_t Signature::slot_of(std::string_view name) const {
   return std::ranges::find(slots_, name, &Slot::name) - slots_.begin();
 }
 
-void Signature::bind(runtime::List<runtime::Argument> arguments, std::uint64_t* words) const {
-  const bool leaves_out = is_short(arguments.size());
-  if (arguments.size() != slots_.size() && !leaves_out) {
+inline bool Signature::takes_as_is(const Slot& slot, const runtime::Argument& given) const {
+  if (given.is_buffer != slot.is_buffer || !slot.type.is_exactly(given.type)) return false;
+  if (!slot.is_buffer) return true;
+  const auto address = reinterpret_cast<std::uint64_t>(given.address);
+  return address != 0 && (address & (alignment_ - 1)) == 0 &&
+         !(given.is_const && slot.is_written) &&
+         (given.length == runtime::Argument::unknown_length || bytes_in(given) >= slot.bytes);
+}
+
+bool Signature::bind(runtime::List<runtime::Argument> arguments, std::uint64_t* words) const {
+  if (arguments.size() != slots_.size()) return bind_in_full(arguments, words);
+  const runtime::Argument* given = arguments.begin();
+  std::uint64_t* word = words;
+  for (const Slot& slot : slots_) {
+    if (!takes_as_is(slot, *given)) return bind_in_full(arguments, words);
+    *word++ = slot.is_buffer || given->type.bytes > sizeof(given->bits)
+                  ? reinterpret_cast<std::uint64_t>(given->address)
+                  : given->bits;
+    ++given;
+  }
+  return false;
+}
+
+bool Signature::bind_in_full(runtime::List<runtime::Argument> arguments,
+                             std::uint64_t* words) const {
+  const bool is_short = arguments.size() != slots_.size();
+  if (is_short && arguments.size() != required_) {
     throw InputError(fmt::format("{} takes {}, but is given {}", template_name_,
                                  count_of(std::ssize(slots_), "argument"), arguments.size()),
                      usage());
   }
   const runtime::Argument* next = arguments.begin();
   for (const Slot& slot : slots_) {
-    if (leaves_out && slot.is_optional && !slot.is_buffer) {
-      ++words;
-      continue;
-    }
-    const runtime::Argument& given = *next++;
-    if (takes_as_is(slot, given)) {
-      *words++ = slot.is_buffer || given.type.bytes > sizeof(given.bits)
-                     ? reinterpret_cast<std::uint64_t>(given.address)
-                     : given.bits;
-    } else {
-      *words++ = slot.is_buffer ? bind_buffer(slot, given) : bind_value(slot, given);
-    }
+    if (slot.is_buffer) *words = bind_buffer(slot, *next++);
+    if (!slot.is_buffer && !(is_short && slot.is_optional)) *words = bind_value(slot, *next++);
+    ++words;
   }
-}
-
-inline bool Signature::takes_as_is(const Slot& slot, const runtime::Argument& given) const {
-  if (given.is_buffer != slot.is_buffer || !slot.type.is_exactly(given.type)) return false;
-  const auto address = reinterpret_cast<std::uint64_t>(given.address);
-  return !slot.is_buffer ||
-         (address != 0 && (address & (alignment_ - 1)) == 0 &&
-          !(slot.is_written && given.is_const) &&
-          (given.length == runtime::Argument::unknown_length || bytes_in(given) >= slot.bytes));
+  return is_short;
 }
 
 std::uint64_t Signature::bind_buffer(const Slot& slot, const runtime::Argument& given) const {

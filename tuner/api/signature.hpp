@@ -58,14 +58,10 @@ class Signature {
   [[nodiscard]] std::size_t slot_of(std::string_view name) const;
   [[nodiscard]] const DeclaredType& type_at(std::size_t slot) const { return slots_[slot].type; }
 
-  // Whether a call with so many arguments leaves out the values that are computed from the sizes.
-  [[nodiscard]] bool is_short(std::size_t arguments) const {
-    return arguments == required_ && required_ != slots_.size();
-  }
-
   // Puts each address, and each value of up to 8 bytes in its declared type, in `words`; for a
   // larger value, its address. Throws InputError; allocates nothing otherwise.
-  void bind(runtime::List<runtime::Argument> arguments, std::uint64_t* words) const;
+  // Returns whether the call leaves out the values that are computed from the sizes.
+  bool bind(runtime::List<runtime::Argument> arguments, std::uint64_t* words) const;
 
  private:
   struct Slot {
@@ -80,6 +76,8 @@ class Signature {
 
   [[nodiscard]] bool takes_as_is(const Slot& slot, const runtime::Argument& given) const;
   // These go through the rest: what is right in a rarer way, and what is wrong.
+  [[gnu::cold]] bool bind_in_full(runtime::List<runtime::Argument> arguments,
+                                  std::uint64_t* words) const;
   [[gnu::cold, nodiscard]] std::uint64_t bind_buffer(const Slot& slot,
                                                      const runtime::Argument& given) const;
   [[gnu::cold, nodiscard]] std::uint64_t bind_value(const Slot& slot,

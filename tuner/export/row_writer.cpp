@@ -37,12 +37,13 @@ std::string initializer(const launch::Instruction& instruction) {
 }
 
 std::string initializer(const launch::Step& step) {
-  const auto& [condition, suits_kernel, grid, block, shared_bytes, stream, attributes, resident,
-               most_cooperative, first, count, first_member, members, repeats, swaps] = step;
+  const auto& [condition, suits_kernel, grid, block, shared_bytes, stream, attributes,
+               has_attributes, resident, most_cooperative, first, count, first_member, members,
+               repeats, swaps] = step;
   return fmt::format(
-      "{{{}, {}, {},\n     {}, {}, {},\n     {},\n     {}, {}, {}, {}, {}, {}, {}, {}U}}",
+      "{{{}, {}, {},\n     {}, {}, {},\n     {},\n     {}, {}, {}, {}, {}, {}, {}, {}, {}U}}",
       initializer(condition), suits_kernel, initializer(grid), initializer(block),
-      initializer(shared_bytes), initializer(stream), initializer(attributes),
+      initializer(shared_bytes), initializer(stream), initializer(attributes), has_attributes,
       initializer(resident), initializer(most_cooperative), first, count, first_member, members,
       initializer(repeats), swaps);
 }

@@ -35,18 +35,19 @@ std::size_t place_scratch(const Schedule& schedule, const Plan& plan, Address wo
 template <class Schedule, class Plan>
 Fault find_overlap(const Schedule& schedule, const Plan& plan, const Address* addresses,
                    Address workspace, std::size_t workspace_bytes) {
-  for (std::size_t at = 0; at != schedule.disjoint_pairs.size(); ++at) {
-    const auto [one, other, in_place] = schedule.disjoint_pairs[at];
-    const bool is_workspace = one == schedule.buffers.size();
-    const Address start = is_workspace ? workspace : addresses[one];
-    const auto bytes = is_workspace ? workspace_bytes : static_cast<std::size_t>(plan.bytes[one]);
-    const auto other_bytes = static_cast<std::size_t>(plan.bytes[other]);
-    if (start == 0 || addresses[other] == 0) continue;
+  const std::size_t buffers = schedule.buffers.size();
+  for (const DisjointPair& pair : schedule.disjoint_pairs) {
+    const bool is_workspace = pair.one == buffers;
+    const Address start = is_workspace ? workspace : addresses[pair.one];
+    const Address other = addresses[pair.other];
+    const auto bytes =
+        is_workspace ? workspace_bytes : static_cast<std::size_t>(plan.bytes[pair.one]);
+    const auto other_bytes = static_cast<std::size_t>(plan.bytes[pair.other]);
     // A difference that would be negative wraps to more than any length.
-    if ((addresses[other] - start < bytes || start - addresses[other] < other_bytes) &&
-        bytes != 0 && other_bytes != 0 && !(in_place && start == addresses[other])) {
-      return {Fault::Kind::overlap, at};
-    }
+    if (other - start >= bytes && start - other >= other_bytes) continue;
+    if (bytes != 0 && other_bytes != 0 && start != 0 && other != 0 &&
+        !(pair.in_place && start == other))
+      return {Fault::Kind::overlap, static_cast<std::size_t>(&pair - &schedule.disjoint_pairs[0])};
   }
   return {};
 }
@@ -62,41 +63,58 @@ struct Bindings {
 
 // Where the argument's bytes are, which may be in `word`. Null if it does not fit.
 template <class Plan>
-const void* bytes_of(const Argument& argument, const Plan& plan, const Bindings& bindings,
-                     std::uint64_t& word) {
-  const std::int64_t number = plan[argument.operand].value;
+[[gnu::always_inline]] inline const void* bytes_of(const Argument& argument, const Plan& plan,
+                                                   const Bindings& bindings, std::uint64_t& word) {
   const void* source = &word;
-  word = static_cast<std::uint64_t>(number);
   if (argument.source == Argument::Source::buffer) {
-    word = bindings.addresses[number];
+    word = bindings.addresses[argument.operand.value];
     if (word != 0) word += static_cast<std::uint64_t>(plan[argument.offset].value);
-  } else if (argument.source == Argument::Source::value) {
-    source = bindings.values[number] != nullptr ? bindings.values[number]
-                                                : bindings.built + argument.built;
+    return source;
+  }
+  if (argument.source == Argument::Source::value) {
+    source = bindings.values[argument.operand.value];
+    if (source == nullptr) source = bindings.built + argument.built;
+  } else {
+    word = static_cast<std::uint64_t>(plan[argument.operand].value);
   }
   if (argument.from == argument.to) return source;
   return convert(argument, source, word) ? &word : nullptr;
 }
 
+template <class Schedule, class Plan>
+[[gnu::noinline]] Fault bind_members(const Schedule& schedule, const Step& step, const Plan& plan,
+                                     const Bindings& bindings) {
+  for (std::size_t at = step.first_member; at != step.first_member + step.member_count; ++at) {
+    const Member& member = schedule.members[at];
+    if (member.kind != Member::Kind::write || member.bytes == 0 ||
+        (member.unless_given >= 0 && bindings.values[member.unless_given] != nullptr))
+      continue;
+    if (!holds(member, plan)) return {Fault::Kind::member, at};
+    std::uint64_t word = 0;
+    std::memcpy(bindings.built + member.target, bytes_of(member.source, plan, bindings, word),
+                member.bytes);
+  }
+  return {};
+}
+
 // Fills in the members and the parameters.
 template <class Schedule, class Plan>
-Fault bind_parameters(const Schedule& schedule, const Plan& plan, const Bindings& bindings) {
+inline Fault bind_parameters(const Schedule& schedule, const Plan& plan, const Bindings bindings) {
   for (const Launch& launch : plan.launches) {
     const Step& step = schedule.steps[launch.line];
-    for (std::size_t at = step.first_member; at != step.first_member + step.member_count; ++at) {
-      const Member& member = schedule.members[at];
-      if (member.kind != Member::Kind::write || member.bytes == 0 ||
-          (member.unless_given >= 0 && bindings.values[member.unless_given] != nullptr))
-        continue;
-      if (!holds(member, plan)) return {Fault::Kind::member, at};
-      std::uint64_t word = 0;
-      std::memcpy(bindings.built + member.target, bytes_of(member.source, plan, bindings, word),
-                  member.bytes);
+    if (step.member_count != 0) {
+      if (const Fault fault = bind_members(schedule, step, plan, bindings)) return fault;
     }
-    for (std::size_t at = step.first_argument; at != step.first_argument + step.argument_count;
-         ++at) {
-      const void* source = bytes_of(schedule.arguments[at], plan, bindings, bindings.words[at]);
-      if (source == nullptr) return {Fault::Kind::misfit, at};
+    // In locals, since a compiler must assume that each store could change the schedule.
+    const auto arguments = schedule.arguments.begin();
+    const std::size_t end = step.first_argument + step.argument_count;
+    for (std::size_t at = step.first_argument; at != end; ++at) {
+      const Argument& argument = arguments[static_cast<std::ptrdiff_t>(at)];
+      const bool is_whole_buffer = argument.source == Argument::Source::buffer &&
+                                   argument.offset.value == 0 && !argument.offset.is_slot;
+      const void* source = is_whole_buffer ? bindings.addresses + argument.operand.value
+                                           : bytes_of(argument, plan, bindings, bindings.words[at]);
+      if (!is_whole_buffer && source == nullptr) return {Fault::Kind::misfit, at};
       bindings.parameters[at] = const_cast<void*>(source);
     }
   }

@@ -105,6 +105,16 @@ class CudaQueue {
                                          : encode_tensor_map(shape, target);
   }
 
+  // With no attribute, and on the caller's stream.
+  int launch_plainly(const void* kernel, const Geometry& geometry, void** parameters,
+                     std::size_t /*count*/) const {
+    const Extent& grid = geometry.grid;
+    const Extent& block = geometry.block;
+    return api_.launch(const_cast<Handle>(kernel), narrow(grid[0]), narrow(grid[1]),
+                       narrow(grid[2]), narrow(block[0]), narrow(block[1]), narrow(block[2]),
+                       narrow(geometry.shared_bytes), stream_, parameters, nullptr);
+  }
+
   int launch(const void* kernel, const Geometry& geometry, void** parameters,
              std::size_t /*count*/) const {
     auto* const function = const_cast<Handle>(kernel);

@@ -14,7 +14,7 @@ class Execution {
   Execution(const Schedule& schedule, const Plan& plan, const Bindings& bindings, Queue& queue)
       : schedule_(schedule), plan_(plan), bindings_(bindings), queue_(queue) {}
 
-  int run(const void* const* kernels) {
+  [[gnu::noinline]] int run(const void* const* kernels) {
     std::int64_t last_stream = 0;
     std::uint64_t end_traded = 0;
     for (const auto& [line, geometry, count] : plan_.launches) {
@@ -112,9 +112,18 @@ class Execution {
 };
 
 template <class Schedule, class Plan, class Queue>
-int enqueue(const Schedule& schedule, const Plan& plan, const void* const* kernels,
-            const Bindings& bindings, Queue queue) {
-  return Execution<Schedule, Plan, Queue>(schedule, plan, bindings, queue).run(kernels);
+inline int enqueue(const Schedule& schedule, const Plan& plan, const void* const* kernels,
+                   const Bindings& bindings, Queue&& queue) {
+  if (!plan.is_plain)
+    return Execution<Schedule, Plan, Queue>(schedule, plan, bindings, queue).run(kernels);
+  for (const Launch& launch : plan.launches) {
+    const Step& step = schedule.steps[launch.line];
+    if (const int error =
+            queue.launch_plainly(kernels[launch.line], launch.geometry,
+                                 bindings.parameters + step.first_argument, step.argument_count))
+      return error;
+  }
+  return 0;
 }
 
 }  // namespace tuner::launch

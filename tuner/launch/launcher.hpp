@@ -69,13 +69,17 @@ class Launcher {
     }
     Context<Shape>* context = nullptr;
     if (const Result found = find_context(context); !found) return found;
-    const Choice choice(*context, call.sizes, [&](const FixedPlan<Shape>& plan) {
+    const auto address_bits = [&](const FixedPlan<Shape>& plan) {
       std::uintptr_t bits = 0;
       for (std::size_t at = 0; at != Shape::buffers; ++at) {
         if (plan.bytes[at] != 0) bits |= reinterpret_cast<std::uintptr_t>(call.buffers[at]);
       }
       return bits;
-    });
+    };
+    // Most calls are at the sizes of the last.
+    static thread_local Choice choice;
+    if (!choice.stands_for(*context, call.sizes, address_bits(choice.plan)))
+      choice.make(*context, call.sizes, address_bits);
     if (choice.row == context->rows.size()) return choice.refusal;
     if (const Result queued = run(*context, choice, call); !queued) return queued;
     const LauncherRow& chosen = context->gpu->rows[choice.row];
@@ -97,7 +101,8 @@ class Launcher {
     if (!find_context(context)) return 0;
     std::size_t largest = 0;
     for (std::uintptr_t alignment = texture_alignment; alignment != 0;) {
-      const Choice choice(*context, sizes, [&](const FixedPlan<Shape>&) { return alignment; });
+      Choice choice;
+      choice.make(*context, sizes, [&](const FixedPlan<Shape>&) { return alignment; });
       if (choice.row == context->rows.size()) break;
       const LauncherRow& chosen = context->gpu->rows[choice.row];
       const std::size_t bytes = place_scratch(chosen.row.schedule, choice.plan, 0, nullptr);
@@ -135,11 +140,27 @@ class Launcher {
     FixedPlan<Shape> plan;
     Result refusal;                 // Of the nearest row, unless another has a weightier reason.
     bool is_outside_range = false;  // Of some verdict.
-    std::size_t row;
+    std::size_t row = 0;
+    const Context<Shape>* made_in = nullptr;
+    Sizes<Shape> made_at{};
+
+    [[nodiscard]] bool stands_for(const Context<Shape>& context, const Sizes<Shape>& sizes,
+                                  std::uintptr_t address_bits) const {
+      bool is_same = made_in == &context && refusal.status() != Status::misaligned &&
+                     row != context.rows.size();
+      for (std::size_t at = 0; at != Shape::sizes; ++at)
+        is_same = is_same && sizes[at] == made_at[at];
+      return is_same && (address_bits & (context.gpu->rows[row].alignment - 1)) == 0;
+    }
 
     // `address_bits` gives the bitwise or of the pointers that a plan uses.
     template <class AddressBits>
-    Choice(const Context<Shape>& context, const Sizes<Shape>& sizes, AddressBits address_bits) {
+    [[gnu::noinline]] void make(const Context<Shape>& context, const Sizes<Shape>& sizes,
+                                AddressBits address_bits) {
+      refusal = {};
+      is_outside_range = false;
+      made_in = &context;
+      made_at = sizes;
       const Span<LauncherRow> rows = context.gpu->rows;
       const auto distance = [&](std::size_t at) {
         return size_distance(rows[at].row.sizes, sizes);

@@ -54,6 +54,8 @@ struct BasicPlan {
   Launches launches;  // Those that run.
   Bytes bytes;        // Of each buffer; 0 if the run does not use it.
   Fault empty_grid;   // The first step that was skipped for it.
+  // Whether a run is only its launches, once each, on the caller's stream.
+  bool is_plain = false;
 
   constexpr Int operator[](Operand operand) const {
     return operand.is_slot ? slots[static_cast<std::size_t>(operand.value)] : Int{operand.value};
@@ -78,12 +80,13 @@ struct Reader {
   const Plan& plan;
   bool ok = true;
 
-  constexpr std::int64_t operator()(Operand operand) {
+  [[gnu::always_inline]] constexpr std::int64_t operator()(Operand operand) {
+    if (!operand.is_slot) return operand.value;
     const Int number = plan[operand];
     ok = ok && number.ok;
     return number.value;
   }
-  constexpr Extent operator()(const std::array<Operand, 3>& extent) {
+  [[gnu::always_inline]] constexpr Extent operator()(const std::array<Operand, 3>& extent) {
     return {(*this)(extent[0]), (*this)(extent[1]), (*this)(extent[2])};
   }
 };
@@ -140,6 +143,7 @@ template <class Schedule, class Plan>
 constexpr Fault plan_members(const Schedule& schedule, const Step& step, Plan& plan) {
   for (std::size_t at = step.first_member; at != step.first_member + step.member_count; ++at) {
     const Member& member = schedule.members[at];
+    if (member.kind >= Member::Kind::tensor_map) plan.is_plain = false;
     if (member.source.source == Argument::Source::buffer) {
       const auto buffer = static_cast<std::size_t>(member.source.operand.value);
       if (const Fault fault = plan_buffer(schedule, buffer, plan)) return fault;
@@ -157,7 +161,7 @@ constexpr Fault plan_step(const Schedule& schedule, std::size_t line, Plan& plan
   if ((read(step.condition) == 0 || read(step.count) == 0) && read.ok) return {};
   if (!step.suits_kernel && read.ok) return {Kind::arguments, line};
   Geometry geometry{read(step.grid), read(step.block), read(step.shared_bytes), read(step.stream)};
-  for (std::size_t at = 0; at != attributes.size(); ++at)
+  for (std::size_t at = 0; step.has_attributes && at != attributes.size(); ++at)
     geometry.*attributes[at].member = read(step.attribute_values[at]);
   const std::int64_t resident = read(step.resident_blocks);
   if (!read.ok) return {Kind::undefined, line};
@@ -186,6 +190,8 @@ constexpr Fault plan_step(const Schedule& schedule, std::size_t line, Plan& plan
   if (geometry.cooperative != 0 && x * y * z > read(step.most_cooperative_blocks))
     return {Kind::cooperative_grid, line};
   plan.launches.push_back({line, geometry, read(step.count)});
+  if (geometry.stream != 0 || read(step.count) != 1 || step.swaps != 0 || step.has_attributes)
+    plan.is_plain = false;
   return {};
 }
 
@@ -196,6 +202,7 @@ constexpr Fault make_plan(const Schedule& schedule, const Sizes& sizes, const De
   plan.launches.clear();
   plan.bytes.clear();
   plan.empty_grid = {};
+  plan.is_plain = true;
   for (std::size_t at = 0; at != schedule.requirements.size(); ++at) {
     const Int holds = plan[schedule.requirements[at]];
     if (!holds.ok) return {Fault::Kind::requirement_undefined, at};
@@ -203,7 +210,10 @@ constexpr Fault make_plan(const Schedule& schedule, const Sizes& sizes, const De
   }
   for (std::size_t at = 0; at != schedule.buffers.size(); ++at) {
     plan.bytes.push_back(0);
-    if (schedule.buffers[at].role != Role::constant) continue;
+    const BufferUse& buffer = schedule.buffers[at];
+    if (buffer.built >= 0 || (buffer.role == Role::scratch && !schedule.buffer_texts[at].empty()))
+      plan.is_plain = false;
+    if (buffer.role != Role::constant) continue;
     if (const Fault fault = plan_buffer(schedule, at, plan)) return fault;
   }
   for (std::size_t line = 0; line != schedule.steps.size(); ++line) {

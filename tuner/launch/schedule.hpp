@@ -164,6 +164,7 @@ struct Step {
   Operand shared_bytes;
   Operand stream;
   std::array<Operand, attributes.size()> attribute_values;
+  bool has_attributes = false;
   Operand resident_blocks;  // 0 if the device refuses the block.
   Operand most_cooperative_blocks;
   std::size_t first_argument = 0;

@@ -74,6 +74,7 @@ class Lowerer {
     step.stream = code_.operand(launch.stream);
     for (std::size_t at = 0; at < launch.attributes.size(); ++at) {
       const auto& given = launch.attributes[at];
+      if (given) step.has_attributes = true;
       step.attribute_values[at] =
           given ? code_.operand(*given) : Operand{Geometry{}.*launch::attributes[at].member};
     }

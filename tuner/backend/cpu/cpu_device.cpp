@@ -50,6 +50,10 @@ struct InOrder {
     device.launch(kernel, geometry, {parameters, count});
     return 0;
   }
+  int launch_plainly(KernelHandle kernel, const Geometry& geometry, void** parameters,
+                     std::size_t count) const {
+    return launch(kernel, geometry, parameters, count);
+  }
   [[nodiscard]] int copy(Address target, Address source, std::size_t bytes) const {
     device.copy(target, {source, bytes});
     return 0;

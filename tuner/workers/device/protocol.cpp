@@ -12,7 +12,7 @@ TUNER_WIRE_FIELDS(Plan::Symbol, buffer, name)
 
 template <class Archive>
 void serialize(Archive& archive, Plan& plan) {
-  archive(plan.slots, plan.launches, plan.bytes, plan.schedule, plan.values);
+  archive(plan.slots, plan.launches, plan.bytes, plan.is_plain, plan.schedule, plan.values);
 }
 
 namespace launch {
