@@ -134,7 +134,9 @@ int main(int argc, char** argv) try {
   // bare batch shows what the method finds where there is nothing to find.
   const size_t n = std::stoul(argv[7]);
   const Buffers buffers(n);
-  auto changing = [&, turn = 0](size_t size, const Buffers& on) mutable { header(size - (turn ^= 1), on); };
+  auto changing = [&, turn = 0](size_t size, const Buffers& on) mutable {
+    header(size - (turn ^= 1), on);
+  };
   std::vector<double> bare_ns, again_ns, header_ns, library_ns, changing_ns;
   while (bare_ns.size() < 1001) {
     bare_ns.push_back(host_ns(n, buffers, stream, bare));

@@ -50,7 +50,8 @@ void try_built(const tuner::runtime::Kernel* kernel, bool in_graph, int steps, b
   float *u = counting(n), *bias = has_bias ? counting(n + 4) : nullptr;
   float *total = counting(1), *workspace = counting(1024);
   run(in_graph, [&] {
-    if (kernel) return kernel->launch({n, steps}, {u, bias, total, 0.5f}, stream, {workspace, 4096});
+    if (kernel)
+      return kernel->launch({n, steps}, {u, bias, total, 0.5f}, stream, {workspace, 4096});
     require(tuned::built::launch(n, steps, u, bias, total, 0.5f, workspace, 4096, stream));
   });
   for (int i = 0; i < n; ++i) require(u[i] == i + steps * ((has_bias ? i + 4 : 0) + 0.5f + n), "u");

@@ -35,7 +35,7 @@ struct Float8 {
 
   explicit operator float() const {
     const int code = bits & 0x7f;
-    if (code > (largest_code + 1) || code == 0x7f) return std::numeric_limits<float>::quiet_NaN();
+    if (code > std::min(largest_code + 1, 0x7e)) return std::numeric_limits<float>::quiet_NaN();
     const float magnitude =
         code > largest_code ? std::numeric_limits<float>::infinity() : magnitude_of(code);
     return code == bits ? magnitude : -magnitude;

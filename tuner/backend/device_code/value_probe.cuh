@@ -1,4 +1,5 @@
-// For the probes of value_probe.cpp. It comes after the user's macros, hence the prefix on each name.
+// For the probes of value_probe.cpp. It comes after the user's macros, hence the prefix on each
+// name.
 
 struct tuner_Place {
   void* tuner_address;

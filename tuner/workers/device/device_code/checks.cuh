@@ -63,7 +63,9 @@ __device__ __forceinline__ bool is_finite(const View& view, Word bits) {
 constexpr int bfloat_fraction_bits = 7;
 
 // A narrower format is a float with a smaller bias, subnormals included. This is the difference.
-__device__ __forceinline__ double rebias(const View& view) { return is_e4m3(view) ? 0x1p120 : 0x1p112; }
+__device__ __forceinline__ double rebias(const View& view) {
+  return is_e4m3(view) ? 0x1p120 : 0x1p112;
+}
 
 // Of a finite value.
 __device__ __forceinline__ double to_double(const View& view, Word bits) {
@@ -81,7 +83,8 @@ __device__ __forceinline__ double to_double(const View& view, Word bits) {
 __device__ __forceinline__ Word from_double(const View& view, double value) {
   if (view.bytes == 8) return __double_as_longlong(value);
   if (view.bytes == 4) return __float_as_uint(float(value));
-  if (view.fraction_bits == bfloat_fraction_bits) return (__float_as_uint(float(value)) + 0x8000) >> 16;
+  if (view.fraction_bits == bfloat_fraction_bits)
+    return (__float_as_uint(float(value)) + 0x8000) >> 16;
   const unsigned rebiased = __float_as_uint(float(value * (is_e4m3(view) ? 0x1p-120 : 0x1p-112)));
   const int dropped = 23 - view.fraction_bits;
   Word size = ((rebiased & 0x7fffffff) + (1U << (dropped - 1))) >> dropped;
@@ -92,7 +95,8 @@ __device__ __forceinline__ Word from_double(const View& view, double value) {
 // Orders as the values do.
 __device__ __forceinline__ Word rank_of(const View& view, Word bits) {
   if (view.fraction_bits == 0) return view.is_signed != 0 ? bits ^ sign_bit(view) : bits;
-  return (bits & sign_bit(view)) != 0 ? sign_bit(view) - magnitude(view, bits) : sign_bit(view) + bits;
+  return (bits & sign_bit(view)) != 0 ? sign_bit(view) - magnitude(view, bits)
+                                      : sign_bit(view) + bits;
 }
 
 // How many representable values apart two finite ones are.
@@ -387,7 +391,8 @@ extern "C" __global__ void tuner_digest(Keys keys, Tally* total) {
 #pragma unroll 1
     for (int at = 0; at < keys.field_count; ++at) {
 #pragma unroll 1
-      for (Word lane = 0; lane < keys.fields[at].run; ++lane) hash = random_bits(hash, key_of(keys.fields[at], element, lane));
+      for (Word lane = 0; lane < keys.fields[at].run; ++lane)
+        hash = random_bits(hash, key_of(keys.fields[at], element, lane));
     }
     sum += hash;
   });

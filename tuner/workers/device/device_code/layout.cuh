@@ -123,7 +123,8 @@ struct Mark {
     Layout own = {storage, sizeof(T)};
     own.open_arrays = 1;
     visit(*reinterpret_cast<const T*>(storage), own);
-    for (char& byte : storage) byte = char(own.count == 1 && own.fields[0].scalar != 0 ? 0x80 | own.fields[0].scalar : 0);
+    for (char& byte : storage)
+      byte = char(own.count == 1 && own.fields[0].scalar != 0 ? 0x80 | own.fields[0].scalar : 0);
     void* volatile untyped = storage;
     return *static_cast<T*>(untyped);
   }
@@ -157,7 +158,8 @@ __device__ constexpr int most_marks() {
   constexpr int middle = (low + high + 1) / 2;
   if constexpr (low == high) {
     return low;
-  } else if constexpr (sizeof(takes_marks<T>(typename IndicesBelow<middle>::type{}, 0)) == sizeof(Yes)) {
+  } else if constexpr (sizeof(takes_marks<T>(typename IndicesBelow<middle>::type{}, 0)) ==
+                       sizeof(Yes)) {
     return most_marks<T, middle, high>();
   } else {
     return most_marks<T, low, middle - 1>();
@@ -176,7 +178,9 @@ __device__ void visit_marks(const T& value, Layout& layout, Indices<indices...>)
     const int scalar = bytes[at] - 0x80;
     if (scalar < 1 || scalar > 14 || at % sizes[scalar] != 0) continue;
     int length = 1;
-    while (length < sizes[scalar] && at + length < int(sizeof(T)) && bytes[at + length] == bytes[at]) ++length;
+    while (length < sizes[scalar] && at + length < int(sizeof(T)) &&
+           bytes[at + length] == bytes[at])
+      ++length;
     if (length != sizes[scalar]) continue;
     // The first few floating-point numbers are kept apart, as a block's step and its offset.
     layout.may_extend = layout.count > (scalar < 9 ? 0 : 8);
@@ -187,7 +191,8 @@ __device__ void visit_marks(const T& value, Layout& layout, Indices<indices...>)
 }
 
 // A complex number.
-template <class T, class Part = decltype(copy_of(some<const T>().imag())), typename Only<sizeof(T) == 2 * sizeof(Part)>::type = 0>
+template <class T, class Part = decltype(copy_of(some<const T>().imag())),
+          typename Only<sizeof(T) == 2 * sizeof(Part)>::type = 0>
 __device__ void visit_class(const T& value, Layout& layout, Members<2>) {
   visit(reinterpret_cast<const Part(&)[2]>(value), layout);
 }
@@ -199,8 +204,12 @@ __device__ void visit_class(const T& value, Layout& layout, Members<1>) {
   const volatile unsigned char* bytes = reinterpret_cast<const unsigned char*>(&sample);
   const unsigned last = bytes[sizeof(T) - 1];
   const unsigned top = sizeof(T) == 1 ? last : last << 8 | bytes[sizeof(T) > 1 ? sizeof(T) - 2 : 0];
-  const int scalar = sizeof(T) == 1   ? (top == 0x3c ? 13 : top == 0x3e ? 14 : 0)
-                     : sizeof(T) == 2 ? (top == 0x3e00 ? 9 : top == 0x3fc0 ? 10 : 0)
+  const int scalar = sizeof(T) == 1   ? (top == 0x3c   ? 13
+                                         : top == 0x3e ? 14
+                                                       : 0)
+                     : sizeof(T) == 2 ? (top == 0x3e00   ? 9
+                                         : top == 0x3fc0 ? 10
+                                                         : 0)
                      : sizeof(T) == 4 ? (top == 0x3fc0 ? 11 : 0)
                                       : (sizeof(T) == 8 && top == 0x3ff8 ? 12 : 0);
   layout.add(&value, scalar, sizeof(T));
@@ -219,7 +228,8 @@ __device__ void visit(const T& value, Layout& layout) {
     layout.add(&value, 1 + 2 * width + (T(-1) > T(0) ? 1 : 0), sizeof(T));
   } else if constexpr (!__is_aggregate(T)) {
     visit_class(value, layout, Members<2>{});
-  } else if constexpr (__is_union(T) || sizeof(has_union<T>(Members<most_members>{})) == sizeof(Yes)) {
+  } else if constexpr (__is_union(T) ||
+                       sizeof(has_union<T>(Members<most_members>{})) == sizeof(Yes)) {
     constexpr int count = most_marks<T, 0, sizeof(T) < 512 ? int(sizeof(T)) : 512>();
     visit_marks(value, layout, typename IndicesBelow<count>::type{});
   } else {
