@@ -75,7 +75,8 @@ class Mistakes(harness.Case):
 
 class CommandLineFlags(harness.Case):
     TEXT = """
-        #define LIBRARY(name) <lib/name.h>
+        #define QUOTED(name) #name
+        #define LIBRARY(name) QUOTED(lib/name.h)
         #define STANDARD(name) <cuda/std/name>
         #include LIBRARY(factor)
         #include STANDARD(cstdint)

@@ -66,6 +66,13 @@ TEST_CASE("the figures are the work over the time, beside each ceiling") {
   CHECK_FALSE(peak_gflop_per_s(typical_gpu(990), Precision::fp32));
 }
 
+TEST_CASE("the tensor cores of an H100 have the rates of its data sheet") {
+  const DeviceInfo sheet{.arch = 90, .sm_count = 132, .clock_khz = 1'830'000};
+  CHECK(peak_gflop_per_s(sheet, Precision::bf16) == doctest::Approx(989'400).epsilon(0.001));
+  CHECK(peak_gflop_per_s(sheet, Precision::fp8) == doctest::Approx(1'978'900).epsilon(0.001));
+  CHECK(peak_gflop_per_s(sheet, Precision::tf32) == doctest::Approx(494'700).epsilon(0.001));
+}
+
 TEST_CASE("a kernel at the limit gets no advice, whatever else is odd about it") {
   Story story;
   story.kernel.spill_bytes = 8;

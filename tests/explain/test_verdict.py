@@ -31,6 +31,21 @@ class Verdict(harness.Case):
         self.assertIn("params   all tries with another SHORT failed\n", text)
         self.assertRegex(text, r"at \d+ other sizes, up to n=\d+\n")
 
+    def test_arithmetic_on_tensor_cores_has_the_precision_of_the_inputs(self):
+        text = """
+            % in __nv_bfloat16 x[8]
+            % out float y[8]
+            % launch widen<<<1, 8>>>(y, x)
+            % flops 8 {}
+            #ifdef __CUDACC_RTC__
+            __device__ void multiply() {{ asm("// mma.sync"); }}
+            #endif
+            __global__ void widen(float* y, const __nv_bfloat16* x) {{ y[threadIdx.x] = x[threadIdx.x]; }}
+        """
+        for declared, meant in {"": "bf16", "fp16": "tensor_fp16", "fp32": "fp32"}.items():
+            best = self.tune(text.format(declared))["best"]
+            self.assertEqual(best["compute"]["precision"], meant)
+
     def test_energy_is_refused_before_anything_is_measured(self):
         self.assertIn("no energy meter", self.refusal(COPY, "--objective", "energy", code=3))
         self.assertIn("nothing is stored", self.query(code=1))

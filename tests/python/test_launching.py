@@ -7,7 +7,7 @@ import unittest
 import numpy
 
 import tuner
-from tests.harness import ROOT
+from tests.harness import ROOT, template_text
 from tests.python.samples import AXPY, EVERYTHING, TWICE_IN_PLACE
 
 NO_CACHE = "/nonexistent/cache.db"
@@ -37,6 +37,33 @@ class Launching(unittest.TestCase):
         self.assertEqual((self.y[-1], total[0]), (1 + 3 * 40.5, 81))
         kernel(self.x, bias, total, scale=0, twice_n=7, nothing=b"\0", n=40, steps=2)
         self.assertEqual((self.x[-1], total[0]), (39 + 2 * 41, 7))
+
+    def test_a_value_is_built_exactly_or_not_at_all(self):
+        def launch(struct, value, read):
+            template = template_text(f"""
+                #include <cassert>
+                {struct};
+                % size n = 8
+                % out long long y[1]
+                % value int shift = 1
+                % value S s = {value}
+                % launch k<<<1, 1>>>(y, s)
+                __global__ void k(long long* y, S s) {{ *y = {read}; }}
+            """)
+            y = numpy.zeros(1, numpy.int64)
+            tuner.Kernel(template, device="cpu", cache=NO_CACHE)(y, -3, n=2000)
+            return y[0]
+
+        plain = "struct S { long long a; int b; int c = 5; }"
+        self.assertEqual(launch(plain, "{int(1 - n), shift}", "s.a + s.b + s.c"), -1997)
+        clamp = "struct C { int v; __device__ C(int n) : v(n < 8 ? 8 : n) { assert(n < 9999); } }"
+        for struct, value in (
+            ("struct S { long long a; }", "{shift}"),
+            ("struct S { int a; bool big = a > 1000; }", "{int(n)}"),
+            (clamp + "; struct S { C c; }", "{int(n)}"),
+        ):
+            with self.subTest(struct), self.assertRaisesRegex(tuner.InputError, "must be passed"):
+                launch(struct, value, "0")
 
     def test_a_launch_is_named_with_its_template_arguments_as_in_the_commands_json(self):
         template = AXPY.replace("axpy<<<", "axpy<BLOCK><<<")

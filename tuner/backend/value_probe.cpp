@@ -12,16 +12,11 @@
 namespace tuner {
 namespace {
 
-constexpr std::int64_t plain_mark = 64;
-
-// A negative one shows how wide a member is, even through a cast. But a constructor may assert that
-// it is positive, and a value that callers can pass must never fail for that.
-std::int64_t other_mark(const Value& value, const Value::Part& part) {
-  constexpr std::int64_t digits = 0x1e6d5c4b3a291807;
-  const std::int64_t mark = value.origin == Value::Origin::launcher ? -digits : digits;
-  if (!part.cast || size_of(*part.cast) == sizeof(mark)) return mark;
-  return std::get<std::int64_t>(decode_scalar(reinterpret_cast<const char*>(&mark), *part.cast));
-}
+// A part has its plain mark, then a high one and a low one. So a member that is widened, clamped or
+// computed from it shows.
+constexpr std::size_t marks_per_part = 3;
+constexpr std::array<std::int64_t, marks_per_part> number_marks = {64, 0x1e6d5c4b3a291807,
+                                                                   -0x1e6d5c4b3a291807};
 
 std::string type_name(const Value& value, const Value::Part& part) {
   return fmt::format("tuner_{}_{}", value.name, &part - value.parts.data());
@@ -50,66 +45,73 @@ std::string part_types(const Template& kt, const Value& value) {
 
 std::string mark_for(const Instance& instance, const Value& value, const Value::Part& part) {
   const Template& kt = instance.kt;
-  const std::string is_chosen = fmt::format("tuner_chosen == {}", &part - value.parts.data() + 1);
+  const std::string which =
+      fmt::format("tuner_mark_of({}, tuner_image)", &part - value.parts.data());
   if (const auto* buffer = std::get_if<Argument::OfBuffer>(&part.source))
-    return fmt::format("tuner_bytes_mark<{}*>({})",
-                       instance.expand(kt.buffers[buffer->index].type.text), is_chosen);
+    return fmt::format("tuner_bytes_mark<{}*>({}, 0)",
+                       instance.expand(kt.buffers[buffer->index].type.text), which);
   if (const auto* other = std::get_if<Argument::OfValue>(&part.source))
-    return fmt::format("tuner_bytes_mark<{}>({})",
-                       instance.expand(kt.values[other->index].type.text), is_chosen);
-  if (part.is_test) return "bool(" + is_chosen + ")";
-  const std::string number =
-      fmt::format("{} ? {}LL : {}LL", is_chosen, other_mark(value, part), plain_mark);
+    return fmt::format("tuner_bytes_mark<{}>({}, 0xc3)",
+                       instance.expand(kt.values[other->index].type.text), which);
+  if (part.is_test) return which + " != 0";
   return fmt::format(
-      "static_cast<{}>({})",
+      "static_cast<{0}>({1} == 0 ? {2}LL : {1} == 1 ? {3}LL : {4}LL)",
       part.cast ? std::string(cpp_name(*part.cast)) : "tuner_parts::" + type_name(value, part),
-      number);
+      which, number_marks[0], number_marks[1], number_marks[2]);
 }
 
+// How a part's marks look in a member of one type.
 struct Marks {
   Scalar scalar;
-  std::string plain;
-  std::string other;
+  std::array<std::string, marks_per_part> bytes;
 };
 
-// How the two marks of a part could look.
-std::vector<Marks> candidates_for(const Value& owner, const Value::Part& part,
-                                  const Interface& interface) {
+// As tuner_bytes_mark() makes them.
+Marks byte_marks(const Value::Part& part, const Interface& interface) {
+  const auto* value = std::get_if<Argument::OfValue>(&part.source);
+  const std::size_t bytes =
+      value != nullptr ? interface.values.at(value->index).bytes : sizeof(launch::Address);
+  if (value != nullptr && interface.values.at(value->index).name == "bool")
+    return {Scalar::boolean, {{{'\1'}, {'\0'}, {'\0'}}}};
+  return {Scalar::i64,
+          {std::string(bytes, '\1'), std::string(bytes, '\3'),
+           std::string(bytes, value != nullptr ? '\xc3' : '\0')}};
+}
+
+std::vector<Marks> candidates_for(const Value::Part& part, const Interface& interface) {
   using enum Scalar;
-  if (!std::holds_alternative<Expression>(part.source)) {
-    const auto* value = std::get_if<Argument::OfValue>(&part.source);
-    const std::size_t bytes =
-        value != nullptr ? interface.values.at(value->index).bytes : sizeof(launch::Address);
-    return {{i64, std::string(bytes, '\1'), std::string(bytes, bytes == 1 ? '\0' : '\3')}};
-  }
-  if (part.is_test) return {{boolean, {'\0'}, {'\1'}}};
-  const std::int64_t other = other_mark(owner, part);
+  if (!std::holds_alternative<Expression>(part.source)) return {byte_marks(part, interface)};
+  if (part.is_test) return {{boolean, {{{'\0'}, {'\1'}, {'\1'}}}}};
   std::vector<Marks> candidates;
-  for (const Scalar scalar : {i64, i32, i16, i8, f64, f32, f16, bf16}) {
-    // Zeros beyond the width of a cast may be anything.
-    if (!is_floating(scalar) && part.cast && size_of(scalar) > size_of(*part.cast) && other > 0)
-      continue;
-    const auto bytes_of = [&](std::int64_t mark) {
-      return encode_scalar(mark, is_floating(scalar) ? scalar : i64)
-          .value()
-          .substr(0, size_of(scalar));
-    };
-    candidates.push_back({scalar, bytes_of(plain_mark), bytes_of(other)});
+  // The narrowest first, since zeros after an unsigned number may be another member's.
+  for (const Scalar scalar : {i8, i16, i32, i64, f16, bf16, f32, f64}) {
+    Marks& marks = candidates.emplace_back(Marks{scalar});
+    std::ranges::transform(number_marks, marks.bytes.begin(), [&](const std::int64_t& mark) {
+      const Number number =
+          decode_scalar(reinterpret_cast<const char*>(&mark), part.cast.value_or(i64));
+      if (is_floating(scalar)) return encode_scalar(number, scalar).value();
+      const std::uint64_t bits =
+          std::visit([](auto each) { return launch::bits_of(each); }, number);
+      return std::string(reinterpret_cast<const char*>(&bits), size_of(scalar));
+    });
   }
   return candidates;
 }
 
-// The one place where the images differ, and just as the marks do.
+// The one place where the part's two images differ from the plain one, and just as the marks do.
 std::optional<ValueLayout::Part> locate(const Marks& marks, std::string_view plain,
-                                        std::string_view other) {
+                                        std::string_view images) {
   const auto first_change = [](std::string_view one, std::string_view two) -> std::size_t {
     return std::ranges::mismatch(one, two).in1 - one.begin();
   };
-  const std::size_t offset = first_change(plain, other) - first_change(marks.plain, marks.other);
-  const std::size_t bytes = marks.plain.size();
-  if (offset >= plain.size() || plain.substr(offset, bytes) != marks.plain ||
-      std::string(plain).replace(offset, bytes, marks.other) != other)
-    return std::nullopt;
+  const std::size_t offset =
+      first_change(plain, images) - first_change(marks.bytes[0], marks.bytes[1]);
+  const std::size_t bytes = marks.bytes[0].size();
+  if (offset >= plain.size() || plain.substr(offset, bytes) != marks.bytes[0]) return std::nullopt;
+  const auto marked = [&](std::size_t which) {
+    return std::string(plain).replace(offset, bytes, marks.bytes[which]);
+  };
+  if (!images.starts_with(marked(1) + marked(2))) return std::nullopt;
   return ValueLayout::Part{offset, bytes, marks.scalar};
 }
 
@@ -117,7 +119,8 @@ ValueLayout no_layout(const Value& value, const Snippet& place, std::string_view
   if (value.origin == Value::Origin::either) return {};
   throw InputError(place.position, fmt::format("a launcher cannot build this value: {}", reason),
                    fmt::format("a value with addresses is a struct without constructors, of up to "
-                               "{} bytes, whose members are given one by one",
+                               "{} bytes, whose members have the types of what they are given, and "
+                               "are not computed from each other",
                                limits::built_value_bytes));
 }
 
@@ -140,19 +143,25 @@ std::string value_probes(const Instance& instance) {
     initializer += value.text_after;
     if (!value.code.text.starts_with('{')) initializer = "(" + initializer + ")";
     const std::string type = instance.expand(value.type.text);
-    // A constructor could make anything of a part.
+    const std::string alias = "tuner_probed_" + value.name;
+    const std::string built = alias + placed({initializer, value.code.position});
+    // A constructor could do anything with a mark, which must not fail a value that callers can
+    // pass.
+    std::string is_plain = fmt::format("!__is_class({0}) || __is_aggregate({0})", alias);
+    if (value.origin == Value::Origin::either)
+      is_plain = fmt::format("({}) && noexcept({})", is_plain, built);
+    if (const auto builtin = builtin_type(type); builtin && builtin->lanes > 1) is_plain = "true";
     code += fmt::format(
-        "using tuner_probed_{0} ={1};\n"
-        "constexpr int tuner_probe_bytes_{0} = ({2} || !__is_class(tuner_probed_{0}) || "
-        "__is_empty(tuner_probed_{0}) || __is_aggregate(tuner_probed_{0})) && "
-        "sizeof(tuner_probed_{0}) <= {3} ? {4} * sizeof(tuner_probed_{0}) : 0;\n"
+        "using {1} ={2};\n"
+        "constexpr int tuner_probe_bytes_{0} = ({3}) && sizeof({1}) <= {4} ? {5} * sizeof({1}) : "
+        "0;\n"
         "__device__ inline void tuner_probe_{0}(unsigned char* tuner_out) {{\n"
-        "tuner_write_images<tuner_probed_{0}, tuner_probe_bytes_{0}>(tuner_out, [](tuner_Place "
-        "tuner_place, int tuner_chosen) {{\n"
-        "::new (tuner_place) tuner_probed_{0}{5}; }});\n}}\n",
-        value.name, placed({type, value.type.position}),
-        builtin_type(type).has_value() || value.parts.empty(), limits::built_value_bytes,
-        value.parts.size() + 1, placed({initializer, value.code.position}));
+        "tuner_write_images<{1}, tuner_probe_bytes_{0}>(tuner_out, [](tuner_Place tuner_place, int "
+        "tuner_image) {{\n"
+        "::new (tuner_place) {6}; }});\n}}\n",
+        value.name, alias, placed({type, value.type.position}),
+        value.parts.empty() ? "true" : is_plain, limits::built_value_bytes,
+        (2 * value.parts.size()) + 1, built);
   }
   return code;
 }
@@ -160,20 +169,21 @@ std::string value_probes(const Instance& instance) {
 ValueLayout read_layout(const Template& kt, const Value& value, const Interface& interface,
                         std::string_view images) {
   const std::size_t bytes = interface.values.at(&value - kt.values.data()).bytes;
-  if (images.size() < (value.parts.size() + 1) * bytes)
+  if (images.size() < ((2 * value.parts.size()) + 1) * bytes)
     return no_layout(value, value.code, "it has a constructor, or is too large");
   const std::string_view plain = images.substr(0, bytes);
+  images.remove_prefix(bytes);
   ValueLayout layout{{plain.begin(), plain.end()}};
   for (const Value::Part& part : value.parts) {
-    images.remove_prefix(bytes);
     std::optional<ValueLayout::Part> place;
-    for (const Marks& marks : candidates_for(value, part, interface)) {
-      if (!place) place = locate(marks, plain, images.substr(0, bytes));
+    for (const Marks& marks : candidates_for(part, interface)) {
+      if (!place) place = locate(marks, plain, images);
     }
     if (!place)
       return no_layout(value, part.code,
                        fmt::format("'{}' is not stored as it is", part.code.text));
     layout.parts.push_back(*place);
+    images.remove_prefix(2 * bytes);
   }
   return layout;
 }

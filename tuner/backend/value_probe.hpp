@@ -9,7 +9,7 @@
 namespace tuner {
 
 // Only a compiler knows where the parts of a `value` land. So a probe builds the value once with a
-// plain mark in each part, and once more for each part with another mark in it.
+// plain mark in each part, and twice more for each part with other marks in it.
 
 bool needs_probe(const Value& value);
 

@@ -182,12 +182,9 @@ void MemberBuilder::add_number(const Value& value, const Value::Part& part,
   // A layout tells the width of an integer, but not whether it has a sign.
   const auto own = lowering_.interface.values.at(&value - kt_.values.data()).builtin();
   if (part.cast) narrow_to(*part.cast);
-  // Its probe could not show whether the member is wider than the number.
-  if (place.bytes < sizeof(std::int64_t) && !own && value.origin == Value::Origin::either)
-    number.low = std::max<std::int64_t>(number.low, 0);
   if (is_floating(place.scalar)) {
     number.to = place.scalar;
-  } else if (!part.is_test && !(part.cast && size_of(*part.cast) == place.bytes)) {
+  } else if (!part.is_test && !(part.cast && size_of(*part.cast) <= place.bytes)) {
     narrow_to(own ? own->scalar : place.scalar);
   }
   add(member, {fmt::format("'{}' does not fit its place in '{}'", part.code.text, value.name),

@@ -16,14 +16,26 @@ template <class... tuner_Ts>
 __device__ auto tuner_sum(tuner_Ts... tuner_terms) -> decltype((tuner_terms + ...));
 }  // namespace tuner_parts
 
-// A single byte may be a bool.
+// Outside a probe, which has its own, it only lets noexcept() look at an initializer.
+constexpr int tuner_image = 0;
+
+// Image 0 is plain, and each part has the next two.
+__device__ constexpr int tuner_mark_of(int tuner_part, int tuner_at) noexcept {
+  return (tuner_at + 1) / 2 == tuner_part + 1 ? 2 - tuner_at % 2 : 0;
+}
+
 template <class tuner_T>
-__device__ tuner_T tuner_bytes_mark(bool tuner_is_chosen) {
+__device__ tuner_T tuner_bytes_mark(int tuner_which, unsigned char tuner_low) noexcept {
   alignas(tuner_T) unsigned char tuner_bytes[sizeof(tuner_T)];
   for (unsigned char& tuner_byte : tuner_bytes)
-    tuner_byte = !tuner_is_chosen ? 1 : sizeof(tuner_T) == 1 ? 0 : 3;
+    tuner_byte = tuner_which == 0 ? 1 : tuner_which == 1 ? 3 : tuner_low;
   void* volatile tuner_untyped = tuner_bytes;
   return *static_cast<tuner_T*>(tuner_untyped);
+}
+
+template <>
+__device__ inline bool tuner_bytes_mark<bool>(int tuner_which, unsigned char) noexcept {
+  return tuner_which == 0;
 }
 
 // Volatile, so that no compiler drops the zeros that are to stay in the padding.

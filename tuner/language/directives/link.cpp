@@ -56,6 +56,21 @@ bool is_expected_from_file(const Buffer& buffer) {
   return std::holds_alternative<FileData>(buffer.expected);
 }
 
+// Each swap rewrites such a constant, on the caller's stream.
+void check_streams(const Template& kt) {
+  const auto is_built = [](const Buffer& buffer) { return buffer.built_from.has_value(); };
+  if (kt.swaps.empty() || std::ranges::none_of(kt.buffers, is_built)) return;
+  for (const std::vector<Launch>* lines : {&kt.launches, &kt.references}) {
+    for (const Launch& line : *lines) {
+      if (line.stream.digest() == constant_expression(0, line.position).digest()) continue;
+      throw InputError(
+          line.stream.position(),
+          "numbered streams cannot be used with both `swap` and a `constant` that holds addresses",
+          "pass the struct as a `value`");
+    }
+  }
+}
+
 void check_counted(const Template& kt, const Buffer& buffer) {
   const Buffer& count = kt.buffers[*buffer.count_buffer];
   if (count.is_compared() && !count.count_buffer && !count.is_optional) return;
@@ -87,6 +102,7 @@ void link_directives(Template& kt) {
           "give the right values as C++, or with a `reference`");
     }
   }
+  check_streams(kt);
   for (const launch::Swap& swap : kt.swaps) check_swapped(kt, swap.kept);
 }
 

@@ -12,11 +12,25 @@ bool is_bracketed_from(Tokens tokens, std::size_t open, std::string_view bracket
   return token_at(tokens, open).is(bracket) && find_closing(tokens, open) + 1 == tokens.size();
 }
 
-// `1e6` and `1u` are other numbers in C++ than in an EXPR.
-bool means_the_same_in_cpp(const Token& token) {
-  return token.kind != Token::Kind::number ||
-         token.text.find_first_of(token.text.starts_with("0x") ? ".pPuU" : ".eEuU") ==
-             std::string_view::npos;
+// `1e6` and `1u` are other numbers in C++ than in an EXPR, and sizeof makes a difference unsigned.
+bool means_the_same_in_cpp(Tokens code) {
+  const auto has = [&](std::string_view text) {
+    return std::ranges::count(code, text, &Token::text) != 0;
+  };
+  return !(has("sizeof") && (has("-") || has("~"))) &&
+         std::ranges::none_of(code, [](const Token& token) {
+           return token.kind == Token::Kind::number &&
+                  token.text.find_first_of(token.text.starts_with("0x") ? ".pPuU" : ".eEuU") !=
+                      std::string_view::npos;
+         });
+}
+
+// C++17 allows none where a probe asks whether an initializer calls anything.
+bool has_lambda(Tokens code) {
+  const auto ends_captures = [](const Token& one, const Token& next) {
+    return one.is("]") && next.is_any({"(", "{"});
+  };
+  return std::ranges::adjacent_find(code, ends_captures) != code.end();
 }
 
 // Takes an initializer apart, through braces and casts, down to addresses, EXPRs and other values.
@@ -55,7 +69,7 @@ class PartFinder {
   }
 
   bool read_part(Tokens code, std::optional<Scalar> cast) {
-    if (code.empty() || !std::ranges::all_of(code, means_the_same_in_cpp)) return false;
+    if (code.empty() || !means_the_same_in_cpp(code)) return false;
     Value::Part part{.cast = cast, .code = {as_written(code), draft_.file.position(code[0])}};
     std::vector<Snippet>& sized_types = draft_.kt.sized_types;
     const std::size_t known_types = sized_types.size();
@@ -92,7 +106,8 @@ class PartFinder {
   bool read_cast(Tokens code) {
     Tokens type;
     std::size_t operand = 1;
-    if (code[0].text.ends_with("_cast") && token_at(code, 1).is("<")) {
+    if (code[0].is_any({"static_cast", "const_cast", "reinterpret_cast"}) &&
+        token_at(code, 1).is("<")) {
       operand = find_closing(code, 1) + 1;
       if (operand >= code.size()) return false;
       type = code.subspan(2, operand - 3);
@@ -195,15 +210,16 @@ void find_parts(const Draft& draft, Tokens code, Value& value) {
                     "split the struct");
   }
   if (has_address && !finder.unknown.empty()) {
-    draft.file.fail(finder.unknown.front(),
-                    "a launcher cannot work out " + quote(as_written(finder.unknown)),
-                    "beside an address, a member is an EXPR, a constant or the name of a `value`; "
-                    "give this one a `value` line, and callers will pass it");
+    draft.file.fail(
+        finder.unknown.front(), "a launcher cannot work out " + quote(as_written(finder.unknown)),
+        "beside an address, a member is an EXPR with any cast round all of it, a constant or the "
+        "name of a `value`; give anything else a `value` line, and callers will pass it");
   }
   const bool is_empty = code.back().is("}") && token_at(code, code.size() - 2).is("{");
   if (has_address) {
     value.origin = Value::Origin::launcher;
-  } else if (finder.unknown.empty() && !is_too_long && (is_empty || !value.parts.empty())) {
+  } else if (finder.unknown.empty() && !is_too_long && !has_lambda(code) &&
+             (is_empty || !value.parts.empty())) {
     value.origin = Value::Origin::either;
   } else {
     value.parts.clear();

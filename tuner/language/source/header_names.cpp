@@ -15,7 +15,7 @@ Tokens header_name(Tokens tokens) {
   return close == tokens.end() ? Tokens{} : tokens.first(close - tokens.begin() + 1);
 }
 
-std::string expanded_header_name(Tokens definition, Tokens call) {
+std::string expanded_call(Tokens definition, Tokens call) {
   const auto items_of = [](Tokens brackets) {
     std::vector<std::string> items(1);
     for (const Token& token : brackets.first(find_closing(brackets, 0)).subspan(1)) {
@@ -37,8 +37,7 @@ std::string expanded_header_name(Tokens definition, Tokens call) {
                                         : token.text;
   }
   if (name.starts_with('#')) name = '"' + name.substr(1) + '"';
-  const std::vector<Token> tokens = tokenize(name);
-  return name.size() > 2 && header_name(tokens).size() == tokens.size() ? name : "";
+  return name;
 }
 
 const std::vector<std::string_view>& standard_header_names() {

@@ -13,9 +13,9 @@ namespace tuner {
 // The "x" or <x> at the start of `tokens`; empty if there is none.
 Tokens header_name(Tokens tokens);
 
-// What a macro with arguments makes of a call, if that is "x" or <x>; else nothing. Both lists of
-// tokens start with their bracket.
-std::string expanded_header_name(Tokens definition, Tokens call);
+// What a macro with arguments makes of a call, without spaces; nothing if they do not fit. Both
+// lists of tokens start with their bracket.
+std::string expanded_call(Tokens definition, Tokens call);
 
 // Those of C and C++, and the few of POSIX that CUDA files often include.
 const std::vector<std::string_view>& standard_header_names();

@@ -81,16 +81,32 @@ class Loader {
   void include_call(const SourceLine& line, const Site& site) {
     const std::size_t index = sources_.lines.size() - 1;
     std::set<std::string> names;
-    const auto [first, last] = bodies_.equal_range(line.operands.front().text);
-    for (auto entry = first; entry != last; ++entry)
-      names.insert(expanded_header_name(entry->second, line.operands.subspan(1)));
+    add_names_of_call(line.operands, 0, names);
     const auto is_users = [&](const std::string& name) { return resolve(name, site).has_value(); };
-    if (names.empty() || names.contains("") ||
-        (names.size() > 1 && std::ranges::any_of(names, is_users)))
+    if (names.contains("") || (names.size() > 1 && std::ranges::any_of(names, is_users)))
       fail_unknown_header(line);
     if (follow(line, *names.begin(), line.operands, site)) return;
     sources_.lines[index].system_header = *names.begin();
     sources_.lines[index].is_conditional = line.is_conditional || names.size() > 1;
+  }
+
+  // An empty name stands for one that cannot be told. A macro may hand the name on to another.
+  void add_names_of_call(Tokens call, int depth, std::set<std::string>& names) const {
+    constexpr int deepest = 4;
+    const auto [first, last] = bodies_.equal_range(token_at(call, 0).text);
+    if (first == last || depth == deepest || !token_at(call, 1).is("(")) {
+      names.emplace();
+      return;
+    }
+    for (auto entry = first; entry != last && !names.contains(""); ++entry) {
+      const std::string text = expanded_call(entry->second, call.subspan(1));
+      const std::vector<Token> tokens = tokenize(text);
+      if (text.size() > 2 && header_name(tokens).size() == tokens.size()) {
+        names.insert(text);
+      } else {
+        add_names_of_call(tokens, depth + 1, names);
+      }
+    }
   }
 
   [[noreturn]] static void fail_unknown_header(const SourceLine& line) {

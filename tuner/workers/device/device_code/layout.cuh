@@ -26,8 +26,8 @@ struct Layout {
   bool may_extend;
   bool has_loose_bytes;  // Some of what lies between its fields is not padding.
 
-  __device__ void add(const void* address, int scalar, int bytes) {
-    const long long offset = static_cast<const char*>(address) - base;
+  __device__ void add(const volatile void* address, int scalar, int bytes) {
+    const long long offset = static_cast<const volatile char*>(address) - base;
     if (offset < 0 || offset >= size) {  // A copy, since a bit-field has no address.
       has_loose_bytes = true;
       return;

@@ -43,8 +43,13 @@ std::vector<Plain> download_all(Device& device, Address begin, std::size_t count
 
 checks::Keys keys_of(const BufferSpec& buffer, Address address) {
   checks::Keys keys{.address = address, .count = static_cast<checks::Word>(buffer.compared)};
-  for (const Field& field : buffer.fields)
-    keys.fields[keys.field_count++] = view_of(buffer, field, address);
+  // Integers come first, since rounding cannot change their order.
+  for (const bool of_reals : {false, true}) {
+    for (const Field& field : buffer.fields) {
+      if (is_floating(field.scalar) == of_reals)
+        keys.fields[keys.field_count++] = view_of(buffer, field, address);
+    }
+  }
   return keys;
 }
 
