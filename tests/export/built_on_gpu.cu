@@ -26,7 +26,7 @@ void require(const Result& result) {
 
 float* counting(int count) {
   float* numbers = nullptr;
-  require(cudaMallocManaged(&numbers, count * sizeof(float)) == cudaSuccess, "allocation");
+  require(cudaMallocManaged(&numbers, 2 << 20) == cudaSuccess, "allocation");
   for (int i = 0; i < count; ++i) numbers[i] = i;
   return numbers;
 }
