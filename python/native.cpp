@@ -173,6 +173,8 @@ void bind_options(nb::module_& module) {
       .def_rw("seed", &TuneOptions::seed)
       .def_rw("cold_l2", &TuneOptions::cold_l2)
       .def_rw("force", &TuneOptions::force)
+      .def_rw("data", &TuneOptions::data)
+      .def_rw("objective", &TuneOptions::objective)
       .def_rw("jobs", &TuneOptions::jobs)
       .def(
           "limit_time",

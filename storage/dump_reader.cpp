@@ -183,7 +183,7 @@ class DumpReader {
   void send_results(TaskResults results) {
     if (format_ == 1 && results.verdict &&
         results.verdict->details.find(R"("energies":)") != std::string::npos) {
-      receiver_.receive(TaskResults{.task = for_energy(results.task),
+      receiver_.receive(TaskResults{.task = for_objective(results.task, "energy"),
                                     .verdict = std::exchange(results.verdict, std::nullopt),
                                     .code = std::exchange(results.code, {})});
     }

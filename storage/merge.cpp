@@ -91,7 +91,7 @@ class Merger final : public Receiver {
       return checks > held_checks;
     const auto [faster, slower] = std::minmax(offered.time_us, held->time_us);
     if (held->params != offered.params && held->toolchain == offered.toolchain &&
-        slower > faster * clearly_slower && !is_for_energy(task))
+        slower > faster * clearly_slower && is_for_time(task))
       return offered.time_us == faster;
     return wins(offered, held, &Verdict::decided_at);
   }

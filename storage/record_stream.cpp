@@ -30,11 +30,14 @@ bool is_decided(Connection& db, TaskId id) {
   return read_verdict(db, id) || read_void_until(db, id) != 0;
 }
 
-// Its measurement is in the task for time.
-std::optional<std::string> energy_winner(Connection& db, const Task& task) {
-  const std::optional<TaskId> id = find_task(db, for_energy(task));
-  const auto verdict = id ? read_verdict(db, *id) : std::nullopt;
-  return verdict ? std::optional(verdict->params) : std::nullopt;
+// Their measurements are in the task for time.
+std::set<std::string> other_winners(Connection& db, const Task& task) {
+  std::set<std::string> winners;
+  for (const char* objective : {"energy", "sustained"}) {
+    const std::optional<TaskId> id = find_task(db, for_objective(task, objective));
+    if (const auto verdict = id ? read_verdict(db, *id) : std::nullopt) winners.insert(verdict->params);
+  }
+  return winners;
 }
 
 Selection select(Connection& db, const DumpFilter& filter) {
@@ -60,7 +63,7 @@ Selection select(Connection& db, const DumpFilter& filter) {
     }
     for (auto& [id, task] : tasks) {
       if (!selection.sources.contains({name, task.source_key})) continue;
-      if (filter.verdicts_only && !is_decided(db, id) && !energy_winner(db, task) &&
+      if (filter.verdicts_only && !is_decided(db, id) && other_winners(db, task).empty() &&
           std::ranges::none_of(read_measurements(db, id), is_failure)) {
         continue;
       }
@@ -104,11 +107,11 @@ TaskResults read_results(Connection& db, TaskId id, const Task& task) {
 }
 
 // Where a failed configuration passed matters too, since that may overrule the failure.
-void keep_winners_and_failed(TaskResults& results, const std::optional<std::string>& for_energy,
+void keep_winners_and_failed(TaskResults& results, const std::set<std::string>& other_winners,
                              const std::set<std::string>& failed) {
   std::erase_if(results.measurements, [&](const Measurement& each) {
     const bool is_winner = results.verdict && results.verdict->params == each.params;
-    return !is_winner && each.params != for_energy && !failed.contains(each.params);
+    return !is_winner && !other_winners.contains(each.params) && !failed.contains(each.params);
   });
 }
 
@@ -131,7 +134,7 @@ void send_records(Connection& db, const DumpFilter& filter, Receiver& receiver) 
   for (const auto& [id, task] : selection.tasks) {
     TaskResults results = read_results(db, id, task);
     if (filter.verdicts_only) {
-      keep_winners_and_failed(results, energy_winner(db, task), failed.around(db, task));
+      keep_winners_and_failed(results, other_winners(db, task), failed.around(db, task));
     } else {
       results.finished_searches = read_finished_searches(db, id);
     }

@@ -55,6 +55,8 @@ class TuneOptions:
     seed: int
     cold_l2: bool
     force: bool
+    data: list[str | PathLike[str]]
+    objective: str
     jobs: int
     def limit_time(self, most_time_s: float | None, timeout_s: float | None, /) -> None: ...
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping
+from os import PathLike
 from typing import Any
 
 from tuner import _native
@@ -20,9 +21,11 @@ def tune(
     sizes: Mapping[Any, int | str | Iterable[int | Iterable[int]]] | None = None,
     fixed: Mapping[str, Value | Iterable[Value]] | None = None,
     params: Mapping[str, Value | Iterable[Value]] | None = None,
+    data: Path | Iterable[Path] = (),
     device: int | str | None = None,
     cache: Path | None = None,
     strategy: str = "auto",
+    objective: str = "time",
     budget: int | None = None,
     budget_s: float | None = None,
     seed: int = 0,
@@ -45,7 +48,9 @@ def tune(
     options.sizes = assignments(sizes)
     options.fixed = assignments(fixed)
     options.params = assignments(params)
+    options.data = [data] if isinstance(data, (str, PathLike)) else list(data)
     options.strategy = str(strategy)
+    options.objective = str(objective)
     if budget is not None:
         options.most_configurations = count_of("the budget", budget, least=1)
     options.limit_time(seconds_of("budget_s", budget_s), seconds_of("timeout_s", timeout_s))

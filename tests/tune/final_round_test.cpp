@@ -26,7 +26,7 @@ TEST_CASE_FIXTURE(Tuning, "the final's median decides, and not the search's time
   CHECK(finalists_of(verdict) == std::vector{2, 3, 1});
   CHECK(verdict.timing.value == 5000);
   CHECK(verdict.timing.noise == 0);
-  CHECK(verdict.baseline.timing.value().value == 6000);
+  CHECK(verdict.by_default.timing.value().value == 6000);
   CHECK(script.batches.at(1) == 3);  // It has clearly lost by then.
   CHECK(!script.batches.contains(4));
 }

@@ -107,7 +107,7 @@ class CudaContext final : public Context {
  private:
   const Driver& api_ = driver();
   DeviceInfo info_ = gpu_info(current_gpu());
-  CUstream own_stream_ = make_stream();
+  CUstream own_stream_ = make_stream(CU_STREAM_NON_BLOCKING);
   launch::ContextObjects objects_;
 };
 

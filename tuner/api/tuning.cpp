@@ -44,10 +44,15 @@ TuneOptions session_options(const runtime::TuneOptions& given) {
     throw InputError(fmt::format("unknown strategy '{}'", given.strategy),
                      "choose auto, exhaustive, random, hill-climb or model");
   }
+  const auto objective = objective_named(given.objective);
+  if (!objective) {
+    throw InputError(fmt::format("unknown objective '{}'", given.objective),
+                     "choose time, sustained or energy");
+  }
   if (given.most_configurations == 0U) throw InputError("most_configurations must be 1 or more");
   return {
       .device = device_of(given.device),
-      .overrides = {assignments(given.sizes), assignments(given.fixed), assignments(given.params)},
+      .overrides = {assignments(given.sizes), assignments(given.fixed), assignments(given.params), {given.data.begin(), given.data.end()}},
       .strategy = *strategy,
       .budget_configurations = given.most_configurations,
       .budget_s = seconds_of(given.most_time, "most_time"),
@@ -55,6 +60,7 @@ TuneOptions session_options(const runtime::TuneOptions& given) {
       .timeout_s = seconds_of(given.timeout, "timeout"),
       .cold_l2 = given.cold_l2,
       .force = given.force,
+      .objective = *objective,
       .compile = {worker_program(given.tuner_program), std::min(given.jobs, most_jobs)}};
 }
 

@@ -21,6 +21,7 @@ struct Capabilities {
   bool has_meters = false;  // Hardware counters, energy, and plain kernels to compare with.
   bool delays_warps_in_code = false;  // A race check needs an altered copy of the code.
   bool clears_freed_memory = false;   // In the background, which slows down what is being timed.
+  bool calls_host_functions = false;
   // How the checking kernels cover a buffer.
   std::int64_t check_threads = 1;
   std::int64_t check_blocks_per_sm = 1;

@@ -81,6 +81,10 @@ class Device {
   virtual std::size_t free_bytes() = 0;
   virtual std::unique_ptr<Memory> allocate(std::size_t least_bytes) = 0;
   virtual std::unique_ptr<Module> load(std::string_view image) = 0;
+  // The entries of a host_program(), for a plan that is_host.
+  virtual std::unique_ptr<Module> load_host_library(std::string_view /*image*/) {
+    throw DeviceError(DeviceError::Kind::refused, "this device cannot call host functions");
+  }
   // For later launches from a module of load(). On a GPU, its code is from disturbed_program().
   virtual void disturb(Module& module, const Disturbance& disturbance) = 0;
 

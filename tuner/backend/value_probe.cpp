@@ -78,8 +78,21 @@ Marks byte_marks(const Value::Part& part, const Interface& interface) {
            std::string(bytes, value != nullptr ? '\xc3' : '\0')}};
 }
 
+std::vector<Marks> real_marks(Scalar type) {
+  std::vector<Marks> candidates;
+  for (const Scalar scalar : {Scalar::f16, Scalar::bf16, Scalar::f32, Scalar::f64}) {
+    std::ranges::transform(
+        number_marks, candidates.emplace_back(Marks{scalar}).bytes.begin(), [&](std::int64_t mark) {
+          const Number typed = decode_scalar(encode_scalar(mark, type)->data(), type);
+          return encode_scalar(typed, scalar).value();
+        });
+  }
+  return candidates;
+}
+
 std::vector<Marks> candidates_for(const Value::Part& part, const Interface& interface) {
   using enum Scalar;
+  if (const auto* formula = std::get_if<RealFormula>(&part.source)) return real_marks(formula->type);
   if (!std::holds_alternative<Expression>(part.source)) return {byte_marks(part, interface)};
   if (part.is_test) return {{boolean, {{{'\0'}, {'\1'}, {'\1'}}}}};
   std::vector<Marks> candidates;

@@ -67,7 +67,7 @@ Row to_row(const TaskSummary& summary) {
           local_date(summary.updated_at),
           verdict ? fmt::format("{:.1f} us", verdict->time_us) : "-",
           (verdict ? assignments(verdict->params) : "(no verdict)") +
-              (is_for_energy(summary.task) ? " (for energy)" : "")};
+              (is_for_time(summary.task) ? "" : " (for " + objective_of(summary.task) + ")")};
 }
 
 std::string table(std::span<const TaskSummary> tasks) {

@@ -41,7 +41,7 @@ void require_cache(const fs::path& cache) {
 
 // The sizes given, else the only ones tuned, else the template's own.
 Problem only_problem(const Template& kt, const Export::Device& device, const Overrides& overrides) {
-  if (overrides.sizes.empty() && device.verdicts.size() == 1)
+  if (overrides.sizes.empty() && overrides.data.empty() && device.verdicts.size() == 1)
     return device.verdicts.front().problem;
   const std::vector<Problem> problems = device.table.problems(overrides);
   if (problems.size() == 1) return problems.front();

@@ -22,6 +22,7 @@ struct Roof {
   std::string_view unit;
   std::optional<double> measured;
   std::optional<double> theoretical;
+  bool is_of_tensor_cores = false;
 };
 
 std::vector<Roof> roofs_of(const Peak& peak) {
@@ -30,16 +31,11 @@ std::vector<Roof> roofs_of(const Peak& peak) {
                              {"write", "GB/s", ceilings.write_gb_per_s, peak_gb_per_s(device)},
                              {"copy", "GB/s", ceilings.copy_gb_per_s, peak_gb_per_s(device)},
                              {"l2", "GB/s", ceilings.l2_gb_per_s, std::nullopt}};
-  for (const Precision precision : {Precision::fp16, Precision::fp32, Precision::fp64}) {
-    const double rate = ceilings.gflop_per_s.at(static_cast<std::size_t>(precision));
-    roofs.push_back({std::string(name_of(precision)), "GFLOP/s",
+  for (std::size_t at = 0; at < precisions.size(); ++at) {
+    const double rate = at < ceilings.gflop_per_s.size() ? ceilings.gflop_per_s[at] : 0;
+    roofs.push_back({std::string(name_of(precisions[at])), "GFLOP/s",
                      rate > 0 ? std::optional(rate) : std::nullopt,
-                     peak_gflop_per_s(device, precision)});
-  }
-  for (const Precision precision :
-       {Precision::tf32, Precision::tensor_fp16, Precision::bf16, Precision::fp8}) {
-    roofs.push_back({std::string(name_of(precision)), "GFLOP/s", std::nullopt,
-                     peak_gflop_per_s(device, precision)});
+                     peak_gflop_per_s(device, precisions[at]), is_of_tensor_cores(precisions[at])});
   }
   return roofs;
 }
@@ -55,24 +51,23 @@ std::string title_of(const DeviceInfo& device) {
 std::string peak_text(const Peak& peak) {
   const auto& [device, ceilings, reused] = peak;
   std::string text = emphasized(title_of(device)) + "\n";
-  std::vector<std::string> on_tensor_cores;
-  for (const auto& [name, unit, measured, theoretical] : roofs_of(peak)) {
-    if (!measured && theoretical)
-      on_tensor_cores.push_back(name.substr(name.find('_') + 1) + " " + rate_text(*theoretical));
-    if (!measured) continue;
-    std::string figures = fmt::format("{:>7} {}", rate_text(*measured), unit);
-    if (theoretical) {
-      figures = fmt::format("{:<15}  {:>5} of the theoretical {}", figures,
-                            percent_text(*measured / *theoretical), rate_text(*theoretical));
+  for (const auto& [name, unit, measured, theoretical, is_tensor] : roofs_of(peak)) {
+    if (!measured && !theoretical) continue;
+    std::string figures = fmt::format("{:>9} {:<7}", rate_text(measured ? *measured : *theoretical), unit);
+    if (!measured) {
+      figures += "  in theory";
+    } else if (theoretical) {
+      figures += fmt::format("  {:>5} of the theoretical {}", percent_text(*measured / *theoretical),
+                             rate_text(*theoretical));
     }
-    text += report::row(name, figures);
+    if (is_tensor) figures += ", on tensor cores";
+    figures.erase(figures.find_last_not_of(' ') + 1);
+    text += report::row(name.substr(name.find('_') + 1), figures);
   }
-  if (!on_tensor_cores.empty())
-    text += report::row("tensor", "in theory, GFLOP/s: " + join(on_tensor_cores, "; "));
   text += report::row("launch",
-                      fmt::format("{:7.2f} us for each, one after the other", ceilings.launch_us));
+                      fmt::format("{:9.2f} us for each, one after the other", ceilings.launch_us));
   text +=
-      report::row("block", fmt::format("{:7.2f} ns for each, of 256 threads", ceilings.block_ns));
+      report::row("block", fmt::format("{:9.2f} ns for each, of 256 threads", ceilings.block_ns));
   if (!ceilings.warning.empty()) text += report::row("warning", ceilings.warning);
   return text + report::row("measured", fmt::format("{} with {}", reused ? "earlier" : "now",
                                                     ceilings.toolchain));
@@ -81,7 +76,7 @@ std::string peak_text(const Peak& peak) {
 Json peak_json(const Peak& peak) {
   const auto& [device, ceilings, reused] = peak;
   Json json = {{"device", {{"name", device.name}, {"kind", device.kind}}}};
-  for (const auto& [name, unit, measured, theoretical] : roofs_of(peak)) {
+  for (const auto& [name, unit, measured, theoretical, is_tensor] : roofs_of(peak)) {
     json[name + (unit == "GB/s" ? "_gb_per_s" : "_gflop_per_s")] = {
         {"measured", report::or_null(measured)}, {"peak", report::or_null(theoretical)}};
   }

@@ -109,7 +109,7 @@ ExitCode run_command(const Arguments& arguments) {
   line.option("timeout", "TIME", typed.timeout,
               "the limit for one run (default: 10s, or 60s on the CPU)");
   line.option("l2", "cold|warm", typed.l2, "whether a run finds its data in L2 (default: cold)");
-  line.option("objective", "time|energy", typed.objective,
+  line.option("objective", "time|sustained|energy", typed.objective,
               "what the winner is to need least of (default: time)");
   line.flag("counters", options.counters, "read the GPU's hardware counters for the winner");
   const CompileArguments compile(line);

@@ -11,6 +11,7 @@
 #include "tuner/results/records.hpp"
 #include "tuner/results/stored_verdicts.hpp"
 #include "tuner/support/text.hpp"
+#include "tuner/language/arrays/data_set.hpp"
 
 namespace tuner::cli {
 
@@ -64,11 +65,10 @@ std::vector<std::filesystem::path> inputs_of(const Template& kt,
                                              const std::filesystem::path& cache) {
   std::vector<std::filesystem::path> inputs = inputs_of(cache);
   for (const SourceFile& file : kt.files) inputs.emplace_back(file.name);
-  for (const Buffer& buffer : kt.buffers) {
-    for (const FileData* data :
-         {std::get_if<FileData>(&buffer.init), std::get_if<FileData>(&buffer.expected)}) {
-      if (data != nullptr) inputs.emplace_back(data->path);
-    }
+  for (const FileData* data : data_files(kt)) {
+    if (!data->is_in_data_set) inputs.emplace_back(data->path);
+    for (const Snippet& folder : kt.data_folders)
+      inputs.push_back(std::filesystem::path(folder.text) / data->path);
   }
   return inputs;
 }
@@ -76,6 +76,7 @@ std::vector<std::filesystem::path> inputs_of(const Template& kt,
 void add_problem_options(CommandLine& line, Overrides& overrides) {
   line.option("size", "n=V[,V...]", overrides.sizes, "replace the values of a size");
   line.option("fixed", "F=VALUES", overrides.fixed, "replace the values of a `fixed`");
+  line.option("data", "FOLDER", overrides.data, "replace the data sets; give it once for each");
 }
 
 void add_param_option(CommandLine& line, Overrides& overrides) {
@@ -123,14 +124,13 @@ search::Kind parse_strategy(const std::string& name) {
 }
 
 void add_objective_option(CommandLine& line, std::string& text) {
-  line.option("objective", "time|energy", text, "which verdicts (default: time if there are any)");
+  line.option("objective", "time|sustained|energy", text, "which verdicts (default: time if there are any)");
 }
 
 std::optional<Objective> parse_objective(const std::string& text) {
   if (text.empty()) return std::nullopt;
-  if (text != "time" && text != "energy")
-    throw InputError(fmt::format("unknown objective '{}'", text), "choose time or energy");
-  return text == "energy" ? Objective::energy : Objective::time;
+  if (const auto objective = objective_named(text)) return objective;
+  throw InputError(fmt::format("unknown objective '{}'", text), "choose time, sustained or energy");
 }
 
 std::optional<bool> parse_l2(const std::string& text) {

@@ -102,7 +102,7 @@ class ConfigWriter {
         "{}\n{}\ninline constexpr Params default_params = {};\n\n"
         "inline constexpr Config configs[] = {{\n{}}};\n\n{}",
         shape_members(specialization_.tables), definitions_.text(), devices_, plain_structs(),
-        config_struct(), params_of(specialization_.sample().stored->verdict.baseline.configuration),
+        config_struct(), params_of(specialization_.sample().stored->verdict.by_default.configuration),
         join(rows_, ""), find_function());
   }
 
@@ -114,7 +114,7 @@ class ConfigWriter {
     for (const KernelTable::Row& row : table.rows()) {
       if (!is_tuned && asks_device(row.schedule, kt_.sizes.size())) continue;
       const Verdict& verdict = row.stored->verdict;
-      const Metric& timing = row.is_default ? *verdict.baseline.timing : verdict.timing;
+      const Metric& timing = row.is_default ? *verdict.by_default.timing : verdict.timing;
       rows_.push_back(fmt::format("    {{{}, {}, {}, {}, {:.6g}, {}, config_detail::{}}},\n", name,
                                   is_tuned && table.device().is_cpu(), integer_list(row.sizes),
                                   params_of(row.configuration()), is_tuned ? timing.value : 0,

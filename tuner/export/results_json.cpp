@@ -71,7 +71,7 @@ Json result_of(const KernelTable& table, const KernelTable::Choice& answer) {
           {"tuned_sizes", if_tuned(problem_of(kt, chosen.stored->problem))},
           {"miss", chosen.is_default ? Json(answer.miss.text) : Json()},
           {"params", params_of(kt, chosen.configuration())},
-          {"default_params", params_of(kt, verdict.baseline.configuration)},
+          {"default_params", params_of(kt, verdict.by_default.configuration)},
           {"flags", compiler_flags(instance, info)},
           {"time_us", if_tuned(verdict.timing.value)},
           {"noise", if_tuned(verdict.timing.noise)},

@@ -92,14 +92,14 @@ std::string write_row(const KernelTable::Row& row, Definitions& definitions) {
     return write_list(type, stem, items, definitions);
   };
   const auto& [code, requirements, steps, kernels, arguments, buffers, texts, pairs, members, swaps,
-               built_bytes] = row.schedule;
+               built_bytes, most_workspace] = row.schedule;
   const std::string schedule = braced(
       {list("rt::Instruction", "code", code), list("rt::Operand", "requirements", requirements),
        list("rt::Step", "steps", steps), list("std::string_view", "kernels", kernels),
        list("rt::Argument", "arguments", arguments), list("rt::BufferUse", "buffers", buffers),
        list("std::string_view", "buffer_texts", texts),
        list("rt::DisjointPair", "disjoint_pairs", pairs), list("rt::Member", "members", members),
-       list("rt::Swap", "swaps", swaps), std::to_string(built_bytes)});
+       list("rt::Swap", "swaps", swaps), std::to_string(built_bytes), initializer(most_workspace)});
   return braced({list("std::int64_t", "sizes", row.sizes),
                  fmt::format("{}, {}", row.is_default, row.any_size),
                  list("std::int64_t", "range", row.range), schedule});

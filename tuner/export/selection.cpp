@@ -16,7 +16,7 @@ namespace {
 
 // The sizes given; without any, all that were tuned with the `fixed` values given.
 std::vector<Problem> selected_problems(const KernelTable& table, const Overrides& overrides) {
-  if (!overrides.sizes.empty()) return table.problems(overrides);
+  if (!overrides.sizes.empty() || !overrides.data.empty()) return table.problems(overrides);
   std::vector<Problem> tuned;
   for (const KernelTable::Row& row : table.verdict_rows()) tuned.push_back(row.stored->problem);
   if (overrides.fixed.empty()) return tuned;

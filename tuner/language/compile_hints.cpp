@@ -33,7 +33,7 @@ std::string hint_for(const Template& kt, std::string_view log) {
   for (const auto* launches : {&kt.launches, &kt.references}) {
     for (const Launch& launch : *launches) {
       const Position& at = launch.kernel.position;
-      if (!first.starts_with(fmt::format("{}:{}:", at.file, at.line))) continue;
+      if (launch.is_host || !first.starts_with(fmt::format("{}:{}:", at.file, at.line))) continue;
       std::vector<const Code::Kernel*> candidates = declarations_of(kt, launch);
       if (candidates.empty()) {
         for (const Code::Kernel& kernel : kt.code.kernels) candidates.push_back(&kernel);
@@ -48,6 +48,8 @@ std::string hint_for(const Template& kt, std::string_view log) {
       return hint;
     }
   }
+  if (log.find("undefined reference to") != std::string_view::npos)
+    return "name its library, as in `#pragma tuner options -lcublas`";
   if (!kt.code.host_code && first.find("open source file") != std::string_view::npos) {
     return "give its folder with `#pragma tuner options -I FOLDER`; if it is a header of the "
            "host's, `#pragma tuner options -x cu` has nvcc compile the file";

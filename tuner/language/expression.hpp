@@ -34,6 +34,7 @@ struct Uses {
   std::vector<std::size_t> sized_types;
   bool device = false;
   bool resident_blocks = false;
+  bool files = false;
 };
 
 // An EXPR with its names resolved. Cheap to copy.

@@ -28,10 +28,24 @@ class KeyWriter {
     for (const Snippet& flag : kt_.options) add(flag.text);
     for (const InPlace& pair : kt_.in_place)
       hasher_.add("inplace").add(pair.output).add(pair.input);
+    if (kt_.reference_is_on_host()) add_host_code();
+    add_if_any("workspace", kt_.most_workspace);
+    add_if_any("error", kt_.most_error);
+    return hasher_.hex();
+  }
+
+  std::string write_baseline() {
+    add_all(kt_.baseline);
+    add_host_code();
     return hasher_.hex();
   }
 
  private:
+  void add_host_code() {
+    hasher_.add("host").add(kt_.code.host_digest);
+    add_all(kt_.link_options);
+  }
+
   template <class Items>
   void add_all(const Items& items) {
     hasher_.add(std::ssize(items));
@@ -66,6 +80,7 @@ class KeyWriter {
   void add(const Expression& expression) { hasher_.add(expression.digest()); }
   void add(std::monostate) { hasher_.add("none"); }
   void add(Argument::Null) { hasher_.add("null"); }
+  void add(Argument::Stream) { hasher_.add("stream"); }
   void add(const Argument::OfBuffer& buffer) {
     add(kt_.buffers[buffer.index].name);
     add_if_any("offset", buffer.offset);
@@ -96,6 +111,7 @@ class KeyWriter {
 
   void add(const FileData& file) {
     hasher_.add("file").add(file.contents ? *file.contents : std::string_view());
+    if (file.is_in_data_set) hasher_.add(file.path);
   }
 
   void add(const Formula& formula) {
@@ -169,6 +185,10 @@ class KeyWriter {
 }  // namespace
 
 std::string source_key(const Template& kt) { return KeyWriter(kt).write(); }
+
+std::string baseline_key(const Template& kt) {
+  return kt.baseline.empty() ? "" : KeyWriter(kt).write_baseline();
+}
 
 std::vector<std::string> size_requirements(const Template& kt) {
   std::vector<std::string> digests;

@@ -12,6 +12,9 @@ namespace tuner {
 // paths, lists of values, `require`, `bytes` and `flops` are left out.
 std::string source_key(const Template& kt);
 
+// The same for the `baseline`, which is not in that key. Empty if there is none.
+std::string baseline_key(const Template& kt);
+
 // A digest of each `require` line that uses a size, sorted. They decide where a winner is checked.
 std::vector<std::string> size_requirements(const Template& kt);
 

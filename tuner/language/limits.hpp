@@ -27,6 +27,8 @@ inline constexpr std::size_t built_value_bytes = 4096;
 inline constexpr std::size_t swaps = 64;
 inline constexpr std::size_t repeats = 1 << 20;
 inline constexpr std::size_t unordered_fields = 16;
+inline constexpr std::size_t data_sets = 256;
+inline constexpr std::size_t real_formula_tokens = 100;
 inline constexpr std::size_t problems = 10'000;
 
 }  // namespace tuner::limits

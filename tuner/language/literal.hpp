@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <vector>
+#include <memory>
 
 namespace tuner {
 
@@ -22,12 +23,17 @@ struct Literal {
 // A value for each param, in the order declared.
 using Configuration = std::vector<Literal>;
 
+class DataSet;
+
 // A value for each size and each `fixed`, in the order declared.
 struct Problem {
   std::vector<std::int64_t> sizes;
   std::vector<Literal> fixed;
+  std::shared_ptr<const DataSet> data;  // Where its files are. A stored problem has none.
 
-  bool operator==(const Problem&) const = default;
+  bool operator==(const Problem& other) const {
+    return sizes == other.sizes && fixed == other.fixed;
+  }
 };
 
 }  // namespace tuner

@@ -116,6 +116,7 @@ Template parse(const SourceFile& main, const FileStore& store) {
   kt.path = main.name;
   kt.name = std::filesystem::path(main.name).stem().string();
   kt.options = sources.options.flags;
+  kt.link_options = sources.options.link_flags;
   kt.code = assemble_code(sources);
 
   Draft draft(kt, sources.files.front(), store);

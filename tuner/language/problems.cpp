@@ -8,6 +8,7 @@
 #include "tuner/language/expression/expression_tree.hpp"
 #include "tuner/language/limits.hpp"
 #include "tuner/language/overrides.hpp"
+#include "tuner/language/arrays/data_set.hpp"
 
 namespace tuner {
 namespace {
@@ -121,14 +122,17 @@ std::vector<Problem> list_problems(const Template& kt, const Overrides& override
   const std::vector<SizeLine> lines = size_lines(kt, overrides.sizes);
   const std::vector<Recipe> all = recipes(kt, lines);
   const auto all_fixed = combinations(kt, fixed_values(kt, overrides.fixed));
-  check_count(kt, all.size() * all_fixed.size());
+  const DataSets sets = data_sets(kt, overrides.data);
+  check_count(kt, all.size() * all_fixed.size() * sets.size());
   std::vector<Problem> problems;
   for (const std::vector<Literal>& fixed : all_fixed) {
-    const Problem blank{std::vector<std::int64_t>(kt.sizes.size()), fixed};
-    std::set<std::vector<std::int64_t>> seen;
-    for (const Recipe& recipe : all) {
-      Problem problem = follow(kt, scope, blank, recipe, recipe);
-      if (seen.insert(problem.sizes).second) problems.push_back(std::move(problem));
+    for (const auto& data : sets) {
+      const Problem blank{std::vector<std::int64_t>(kt.sizes.size()), fixed, data};
+      std::set<std::vector<std::int64_t>> seen;
+      for (const Recipe& recipe : all) {
+        Problem problem = follow(kt, scope, blank, recipe, recipe);
+        if (seen.insert(problem.sizes).second) problems.push_back(std::move(problem));
+      }
     }
   }
   return problems;
@@ -156,11 +160,27 @@ Problem with_sizes(const Template& kt, const Scope& scope,
   return follow(kt, scope, *scope.problem, recipe, derivations(kt, scope));
 }
 
+Problem with_data(const Template& kt, const Scope& scope, std::shared_ptr<const DataSet> data) {
+  Problem problem = *scope.problem;
+  problem.data = std::move(data);
+  return follow(kt, scope, std::move(problem), Recipe(kt.sizes.size()), derivations(kt, scope));
+}
+
+bool has_sizes_from_files(const Template& kt) {
+  for (const SizeLine& line : kt.size_lines) {
+    for (const std::vector<Expression>& row : line.rows) {
+      if (std::ranges::any_of(row, &Uses::files, &Expression::uses)) return true;
+    }
+  }
+  return false;
+}
+
 std::vector<std::size_t> independent_sizes(const Template& kt) {
   std::vector<std::size_t> sizes;
   for (const SizeLine& line : kt.size_lines) {
     for (std::size_t column = 0; column < line.sizes.size(); ++column) {
-      const auto is_free = [&](const auto& row) { return row[column].uses().sizes.empty(); };
+      const auto is_free = [&](const auto& row) {
+ return row[column].uses().sizes.empty() && !row[column].uses().files; };
       if (std::ranges::all_of(line.rows, is_free)) sizes.push_back(line.sizes[column]);
     }
   }
@@ -190,6 +210,7 @@ std::string describe(const Template& kt, const Problem& problem) {
   for (std::size_t index = 0; index < kt.fixed.size(); ++index) {
     append(text, kt.fixed[index].name, problem.fixed.at(index).text);
   }
+  if (problem.data && !problem.data->name().empty()) append(text, "data", problem.data->name());
   return text;
 }
 

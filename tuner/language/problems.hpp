@@ -15,6 +15,7 @@ struct Overrides {
   std::vector<std::string> sizes;
   std::vector<std::string> fixed;
   std::vector<std::string> params;
+  std::vector<std::string> data;  // The folders of --data.
 };
 
 // Every problem to tune, none twice. Of `scope`, only the device and size_of are used.
@@ -31,7 +32,12 @@ std::vector<Problem> verify_problems(const Template& kt, const Scope& scope);
 Problem with_sizes(const Template& kt, const Scope& scope,
                    const std::map<std::size_t, std::int64_t>& changes);
 
-// The sizes that are not computed from other sizes.
+// `scope.problem` with other files, and the sizes that follow from those.
+Problem with_data(const Template& kt, const Scope& scope, std::shared_ptr<const DataSet> data);
+
+bool has_sizes_from_files(const Template& kt);
+
+// The sizes that are not computed from other sizes, or from files.
 std::vector<std::size_t> independent_sizes(const Template& kt);
 
 // The first `require` that does not hold, if any.

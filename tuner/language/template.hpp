@@ -60,6 +60,7 @@ struct FileData {
   std::string path;
   std::shared_ptr<const std::string> contents;
   Position position;
+  bool is_in_data_set = false;  // It is then only a name: see file_of().
 };
 
 // A view of a caller's memory. See give_arrays().
@@ -129,10 +130,11 @@ struct Argument {
     bool fixed;
     std::size_t index;
   };
-  struct Null {};  // `nullptr` or `NULL`.
+  struct Null {};    // `nullptr` or `NULL`.
+  struct Stream {};  // Only for a host function.
 
   // A Number is a floating literal, or an integer one that needs all 64 bits.
-  std::variant<OfBuffer, OfValue, OfMacro, Null, Number, Expression> source;
+  std::variant<OfBuffer, OfValue, OfMacro, Null, Stream, Number, Expression> source;
   std::string text;
   Position position;
 };
@@ -151,14 +153,25 @@ struct ArrayDescriptor {
   bool is_normalized = false;
 };
 
+// Floating-point arithmetic on EXPRs, in postfix order.
+struct RealFormula {
+  struct Operation {
+    launch::RealOp op;
+    Scalar type;
+  };
+
+  std::vector<std::variant<double, Expression, Operation>> terms;
+  Scalar type = Scalar::f64;
+};
+
 struct Value {
   // Who supplies it at a launch.
   enum class Origin { caller, either, launcher };
 
   // A piece of its code that is known only at a launch.
   struct Part {
-    std::variant<Argument::OfBuffer, Argument::OfValue, Expression> source;
-    std::optional<Scalar> cast;  // Of an EXPR, to an integer type.
+    std::variant<Argument::OfBuffer, Argument::OfValue, Expression, RealFormula> source;
+    std::optional<Scalar> cast;  // Of an EXPR, to an integer type; or the type of a formula.
     bool is_test = false;        // An EXPR that gives 0 or 1.
     std::string text_before;     // The code since the last part.
     Snippet code;
@@ -184,8 +197,9 @@ struct InPlace {
   Position position;
 };
 
-// A `launch` or a `reference` line.
+// A `launch`, a `reference` or a `baseline` line.
 struct Launch {
+  bool is_host = false;             // It calls a host function, and its extents are all 1.
   Snippet kernel;                   // As written, template arguments included.
   std::array<Expression, 3> grid;   // Omitted extents are 1.
   std::array<Expression, 3> block;  // Never uses resident_blocks.
@@ -259,6 +273,10 @@ struct Code {
   bool has_device_variables = false;
   // The first sign of code that NVRTC would refuse, in words: "main()".
   std::optional<Snippet> host_code;
+
+  // The blocks under `#ifdef TUNER_HOST` are in `pieces`, but count towards nothing else above.
+  std::string host_digest;
+  std::vector<std::string> host_includes;  // Those that can come before all other code.
 };
 
 // A parsed .kt file. Names are resolved, and the rules that need no compiler hold.
@@ -280,10 +298,15 @@ struct Template {
   std::vector<launch::Swap> swaps;
   std::vector<Value> values;
   std::vector<Launch> launches;
-  std::vector<Launch> references;
+  std::vector<Launch> references;  // All kernels, or all host functions.
+  std::vector<Launch> baseline;    // One at most.
+  std::optional<Expression> most_workspace;  // In bytes.
+  std::optional<double> most_error;
+  std::vector<Snippet> data_folders;  // As paths from the working folder.
   std::optional<Expression> bytes;
   std::optional<Flops> flops;
   std::vector<Snippet> options;    // One flag each, with `{P}` still in place.
+  std::vector<std::string> link_options;  // -l and -L, for host functions.
   std::vector<std::string> archs;  // "sm_90a"; empty if any will do.
   // Operands of sizeof that are not built-in types, and not macros whose values all are.
   std::vector<Snippet> sized_types;
@@ -297,6 +320,10 @@ struct Template {
 
   // Whether some output has neither an `expect` nor a `reference` kernel.
   [[nodiscard]] bool default_is_reference() const;
+  [[nodiscard]] bool reference_is_on_host() const {
+    return !references.empty() && references.front().is_host;
+  }
+  [[nodiscard]] bool has_host_calls() const { return reference_is_on_host() || !baseline.empty(); }
 };
 
 }  // namespace tuner

@@ -2,35 +2,14 @@
 
 // Fits a plan to the memory and the values of one call.
 
-#include <cstring>
-
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "tuner/launch/convert.hpp"
 #include "tuner/launch/plan.hpp"
 
 namespace tuner::launch {
-
-inline constexpr std::size_t workspace_alignment = 256;
-
-constexpr std::size_t padded(std::size_t bytes) {
-  return (bytes + workspace_alignment - 1) & ~(workspace_alignment - 1);
-}
-
-// Lays the scratch buffers out in a workspace, and gives its size. `addresses` may be null.
-template <class Schedule, class Plan>
-std::size_t place_scratch(const Schedule& schedule, const Plan& plan, Address workspace,
-                          Address* addresses) {
-  std::size_t used = 0;
-  for (std::size_t at = 0; at != schedule.buffers.size(); ++at) {
-    if (schedule.buffers[at].role != Role::scratch) continue;
-    const std::size_t start = padded(used);
-    if (addresses != nullptr) addresses[at] = workspace + start;
-    if (plan.bytes[at] != 0) used = start + static_cast<std::size_t>(plan.bytes[at]);
-  }
-  return used;
-}
 
 template <class Schedule, class Plan>
 Fault find_overlap(const Schedule& schedule, const Plan& plan, const Address* addresses,
@@ -86,13 +65,18 @@ template <class Schedule, class Plan>
                                      const Bindings& bindings) {
   for (std::size_t at = step.first_member; at != step.first_member + step.member_count; ++at) {
     const Member& member = schedule.members[at];
-    if (member.kind != Member::Kind::write || member.bytes == 0 ||
+    if (member.kind > Member::Kind::compute || member.bytes == 0 ||
         (member.unless_given >= 0 && bindings.values[member.unless_given] != nullptr))
       continue;
     if (!holds(member, plan)) return {Fault::Kind::member, at};
     std::uint64_t word = 0;
-    std::memcpy(bindings.built + member.target, bytes_of(member.source, plan, bindings, word),
-                member.bytes);
+    const void* source = &word;
+    if (member.kind == Member::Kind::compute) {
+      word = compute(member.source, bindings.built);
+    } else {
+      source = bytes_of(member.source, plan, bindings, word);
+    }
+    std::memcpy(bindings.built + member.target, source, member.bytes);
   }
   return {};
 }

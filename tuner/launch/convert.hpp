@@ -92,6 +92,47 @@ inline std::uint64_t real_bits(double number, Scalar scalar) {
   return scalar == Scalar::f16 ? Half(single).bits : BFloat16(single).bits;
 }
 
+inline double apply(RealOp op, double a, double b) {
+  switch (op) {
+    case RealOp::negate:
+      return -a;
+    case RealOp::sqrt:
+      return std::sqrt(a);
+    case RealOp::rsqrt:
+      return 1 / std::sqrt(a);
+    case RealOp::exp:
+      return std::exp(a);
+    case RealOp::log:
+      return std::log(a);
+    case RealOp::log2:
+      return std::log2(a);
+    case RealOp::add:
+      return a + b;
+    case RealOp::subtract:
+      return a - b;
+    case RealOp::multiply:
+      return a * b;
+    case RealOp::divide:
+      return a / b;
+    case RealOp::pow:
+      return std::pow(a, b);
+    default:
+      return a;
+  }
+}
+
+// For Member::Kind::compute.
+inline std::uint64_t compute(const Argument& argument, const char* built) {
+  const auto rounded = [&](double number) {
+    return argument.from == Scalar::f32 ? static_cast<double>(static_cast<float>(number)) : number;
+  };
+  const auto operand = [&](std::size_t at) {
+    return rounded(read_as<double>(built + argument.built + (at * sizeof(double))));
+  };
+  const auto op = static_cast<RealOp>(argument.operand.value);
+  return real_bits(rounded(apply(op, operand(0), op >= RealOp::add ? operand(1) : 0)), argument.to);
+}
+
 // Writes a number as the parameter takes it. False if it does not fit. A GPU's host is
 // little-endian, so a narrower integer starts where the word does.
 inline bool convert(const Argument& argument, const void* source, std::uint64_t& word) {

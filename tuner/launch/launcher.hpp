@@ -32,6 +32,8 @@ inline const char* text_of(Fault fault, const LauncherRow& row) {
       return "a size is negative";
     case Kind::other_size:
       return "the code was shown to be right only at the size that it was tuned for";
+    case Kind::workspace:
+      return "the workspace would be over its `limit`";
     case Kind::block:
       return "the block needs more than the device allows";
     case Kind::stream:

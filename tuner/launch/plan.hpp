@@ -15,6 +15,7 @@ struct Fault {
     other_size,  // The row is right only at its tuned size.
     requirement,
     requirement_undefined,
+    workspace,  // It needs more than its `limit`.
     // Of a step.
     undefined,
     arguments,
@@ -131,6 +132,26 @@ constexpr Fault plan_buffer(const Schedule& schedule, std::size_t at, Plan& plan
   return {};
 }
 
+inline constexpr std::size_t workspace_alignment = 256;
+
+constexpr std::size_t padded(std::size_t bytes) {
+  return (bytes + workspace_alignment - 1) & ~(workspace_alignment - 1);
+}
+
+// Lays the scratch buffers out in a workspace, and gives its size. `addresses` may be null.
+template <class Schedule, class Plan>
+constexpr std::size_t place_scratch(const Schedule& schedule, const Plan& plan, Address workspace,
+                          Address* addresses) {
+  std::size_t used = 0;
+  for (std::size_t at = 0; at != schedule.buffers.size(); ++at) {
+    if (schedule.buffers[at].role != Role::scratch) continue;
+    const std::size_t start = padded(used);
+    if (addresses != nullptr) addresses[at] = workspace + start;
+    if (plan.bytes[at] != 0) used = start + static_cast<std::size_t>(plan.bytes[at]);
+  }
+  return used;
+}
+
 // A number must have a value that fits.
 template <class Plan>
 constexpr bool holds(const Member& member, const Plan& plan) {
@@ -219,7 +240,10 @@ constexpr Fault make_plan(const Schedule& schedule, const Sizes& sizes, const De
   for (std::size_t line = 0; line != schedule.steps.size(); ++line) {
     if (const Fault fault = plan_step(schedule, line, plan)) return fault;
   }
-  return {};
+  const Int room = plan[schedule.most_workspace];
+  if (room.value == most) return {};
+  const auto used = static_cast<std::int64_t>(place_scratch(schedule, plan, 0, nullptr));
+  return room.ok && used <= room.value ? Fault{} : Fault{Fault::Kind::workspace};
 }
 
 }  // namespace tuner::launch

@@ -104,11 +104,29 @@ struct Argument {
   std::size_t built = 0;  // Where a value that the caller leaves out is among the built bytes.
 };
 
+enum class RealOp {
+  convert,
+  negate,
+  sqrt,
+  rsqrt,
+  exp,
+  log,
+  log2,
+  // These take two operands.
+  add,
+  subtract,
+  multiply,
+  divide,
+  pow
+};
+
 // A part of what a step builds before it is launched: structs, tensor maps and textures.
 struct Member {
   enum class Kind {
     write,  // Of `source`.
     rule,   // The step can run only if `source` is not 0.
+    // The RealOp `source.operand` of the doubles at `source.built`, in the type `source.from`.
+    compute,
     // These two are made from the ArrayShape at `source.built`.
     tensor_map,
     texture
@@ -202,6 +220,7 @@ struct BasicSchedule {
   List<Member> members;
   List<Swap> swaps;
   std::size_t built_bytes = 0;
+  Operand most_workspace{most};
 };
 
 }  // namespace tuner::launch

@@ -94,6 +94,8 @@ class Matcher {
     return {};
   }
 
+  launch::Argument operator()(Argument::Stream /*source*/) const { return {}; }
+
   launch::Argument operator()(const Expression& source) const {
     const launch::Operand operand = lower_expression_(source);
     if (!operand.is_slot) return (*this)(Number(operand.value));

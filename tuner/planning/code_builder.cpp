@@ -102,7 +102,7 @@ Operand CodeBuilder::instruction(launch::Op op, Operand a, Operand b, Operand c)
 
 Operand CodeBuilder::length_of(std::size_t buffer) {
   // A scratch length speaks of a launch that is not compiled here, so allow for the most blocks.
-  assumes_most_blocks_ = lowering_.of_references;
+  assumes_most_blocks_ = lowering_.other_lines != nullptr;
   const Operand length = operand(lowering_.instance.kt.buffers[buffer].length);
   assumes_most_blocks_ = false;
   return length;

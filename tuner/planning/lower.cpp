@@ -48,6 +48,7 @@ class Lowerer {
       for (const Expression& each : kt_.requirements)
         schedule_.requirements.push_back(code_.operand(each));
       schedule_.disjoint_pairs = disjoint_pairs(kt_);
+      if (kt_.most_workspace) schedule_.most_workspace = code_.operand(*kt_.most_workspace);
     }
     schedule_.swaps = kt_.swaps;
     return std::move(schedule_);

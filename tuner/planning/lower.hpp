@@ -12,13 +12,13 @@ struct Lowering {
   const DeviceInfo& device;
   const std::vector<Constants::Fill>* fills = nullptr;  // Without them, scratch is not filled.
   const ValueLayouts* layouts = nullptr;                // Without them, no struct is built.
-  bool of_references = false;  // The `reference` lines, of which `interface` then is.
+  const std::vector<Launch>* other_lines = nullptr;  // In place of the launches.
   bool for_callers = false;    // With the `require` lines, and the buffers that must not overlap.
   bool knows_kernels = true;   // The code that runs is the code that `interface` describes.
   bool knows_device = true;    // If not, `device` only stands in for the one that will run it.
 
   [[nodiscard]] const std::vector<Launch>& lines() const {
-    return of_references ? instance.kt.references : instance.kt.launches;
+    return other_lines != nullptr ? *other_lines : instance.kt.launches;
   }
   // Evaluates what does not use resident_blocks. It refers to what this does.
   [[nodiscard]] Scope scope() const;

@@ -156,6 +156,8 @@ void MemberBuilder::build(std::size_t value, std::size_t target) {
     if (const auto* buffer = std::get_if<Argument::OfBuffer>(&part.source)) {
       member.source = address_of(*buffer);
       add(member);
+    } else if (const auto* formula = std::get_if<RealFormula>(&part.source)) {
+      add_formula(*formula, part.code, place.scalar, member);
     } else if (const auto* other = std::get_if<Argument::OfValue>(&part.source); other == nullptr) {
       add_number(written, part, place, member);
     } else if (kt_.values[other->index].origin == Value::Origin::launcher) {
@@ -168,6 +170,38 @@ void MemberBuilder::build(std::size_t value, std::size_t target) {
       add(member);
     }
   }
+}
+
+// Its terms work on a stack of doubles.
+void MemberBuilder::add_formula(const RealFormula& formula, const Snippet& code, Scalar stored_as,
+                                Member result) {
+  using Source = launch::Argument::Source;
+  constexpr std::size_t word = sizeof(double);
+  const auto operation = [](launch::RealOp op, Scalar type, Scalar to, std::size_t operands) {
+    return launch::Argument{
+        .operand = {static_cast<std::int64_t>(op)}, .from = type, .to = to, .built = operands};
+  };
+  const std::size_t bottom = schedule_.built_bytes;
+  std::size_t top = bottom;
+  for (const auto& term : formula.terms) {
+    Member member{.bytes = word, .unless_given = result.unless_given};
+    if (const auto* literal = std::get_if<double>(&term)) {
+      member.source.operand.value = static_cast<std::int64_t>(launch::bits_of(*literal));
+    } else if (const auto* expression = std::get_if<Expression>(&term)) {
+      member.source = {Source::number, code_.operand(*expression), Scalar::i64, Scalar::f64};
+    } else {
+      const auto [op, type] = std::get<RealFormula::Operation>(term);
+      top -= op >= launch::RealOp::add ? 2 * word : word;
+      member.kind = Member::Kind::compute;
+      member.source = operation(op, type, Scalar::f64, top);
+    }
+    member.target = std::exchange(top, top + word);
+    schedule_.built_bytes = std::max(schedule_.built_bytes, top);
+    add(member, {fmt::format("'{}' has no value", code.text), code.position});
+  }
+  result.kind = Member::Kind::compute;
+  result.source = operation(launch::RealOp::convert, formula.type, stored_as, bottom);
+  add(result);
 }
 
 void MemberBuilder::add_number(const Value& value, const Value::Part& part,

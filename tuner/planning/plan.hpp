@@ -29,6 +29,7 @@ struct Plan : launch::OwnedPlan {
 
   Schedule schedule;
   std::vector<std::string> values;  // The bytes of each `value`; none for one that is built.
+  bool is_host = false;             // Its kernels are the entries of host_calls.hpp.
 
   // Those that a launch is given.
   [[nodiscard]] std::vector<Scratch> scratch() const;

@@ -5,6 +5,7 @@
 #include "tuner/planning/arguments.hpp"
 #include "tuner/planning/device_limits.hpp"
 #include "tuner/support/text.hpp"
+#include "tuner/planning/host_calls.hpp"
 
 namespace tuner {
 namespace {
@@ -47,10 +48,15 @@ Plan Planner::plan(EmptyGrid empty_grid) const {
   return plan;
 }
 
-Plan Planner::plan_reference() const {
-  Planner references = *this;
-  references.lowering_.of_references = true;
-  return references.plan(EmptyGrid::skip);
+Plan Planner::plan_lines(const std::vector<Launch>& lines) const {
+  const bool is_host = !lines.empty() && lines.front().is_host;
+  const Interface interface =
+      is_host ? host_interface(lines, lowering_.interface) : lowering_.interface;
+  Planner planner(lowering_.instance, interface, lowering_.device, constants_);
+  planner.lowering_.other_lines = &lines;
+  Plan plan = planner.plan(EmptyGrid::skip);
+  plan.is_host = is_host;
+  return plan;
 }
 
 std::int64_t Planner::length_of(const Buffer& buffer) const {
@@ -122,6 +128,8 @@ void Planner::refuse(launch::Fault fault, const Schedule& schedule) const {
   const Template& kt = lowering_.instance.kt;
   if (fault.kind == requirement_undefined) {
     static_cast<void>(kt.requirements.at(fault.index).evaluate(scope_));
+  } else if (fault.kind == workspace) {
+    throw Unlaunchable(kt.most_workspace->position(), "the workspace would be over this limit", "raise it");
   } else if (fault.kind == member) {
     const Snippet text = member_faults(lowering_).at(fault.index);
     throw Unlaunchable(text.position, text.text, "a `require` line can rule this out");

@@ -21,8 +21,8 @@ class Planner {
 
   enum class EmptyGrid { refuse, skip };
   [[nodiscard]] Plan plan(EmptyGrid empty_grid) const;
-  // For an interface of the `reference` lines.
-  [[nodiscard]] Plan plan_reference() const;
+  // For `reference` or `baseline` lines. If they launch kernels, the interface is of those.
+  [[nodiscard]] Plan plan_lines(const std::vector<Launch>& lines) const;
 
   // Evaluates what does not use resident_blocks.
   [[nodiscard]] const Scope& scope() const { return scope_; }

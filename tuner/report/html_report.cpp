@@ -59,7 +59,7 @@ class PageData {
          {"verdict", summary.text},
          {"best", study.winner ? summary.json.at("best") : Json()},
          {"winner", verdict != nullptr ? numbers(verdict->configuration) : Json()},
-         {"defaults", verdict != nullptr ? numbers(verdict->baseline.configuration) : Json()},
+         {"defaults", verdict != nullptr ? numbers(verdict->by_default.configuration) : Json()},
          {"rows", std::move(rows)},
          {"failures", std::move(failures)}});
   }

@@ -69,7 +69,7 @@ class StudyFinder {
   // Whether it was timed in the study's way, and checked against today's defaults.
   [[nodiscard]] bool is_current(const storage::Task& task, const Study& study) const {
     if (study.winner) return study.winner->task == task;
-    if (is_for_energy(task)) return false;
+    if (!is_for_time(task)) return false;
     try {
       return task.method ==
              method_json(kt_, study.cold_l2, default_configuration(kt_, scope_of(study)));
@@ -79,18 +79,19 @@ class StudyFinder {
   }
 
   [[nodiscard]] bool is_chosen(const Study& study, const Overrides& overrides) const {
-    if (overrides.sizes.empty() && overrides.fixed.empty()) return true;
+    const bool has_sizes = !overrides.sizes.empty() || !overrides.data.empty();
+    if (!has_sizes && overrides.fixed.empty()) return true;
     return std::ranges::any_of(
         list_problems(kt_, overrides, scope_of(study)), [&](const Problem& wanted) {
-          return (overrides.sizes.empty() || wanted.sizes == study.problem.sizes) &&
+          return (!has_sizes || wanted.sizes == study.problem.sizes) &&
                  (overrides.fixed.empty() || wanted.fixed == study.problem.fixed);
         });
   }
 
-  // The task of a verdict for energy has only its finalists. The search is shared with time.
+  // The task of another objective has only its finalists. The search is shared with time.
   [[nodiscard]] std::vector<storage::Measurement> records_of(const storage::Task& task) const {
     std::vector<storage::Measurement> records = cache_.measurements(for_time(task));
-    if (!is_for_energy(task)) return records;
+    if (is_for_time(task)) return records;
     for (storage::Measurement& finalist : cache_.measurements(task)) {
       const auto same = std::ranges::find(records, finalist.params, &storage::Measurement::params);
       if (same == records.end()) {

@@ -11,6 +11,8 @@ std::string_view invalidity_of(Status status) {
       return "compile";
     case Status::timeout:
       return "timeout";
+    case Status::over_limit:
+      return "constraints";
     case Status::cannot_launch:
     case Status::crashed:
       return "runtime";

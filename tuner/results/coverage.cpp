@@ -6,6 +6,7 @@
 
 #include "tuner/support/json.hpp"
 #include "tuner/support/text.hpp"
+#include "tuner/language/problems.hpp"
 
 namespace tuner {
 namespace {
@@ -47,6 +48,8 @@ nlohmann::ordered_json range_json(const Template& kt, const std::optional<SizeRa
 }
 
 std::string how_to_widen(const Template& kt, const Problem& problem) {
+  if (has_sizes_from_files(kt))
+    return "to widen the range, add a data set of such sizes to `data` and tune again";
   std::vector<std::string> values;
   values.reserve(problem.sizes.size());
   for (const std::int64_t size : problem.sizes) values.push_back(std::to_string(size));

@@ -32,22 +32,22 @@ bool is_larger(const StoredVerdict& one, const StoredVerdict& other) {
 bool is_ordinary(launch::Fault fault) {
   using enum FaultKind;
   return std::ranges::count(std::array{none, other_size, requirement, block, grid, cooperative_grid,
-                                       member, unwritten, range},
+                                       member, unwritten, range, workspace},
                             fault.kind) != 0;
 }
 
 }  // namespace
 
 const Configuration& KernelTable::Row::configuration() const {
-  return is_default ? stored->verdict.baseline.configuration : stored->verdict.configuration;
+  return is_default ? stored->verdict.by_default.configuration : stored->verdict.configuration;
 }
 
 const Interface& KernelTable::Row::interface() const {
-  return is_default ? stored->verdict.baseline.interface : stored->verdict.interface;
+  return is_default ? stored->verdict.by_default.interface : stored->verdict.interface;
 }
 
 const std::optional<SizeRange>& KernelTable::Row::checked_range() const {
-  return is_default ? stored->verdict.baseline.range : stored->verdict.range;
+  return is_default ? stored->verdict.by_default.range : stored->verdict.range;
 }
 
 const std::string& KernelTable::Row::image() const {
@@ -64,7 +64,7 @@ KernelTable::KernelTable(const Template& kt, const storage::Device& device,
     shared.push_back(std::make_shared<StoredVerdict>(std::move(each)));
   for (const bool is_default : {false, true}) {
     for (const auto& each : shared) {
-      if (is_default ? each->verdict.baseline.timing.has_value() : !is_portable)
+      if (is_default ? each->verdict.by_default.timing.has_value() : !is_portable)
         add_row(each, is_default);
     }
   }
@@ -76,14 +76,14 @@ void KernelTable::add_row(std::shared_ptr<const StoredVerdict> stored, bool is_d
   row.stored = std::move(stored);
   row.sizes = row.stored->problem.sizes;
   row.is_default = is_default;
-  row.any_size = is_default ? verdict.baseline.right_at_other_sizes : verdict.right_at_other_sizes;
+  row.any_size = is_default ? verdict.by_default.right_at_other_sizes : verdict.right_at_other_sizes;
   if (const std::optional<SizeRange>& range = row.checked_range()) {
     row.range = range->least;
     for (const SizeRange::Sizes& most : range->most)
       row.range.insert(row.range.end(), most.begin(), most.end());
   }
   row.has_machine_code = !is_portable_ && row.configuration() == verdict.configuration;
-  const bool has_ptx = row.configuration() == verdict.baseline.configuration;
+  const bool has_ptx = row.configuration() == verdict.by_default.configuration;
   // Untuned GPUs may be newer, with wider accesses.
   row.alignment = alignment_for(*kt_, is_portable_ ? launch::most : device_.arch,
                                 has_ptx ? std::string_view(row.stored->code.default_ptx) : "");
@@ -95,7 +95,21 @@ std::span<const KernelTable::Row> KernelTable::verdict_rows() const {
 }
 
 std::vector<Problem> KernelTable::problems(const Overrides& overrides) const {
-  return list_problems(*kt_, overrides, rows_.front().stored->scope(device_));
+  const Scope scope = rows_.front().stored->scope(device_);
+  if (!overrides.data.empty()) return list_problems(*kt_, overrides, scope);
+  std::vector<Problem> problems;
+  const auto add = [&](Problem problem) {
+    problem.data.reset();
+    if (kt_->data_folders.empty() || std::ranges::count(problems, problem) == 0)
+      problems.push_back(std::move(problem));
+  };
+  // The files that the tuned sizes came from need not be on this machine.
+  if (overrides.sizes.empty() && overrides.fixed.empty() && has_sizes_from_files(*kt_)) {
+    for (const Row& row : verdict_rows()) add(row.stored->problem);
+  } else {
+    std::ranges::for_each(list_problems(*kt_, overrides, scope), add);
+  }
+  return problems;
 }
 
 Lowering KernelTable::lowering_of(const Row& row, const Problem& problem) const {
@@ -145,6 +159,8 @@ std::string KernelTable::explain(launch::Fault fault, const Row& row,
       return subject + " is not known to be right at other sizes";
     case FaultKind::requirement:
       return fmt::format("a `require` does not hold at {} for {}", wanted, subject);
+    case FaultKind::workspace:
+      return fmt::format("{} needs more workspace at {} than the `limit`", subject, wanted);
     case FaultKind::unwritten:
       return fmt::format("with {}, {}", subject, undone_text(kt_->buffers[fault.index]));
     case FaultKind::member:

@@ -70,16 +70,16 @@ std::vector<KnownFault> known_faults(const storage::Cache& cache, const Template
     }
     const auto record = cache.verdict(task);
     if (!record) continue;
-    const Verdict::Baseline baseline = verdict_from(kt, *record).baseline;
-    if (!baseline.timing) {
-      faults.push_back({baseline.configuration, *problem, false, "failed its checks"});
-    } else if (!baseline.right_at_other_sizes) {
-      faults.push_back({baseline.configuration, *problem, true,
+    const Verdict::Default by_default = verdict_from(kt, *record).by_default;
+    if (!by_default.timing) {
+      faults.push_back({by_default.configuration, *problem, false, "failed its checks"});
+    } else if (!by_default.right_at_other_sizes) {
+      faults.push_back({by_default.configuration, *problem, true,
                         "was shown to be right only at " + describe(kt, *problem)});
-    } else if (baseline.range) {
-      faults.push_back({baseline.configuration, *problem, true,
-                        "was shown to be right only " + checked_sizes_text(kt, *baseline.range),
-                        baseline.range});
+    } else if (by_default.range) {
+      faults.push_back({by_default.configuration, *problem, true,
+                        "was shown to be right only " + checked_sizes_text(kt, *by_default.range),
+                        by_default.range});
     }
   }
   return faults;
@@ -109,8 +109,8 @@ bool LaterFailures::restrict_verdict(const storage::Task& task, const Scope& sco
     if (loosened || std::ranges::any_of(wrong, counts)) right_at_other_sizes = false;
     return std::ranges::count(wrong, problem) == 0;
   };
-  Verdict::Baseline& baseline = verdict.baseline;
-  if (!judge(baseline.configuration, baseline.right_at_other_sizes)) baseline.timing.reset();
+  Verdict::Default& by_default = verdict.by_default;
+  if (!judge(by_default.configuration, by_default.right_at_other_sizes)) by_default.timing.reset();
   return judge(verdict.configuration, verdict.right_at_other_sizes) &&
          !has_own_fault(cache_, kt_, task, verdict);
 }

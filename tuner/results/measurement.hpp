@@ -4,6 +4,9 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <algorithm>
+#include <array>
+#include <optional>
 
 #include "tuner/language/literal.hpp"
 
@@ -24,13 +27,25 @@ namespace metric {
 inline constexpr const char* time = "time_us";
 inline constexpr const char* energy = "energy_j";
 inline constexpr const char* power = "power_w";
+inline constexpr const char* sustained = "sustained_us";  // After seconds of running.
 }  // namespace metric
 
 // The metric whose least value wins.
-enum class Objective { time, energy };
+enum class Objective { time, energy, sustained };
 
 constexpr const char* metric_of(Objective objective) {
-  return objective == Objective::energy ? metric::energy : metric::time;
+  return std::array{metric::time, metric::energy, metric::sustained}[static_cast<int>(objective)];
+}
+
+inline constexpr std::array<std::string_view, 3> objective_names = {"time", "energy", "sustained"};
+
+constexpr std::string_view name_of(Objective objective) {
+  return objective_names[static_cast<int>(objective)];
+}
+
+constexpr std::optional<Objective> objective_named(std::string_view name) {
+  const std::size_t at = std::ranges::find(objective_names, name) - objective_names.begin();
+  return at == objective_names.size() ? std::nullopt : std::optional(static_cast<Objective>(at));
 }
 
 // What the final found out about a configuration.

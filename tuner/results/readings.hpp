@@ -3,6 +3,7 @@
 // What is measured besides a variant's time, in order to explain it.
 
 #include <array>
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,10 @@
 namespace tuner {
 
 using Precision = Flops::Precision;
+
+inline constexpr std::array precisions = {Precision::fp16, Precision::fp32,        Precision::fp64,
+                                          Precision::tf32, Precision::tensor_fp16, Precision::bf16,
+                                          Precision::fp8};
 
 inline bool is_of_tensor_cores(Precision precision) { return precision > Precision::fp64; }
 
@@ -74,7 +79,7 @@ struct Ceilings {
   double write_gb_per_s = 0;
   double copy_gb_per_s = 0;
   double l2_gb_per_s = 0;
-  std::array<double, 3> gflop_per_s{};  // By Precision; 0 for fp16 on the cpu device.
+  std::vector<double> gflop_per_s;  // By Precision; 0 for one that the device lacks.
   double launch_us = 0;
   double block_ns = 0;
   std::string toolchain;

@@ -11,6 +11,7 @@
 #include "tuner/support/hash.hpp"
 #include "tuner/support/json.hpp"
 #include "tuner/support/text.hpp"
+#include "tuner/language/arrays/data_set.hpp"
 
 namespace tuner {
 namespace {
@@ -146,20 +147,24 @@ std::optional<Problem> problem_from(const Template& kt, const std::string& json)
   return problem;
 }
 
-std::string method_json(const Template& kt, bool cold_l2, const Configuration& defaults) {
+std::string method_json(const Template& kt, bool cold_l2, const Configuration& defaults, const DataSet* data) {
   Json json = {{"l2", cold_l2 ? "cold" : "warm"}};
   for (const std::size_t param : oracle_params(kt)) {
     json["oracle"][kt.params[param].name] = json_of(defaults.at(param));
   }
   if (!kt.given_digest.empty()) json["arrays"] = kt.given_digest;
+  if (data != nullptr && !data->name().empty()) json["data"] = data->digest(kt);
   return text_of(json);
 }
 
 bool is_cold(const storage::Task& task) { return object_from(task.method)["l2"] == "cold"; }
 
+bool has_given_arrays(const storage::Task& task) { return object_from(task.method).contains("arrays"); }
+
 std::string method_without_arrays(const std::string& method) {
   Json json = object_from(method);
   json.erase("arrays");
+  json.erase("data");
   return text_of(json);
 }
 

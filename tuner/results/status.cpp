@@ -8,9 +8,9 @@
 namespace tuner {
 namespace {
 
-constexpr std::array<std::string_view, 8> names = {
+constexpr std::array<std::string_view, 9> names = {
     "ok",      "wrong",  "unwritten", "out-of-bounds", "compile-error", "cannot-launch",
-    "crashed", "timeout"};
+    "crashed", "timeout", "over-limit"};
 
 }  // namespace
 

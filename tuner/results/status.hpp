@@ -14,7 +14,8 @@ enum class Status {
   compile_error,
   cannot_launch,
   crashed,
-  timeout
+  timeout,
+  over_limit
 };
 
 // As in JSON and in the cache: "out-of-bounds".

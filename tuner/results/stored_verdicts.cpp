@@ -48,15 +48,14 @@ std::string listing(const std::vector<storage::Device>& devices) {
                                 : "--gpu can name one that has results: " + listing(others));
 }
 
-// Verdicts for time and for energy never answer together, nor do cold and warm ones, which come in
-// that order.
+// Verdicts for two objectives never answer together, nor do cold and warm ones, which come in that
+// order.
 void keep_one_method(std::vector<StoredVerdict>& entries, std::optional<Objective> objective) {
-  const auto objective_of = [](const StoredVerdict& entry) {
-    return is_for_energy(entry.task) ? Objective::energy : Objective::time;
-  };
-  const bool has_time = std::ranges::count(entries, Objective::time, objective_of) != 0;
-  const Objective wanted = objective.value_or(has_time ? Objective::time : Objective::energy);
-  std::erase_if(entries, [&](const auto& entry) { return objective_of(entry) != wanted; });
+  Objective first = Objective::sustained;
+  for (const StoredVerdict& entry : entries) first = std::min(first, entry.verdict.objective);
+  std::erase_if(entries, [&](const StoredVerdict& entry) {
+    return entry.verdict.objective != objective.value_or(first);
+  });
   if (entries.empty() || !is_cold(entries.front().task)) return;
   std::erase_if(entries, [](const auto& entry) { return !is_cold(entry.task); });
 }
@@ -82,14 +81,14 @@ void keep_latest(std::vector<StoredVerdict>& entries, const storage::Cache& cach
 // not even as its winner.
 void share_default_ranges(std::vector<StoredVerdict>& entries) {
   for (const StoredVerdict& limited : entries) {
-    const Verdict::Baseline& known = limited.verdict.baseline;
+    const Verdict::Default& known = limited.verdict.by_default;
     if (!known.range) continue;
     for (StoredVerdict& entry : entries) {
       Verdict& verdict = entry.verdict;
-      if (verdict.baseline.range || entry.problem.fixed != limited.problem.fixed ||
-          verdict.baseline.configuration != known.configuration)
+      if (verdict.by_default.range || entry.problem.fixed != limited.problem.fixed ||
+          verdict.by_default.configuration != known.configuration)
         continue;
-      verdict.baseline.range = known.range;
+      verdict.by_default.range = known.range;
       if (verdict.configuration == known.configuration) verdict.range = known.range;
     }
   }

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include <map>
 
 #include "tuner/language/literal.hpp"
 #include "tuner/planning/interface.hpp"
@@ -20,16 +21,29 @@ inline constexpr int current_checks = 2;
 // The finalist that passed every check and was best, with what it takes to use it elsewhere.
 struct Verdict {
   // The default configuration.
-  struct Baseline {
+  struct Default {
     Configuration configuration;
     std::optional<Metric> timing;  // Empty if it failed a check.
     Interface interface;           // Empty if it did not compile.
     bool right_at_other_sizes = false;
     std::optional<SizeRange> range;  // Only if it failed beyond it. Else it serves at any size.
   };
+  // The host function of the `baseline` line.
+  struct Baseline {
+    std::string name;
+    std::string key;                        // From baseline_key().
+    std::map<std::string, Metric> metrics;  // Empty if it could not be timed.
+    std::string failure;                    // Why not, or why its results would not pass.
+  };
+  struct CheckedData {
+    std::string name;
+    std::string digest;
+    bool applies = true;  // Whether the winner's `require`s hold there.
+  };
 
   Configuration configuration;
   Metric timing;
+  bool timed_on_signed = false;
   std::string l2_method;
   std::string toolchain;
   int checks = current_checks;  // Those that it passed.
@@ -44,7 +58,9 @@ struct Verdict {
   bool in_template_lists = true;       // False if only --param offered it.
   std::vector<Problem> verified_at;    // Besides the tuned size.
   std::vector<std::string> size_requirements;  // Those under which these sizes were chosen.
-  Baseline baseline;
+  std::vector<CheckedData> checked_data;       // The folders of `data`; its own first.
+  Default by_default;
+  std::optional<Baseline> baseline;
   Objective objective = Objective::time;
   std::vector<Measurement> finalists;  // The best first.
   std::vector<std::string> warnings;

@@ -25,6 +25,8 @@ void from_json(const Document& json, Metric& time) {
   time = {json.at(metric::time), json.at("noise"), json.at("samples")};
 }
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeRange, least, most)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict::Baseline, name, key, metrics, failure)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict::CheckedData, name, digest, applies)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValueLayout::Part, offset, bytes, scalar)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValueLayout, bytes, parts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProbedType, name, bytes, pointee_bytes, is_enum)
@@ -118,7 +120,7 @@ storage::Verdict to_record(const Template& kt, const Verdict& verdict) {
   const auto params = [&](const Configuration& configuration) {
     return Document::parse(params_json(kt, configuration));
   };
-  const Verdict::Baseline& baseline = verdict.baseline;
+  const Verdict::Default& by_default = verdict.by_default;
   Document details = {{"timing", verdict.timing},
                       {"l2_method", verdict.l2_method},
                       {"checks", verdict.checks},
@@ -132,11 +134,11 @@ storage::Verdict to_record(const Template& kt, const Verdict& verdict) {
                       {"size_requirements", verdict.size_requirements},
                       {"warnings", verdict.warnings},
                       {"default",
-                       {{"params", params(baseline.configuration)},
-                        {"timing", baseline.timing ? Document(*baseline.timing) : Document()},
-                        {"interface", baseline.interface},
-                        {"range", baseline.range},
-                        {"right_at_other_sizes", baseline.right_at_other_sizes}}}};
+                       {{"params", params(by_default.configuration)},
+                        {"timing", by_default.timing ? Document(*by_default.timing) : Document()},
+                        {"interface", by_default.interface},
+                        {"range", by_default.range},
+                        {"right_at_other_sizes", by_default.right_at_other_sizes}}}};
   for (const char* list : {"fills", "verified_at", "finalists", "effects"})
     details[list] = Document::array();
   for (const auto& [bytes, type] : verdict.fills) {
@@ -149,6 +151,8 @@ storage::Verdict to_record(const Template& kt, const Verdict& verdict) {
   for (const Measurement& finalist : verdict.finalists) {
     details["finalists"].push_back(
         {{"params", params(finalist.configuration)}, {"timing", finalist[metric::time]}});
+    if (finalist.metrics.contains(metric::sustained))
+      details["finalists"].back()["sustained"] = finalist[metric::sustained];
     if (verdict.objective != Objective::energy) continue;
     details["energies"].push_back({{"joules", finalist[metric::energy].value},
                                    {"watts", finalist[metric::power].value},
@@ -156,6 +160,10 @@ storage::Verdict to_record(const Template& kt, const Verdict& verdict) {
   }
   for (const ParamEffect& effect : verdict.effects)
     details["effects"].push_back(stored_effect(kt, effect));
+  if (verdict.objective == Objective::sustained) details["objective"] = name_of(verdict.objective);
+  if (verdict.timed_on_signed) details["timed_on_signed"] = true;
+  if (verdict.baseline) details["baseline"] = *verdict.baseline;
+  if (!verdict.checked_data.empty()) details["checked_data"] = verdict.checked_data;
   if (verdict.reference_times) details["yardsticks"] = *verdict.reference_times;
   if (!verdict.layouts.empty()) details["layouts"] = verdict.layouts;
   if (verdict.counters) details["counters"] = *verdict.counters;
@@ -184,13 +192,13 @@ Verdict verdict_from(const Template& kt, const storage::Verdict& record) try {
   details.at("in_template_lists").get_to(verdict.in_template_lists);
   verdict.size_requirements = details.value("size_requirements", std::vector<std::string>());
   details.at("warnings").get_to(verdict.warnings);
-  const Document& baseline = details.at("default");
-  verdict.baseline.configuration = params(baseline);
-  if (!baseline.at("timing").is_null())
-    verdict.baseline.timing = baseline.at("timing").get<Metric>();
-  verdict.baseline.range = range_from(kt, baseline);
-  baseline.at("interface").get_to(verdict.baseline.interface);
-  baseline.at("right_at_other_sizes").get_to(verdict.baseline.right_at_other_sizes);
+  const Document& by_default = details.at("default");
+  verdict.by_default.configuration = params(by_default);
+  if (!by_default.at("timing").is_null())
+    verdict.by_default.timing = by_default.at("timing").get<Metric>();
+  verdict.by_default.range = range_from(kt, by_default);
+  by_default.at("interface").get_to(verdict.by_default.interface);
+  by_default.at("right_at_other_sizes").get_to(verdict.by_default.right_at_other_sizes);
   for (const Document& fill : details.at("fills")) {
     const auto bytes = fill.at("bytes").get<std::vector<std::uint8_t>>();
     verdict.fills.push_back({{bytes.begin(), bytes.end()}, fill.at("type").get<ProbedType>()});
@@ -199,8 +207,14 @@ Verdict verdict_from(const Template& kt, const storage::Verdict& record) try {
   for (const Document& problem : details.at("verified_at")) {
     verdict.verified_at.push_back(problem_from(kt, problem.dump()).value());
   }
+  verdict.timed_on_signed = details.value("timed_on_signed", false);
+  verdict.checked_data = details.value("checked_data", verdict.checked_data);
+  if (details.contains("baseline")) verdict.baseline = details["baseline"].get<Verdict::Baseline>();
+  if (details.contains("objective")) verdict.objective = Objective::sustained;
   for (const Document& finalist : details.at("finalists")) {
     Measurement measured{params(finalist), {{metric::time, finalist.at("timing").get<Metric>()}}};
+    if (finalist.contains("sustained") || verdict.objective == Objective::sustained)
+      finalist.at("sustained").get_to(measured.metrics[metric::sustained]);
     if (details.contains("energies")) {
       const Document& energy = details["energies"].at(verdict.finalists.size());
       measured.metrics[metric::energy] = {energy.at("joules"), energy.at("noise")};

@@ -26,15 +26,6 @@ Precision widest_precision(const Template& kt, const Interface& interface) {
   return widest == 8 ? Precision::fp64 : widest == 2 ? Precision::fp16 : Precision::fp32;
 }
 
-bool names_tensor_cores(const Template& kt) {
-  return std::ranges::any_of(kt.files, [](const SourceFile& file) {
-    const auto has = [&](std::string_view sign) {
-      return file.text.find(sign) != std::string::npos;
-    };
-    return has("mma.sync") || has("wgmma.mma_async") || has("tcgen05.mma") || has("mma_sync(");
-  });
-}
-
 // Tensor cores multiply in the type of their inputs, whatever they add in.
 Precision precision_of(const Template& kt, const Interface& interface) {
   const std::optional<Precision> declared = kt.flops->precision;
@@ -58,6 +49,15 @@ Precision precision_of(const Template& kt, const Interface& interface) {
 }
 
 }  // namespace
+
+bool names_tensor_cores(const Template& kt) {
+  return std::ranges::any_of(kt.files, [](const SourceFile& file) {
+    const auto has = [&](std::string_view sign) {
+      return file.text.find(sign) != std::string::npos;
+    };
+    return has("mma.sync") || has("wgmma.mma_async") || has("tcgen05.mma") || has("mma_sync(");
+  });
+}
 
 Work work_of(const Instance& instance, const Interface& interface, const DeviceInfo& device) {
   const Template& kt = instance.kt;

@@ -12,4 +12,7 @@ Work work_of(const Instance& instance, const Interface& interface, const DeviceI
 // What `bytes` defaults to: in + out + 2 x inout.
 double buffer_bytes(const Instance& instance, const Interface& interface, const DeviceInfo& device);
 
+// Whether the source has an instruction of theirs.
+bool names_tensor_cores(const Template& kt);
+
 }  // namespace tuner

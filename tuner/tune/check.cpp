@@ -12,6 +12,7 @@
 #include "tuner/tune/evaluator.hpp"
 #include "tuner/workers/compile/compile_options.hpp"
 #include "tuner/workers/device/oracle_program.hpp"
+#include "tuner/backend/host_program.hpp"
 
 namespace tuner {
 namespace {
@@ -49,7 +50,9 @@ CheckedVariant examine(const Instance& instance, const Variant& variant, const D
     for (const Buffer& buffer : instance.kt.buffers) {
       if (buffer.role != Buffer::Role::scratch) static_cast<void>(planner.bytes_of(buffer));
     }
-    for (const Plan::Launch& launch : planner.plan(Planner::EmptyGrid::refuse).launches) {
+    const Plan plan = planner.plan(Planner::EmptyGrid::refuse);
+    checked.outcome = check_workspace(instance.kt, plan, planner.scope());
+    for (const Plan::Launch& launch : plan.launches) {
       const Occupancy each =
           occupancy(device, variant.interface.kernels[launch.line].compiled, launch.geometry);
       if (!checked.occupancy || each.fraction < checked.occupancy->fraction)
@@ -67,6 +70,7 @@ class Checker {
   Checker(const Template& kt, const CheckOptions& options, const Observer& observer)
       : kt_(kt),
         options_(options),
+        observer_(observer),
         arch_(chosen_arch(kt, options.arch)),
         device_(typical_gpu(std::stoi(arch_.substr(3)))),
         loop_([this, &observer] { observer.on_progress(progress_); }),
@@ -97,19 +101,30 @@ class Checker {
     }
     const Instance defaults{kt_, job.problem, job.defaults};
     VariantQueue variants(kt_, job.problem, job.defaults, arch_, pool_, loop_);
+    std::optional<BackgroundCompile> host_library;
+    if (kt_.has_host_calls() && std::exchange(host_checked_for_, job.problem.fixed) != job.problem.fixed)
+      host_library.emplace(host_program(defaults, arch_), pool_, loop_);
     Binary oracle_binary = pool_.compile(oracle_program(defaults, arch_)).binary;
-    const Variant& baseline = *variants.default_variant();
-    loop_.run_until([&] { return baseline.state != Variant::State::compiling; });
-    if (baseline.state != Variant::State::ok && !options_.all_variants)
-      throw compile_error(kt_, baseline.errors);
+    const Variant& by_default = *variants.default_variant();
+    loop_.run_until([&] { return by_default.state != Variant::State::compiling; });
+    if (by_default.state != Variant::State::ok && !options_.all_variants)
+      throw compile_error(kt_, by_default.errors);
     std::optional<Oracle> oracle;
-    if (oracle_binary.ok || baseline.state == Variant::State::ok) {
+    if (oracle_binary.ok || by_default.state == Variant::State::ok) {
       oracle.emplace(defaults, std::move(oracle_binary), device_).check(job.problem);
     }
-    result.variants.push_back(examine(defaults, baseline, device_, true));
-    if (oracle) oracle->check_verify_sizes(job.scope, baseline);
+    result.variants.push_back(examine(defaults, by_default, device_, true));
+    if (oracle) oracle->check_verify_sizes(job.scope, by_default);
+    if (host_library) check_host_library(host_library->binary());
     if (options_.all_variants) check_others(job, space, variants, result);
     return result;
+  }
+
+  void check_host_library(const Binary& library) const {
+    if (library.ok) return;
+    if (!lacks_dependency(library)) throw compile_error(kt_, library.log);
+    observer_.on_notice("the host functions were not checked: " +
+                        library.log.substr(0, library.log.find('\n')));
   }
 
   void check_others(const Job& job, const ParamSpace& space, VariantQueue& variants,
@@ -138,8 +153,10 @@ class Checker {
 
   const Template& kt_;
   const CheckOptions& options_;
+  const Observer& observer_;
   std::string arch_;
   DeviceInfo device_;
+  std::optional<std::vector<Literal>> host_checked_for_;  // These `fixed` values.
   Progress progress_;
   EventLoop loop_;
   CompilePool pool_;

@@ -7,6 +7,7 @@
 #include "tuner/tune/tune.hpp"
 #include "tuner/workers/compile/variant_queue.hpp"
 #include "tuner/workers/resources.hpp"
+#include "tuner/workers/compile/background_compile.hpp"
 
 namespace tuner {
 
@@ -21,6 +22,9 @@ class CompileCache {
     std::string key;
     VariantQueue variants;
     std::optional<Compiled> oracle;  // Empty while it is being compiled.
+    // These two only for a GPU, and where the template has a use for them.
+    std::optional<BackgroundCompile> host_library;
+    std::optional<BackgroundCompile> tensor_benchmarks;
     VariantQueue::Totals reported;   // The part of totals() that is in some result's profile.
   };
 

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "tuner/support/text.hpp"
+#include "tuner/backend/host_program.hpp"
+#include "tuner/tune/timing_data.hpp"
 
 namespace tuner {
 namespace {
@@ -36,6 +38,15 @@ Outcome compile_failure(const Variant& variant) {
     errors = errors.substr(0, std::min(errors.rfind('\n', longest_message), longest_message));
   }
   return {Status::compile_error, std::string(errors), variant.killed, variant.exceeded_limit_s};
+}
+
+Outcome check_workspace(const Template& kt, const Plan& plan, const Scope& scope) {
+  if (!kt.most_workspace) return {};
+  const std::int64_t most = kt.most_workspace->evaluate(scope);
+  const std::size_t bytes = launch::place_scratch(plan.schedule, plan, 0, nullptr);
+  if (std::cmp_less_equal(bytes, most)) return {};
+  return {Status::over_limit, fmt::format("it needs {} bytes of workspace, and the limit is {}",
+                                          with_commas(bytes), with_commas(most))};
 }
 
 Evaluator::Evaluator(const Job& job, DeviceSession& session, Profile& profile)
@@ -84,6 +95,18 @@ void Evaluator::check_reference_compiles() const {
                   describe(job_.kt, job_.defaults)));
 }
 
+std::string Evaluator::reference_library() {
+  if (!job_.kt.reference_is_on_host()) return {};
+  const Binary& library = code_.host_library->binary();
+  if (library.ok) return library.image;
+  if (lacks_dependency(library)) throw Unavailable("cannot build the `reference`: " + library.log);
+  throw compile_error(job_.kt, library.log);
+}
+
+std::string Evaluator::tensor_benchmarks() {
+  return code_.tensor_benchmarks ? code_.tensor_benchmarks->binary().image : "";
+}
+
 const PreparedProblem& Evaluator::prepare() {
   if (prepared_) return *prepared_;
   const Stopwatch stopwatch;
@@ -95,12 +118,15 @@ const PreparedProblem& Evaluator::prepare() {
     throw Unavailable("cannot build the oracle: " + code_.oracle->binary.log);
   check_reference_compiles();
   oracle_.emplace(Instance{job_.kt, job_.problem, job_.defaults}, code_.oracle->binary,
-                  session_.device());
+                  session_.device(), reference_library());
   check_default();
   oracle_->check_verify_sizes(job_.scope, *code_.variants.default_variant());
   prepared_ =
-      oracle_->prepare(session_.client(), Slot::tuned, job_.problem, {.has_given_arrays = true});
-  if (prepared_->usable && prepared_->reference.ok()) session_.workers().share_problem();
+      oracle_->prepare(session_.client(), Slot::tuned, job_.problem, {.has_given_arrays = true, .judging = {.most_error = job_.kt.most_error}});
+  if (prepared_->usable && prepared_->reference.ok()) {
+    times_on_signed_ = time_on_signed_data(job_, session_, *this);
+    session_.workers().share_problem();
+  }
   profile_.preparing += stopwatch.seconds();
   return *prepared_;
 }
@@ -160,11 +186,25 @@ Evaluator::Readied Evaluator::ready(Slot slot, const Instance& instance,
     if (slot == Slot::tuned && plan.launches.empty())
       return Outcome{Status::cannot_launch,
                      "launches nothing, so there is nothing to check or to time"};
+    if (Outcome outcome = check_workspace(job_.kt, plan, job_.scope); slot == Slot::tuned && !outcome.ok())
+      return outcome;
     return Runnable{slot, *variant.image, std::move(plan),
                     describe(job_.kt, instance.configuration)};
   } catch (const InputError& error) {
     return Outcome{Status::cannot_launch, error.message()};
   }
+}
+
+Evaluator::Readied Evaluator::ready_baseline() try {
+  if (!code_.host_library)
+    return Outcome{Status::cannot_launch, "the cpu device cannot call host functions"};
+  const Binary& library = code_.host_library->binary();
+  if (!library.ok) return Outcome{Status::compile_error, library.log};
+  const Planner planner({job_.kt, job_.problem, job_.defaults}, interface(), session_.device(),
+                        &prepared_->constants);
+  return Runnable{Slot::tuned, library.image, planner.plan_lines(job_.kt.baseline), "baseline"};
+} catch (const InputError& error) {
+  return Outcome{Status::cannot_launch, error.message()};
 }
 
 Outcome Evaluator::qualified(Outcome outcome, const PreparedProblem& prepared,

@@ -32,7 +32,7 @@ MeasurementLog::MeasurementLog(const Job& job, const DeviceSession& session,
       space_(space),
       cache_(cache),
       task_(std::move(task)),
-      verdict_task_(session.options().objective == Objective::energy ? for_energy(task_) : task_),
+      verdict_task_(for_objective(task_, name_of(session.options().objective))),
       profile_(profile) {
   load();
 }
@@ -143,8 +143,8 @@ void MeasurementLog::store_failure(const Evaluation& failed) {
   const storage::Measurement record = to_record(job_.kt, failed, session_.toolchain());
   if (!failed.outcome.blames_machine && is_fault(record)) {
     note_fault(failed);
-    withdraw_if_won(task_, record.params);
-    withdraw_if_won(for_energy(task_), record.params);
+    for (const std::string_view objective : objective_names)
+      withdraw_if_won(for_objective(task_, objective), record.params);
   }
   store(failed);
 }
@@ -206,8 +206,8 @@ void MeasurementLog::record(const Verdict& verdict, const storage::Code& code) {
 }
 
 void MeasurementLog::withdraw_verdict() {
-  cache_.remove_verdict(task_);
-  cache_.remove_verdict(for_energy(task_));
+  for (const std::string_view objective : objective_names)
+    cache_.remove_verdict(for_objective(task_, objective));
 }
 
 const Evaluation* MeasurementLog::find(const Configuration& configuration) const {

@@ -3,13 +3,15 @@
 #include "tuner/results/records.hpp"
 #include "tuner/tune/device_session.hpp"
 #include "tuner/workers/device/checks_program.hpp"
+#include "tuner/workers/device/tensor_benchmarks.hpp"
 
 namespace tuner {
 
 namespace {
 
 request::MeasureCeilings request_for(DeviceSession& session) {
-  if (session.capabilities().has_meters) return {};
+  if (session.capabilities().has_meters)
+    return {.tensor_image = session.pool().compile(tensor_benchmarks_program(session.device().arch)).binary.image};
   const Binary binary = session.pool().compile(microbenchmarks_program()).binary;
   if (!binary.ok)
     throw Unavailable("cannot compile with " + session.toolchain() + ":\n" + binary.log);
@@ -29,7 +31,7 @@ Peak find_peak(storage::Cache& cache, const TuneOptions& options, const Observer
   storage::Device record = to_record(session.device());
   for (const storage::Device& stored : cache.devices()) {
     const auto held = stored.key == record.key ? ceilings_from(stored) : std::nullopt;
-    if (held && !options.force && held->toolchain == session.toolchain() && held->warning.empty())
+    if (held && !options.force && held->toolchain == session.toolchain() && held->warning.empty() && held->gflop_per_s.size() == precisions.size())
       return {session.device(), *held, true};
   }
   session.start_device();

@@ -49,12 +49,12 @@ void compile_defaults(const Template& original, std::span<StoredVerdict> verdict
   CompilePool pool(pool_settings(options, cuda_backend()), loop);
   std::map<std::string, Binary> compiled;
   for (auto& [task, problem, verdict, code] : verdicts) {
-    if (!verdict.baseline.timing) continue;
-    const Instance instance{kt, problem, verdict.baseline.configuration};
+    if (!verdict.by_default.timing) continue;
+    const Instance instance{kt, problem, verdict.by_default.configuration};
     Binary& binary = compiled[instance.fixed_definitions() + describe(kt, instance.configuration)];
     if (!binary.ok) binary = compile_to_ptx(instance, pool);
     code.default_ptx = binary.ptx;
-    verdict.baseline.interface = interfaces_in(binary, {&instance, 1}, kt.launches).front();
+    verdict.by_default.interface = interfaces_in(binary, {&instance, 1}, kt.launches).front();
   }
 }
 

@@ -9,6 +9,7 @@
 #include "tuner/tune/final/final_round.hpp"
 #include "tuner/tune/search/search_loop.hpp"
 #include "tuner/workers/compile/compile_options.hpp"
+#include "tuner/language/arrays/data_set.hpp"
 
 namespace tuner {
 namespace {
@@ -95,6 +96,11 @@ void tune_with(CompileCache& compile_cache, const DeviceGroup& group, storage::C
   const bool is_new = std::ranges::count(versions, source.key, &storage::Source::key) == 0;
   DeviceSession session(compile_cache, group, is_new || options.force);
   require_objective(session);
+  if (kt.reference_is_on_host() && !session.capabilities().calls_host_functions) {
+    throw InputError(kt.references.front().position,
+                     "the cpu device cannot run a `reference` that is a host function",
+                     "use a GPU, or give the right values with `expect` or a kernel");
+  }
   const storage::Device device = to_record(session.device());
   const Scope general{.device = facts_of(session.device()),
                       .size_of = compiled_sizes(kt, std::nullopt, session.arch(), session.pool())};
@@ -102,7 +108,10 @@ void tune_with(CompileCache& compile_cache, const DeviceGroup& group, storage::C
   // A size that no configuration suits is refused before any other is tuned.
   const std::vector<Problem> problems = list_problems(kt, options.overrides, general);
   std::vector<std::pair<Scope, Configuration>> starts;
+  DataSets named_data;
   for (const Problem& problem : problems) {
+    if (!problem.data->digest(kt).empty() && std::ranges::count(named_data, problem.data) == 0)
+      named_data.push_back(problem.data);
     const Scope scope{.problem = &problem,
                       .device = general.device,
                       .size_of = compiled_sizes(kt, problem, session.arch(), session.pool())};
@@ -111,13 +120,13 @@ void tune_with(CompileCache& compile_cache, const DeviceGroup& group, storage::C
   for (const auto& [scope, defaults] : starts) {
     const Problem& problem = *scope.problem;
     const ParamSpace space(kt, scope, values);
-    const Job job{kt, problem, scope, defaults};
+    const Job job{kt, problem, scope, defaults, named_data};
     TuningResult result{session.device(), problem, space.space().size(), options.strategy};
     cache.put(device);
     cache.put(source);
     MeasurementLog measurements(job, session, space, cache,
                                 {kt.name, source.key, device.key, problem_json(kt, problem),
-                                 method_json(kt, options.cold_l2, defaults)},
+                                 method_json(kt, options.cold_l2, defaults, problem.data.get())},
                                 result.profile);
     result.profile.starting = stopwatch.seconds();
     tune_problem(job, space, session, measurements, result);

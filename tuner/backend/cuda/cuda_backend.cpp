@@ -21,6 +21,7 @@ class CudaBackend final : public Backend {
         .has_meters = true,
         .delays_warps_in_code = true,
         .clears_freed_memory = true,
+        .calls_host_functions = true,
         .check_threads = 256,
         .check_blocks_per_sm = 32,
         // The start and end of a run over so much are below 1% of its time.

@@ -11,6 +11,7 @@
 #include "tuner/backend/cuda/mapped_memory.hpp"
 #include "tuner/launch/cuda_queue.hpp"
 #include "tuner/support/error.hpp"
+#include "tuner/backend/cuda/host_library.hpp"
 
 namespace tuner {
 namespace {
@@ -70,6 +71,10 @@ class CudaDevice : public Device {
     return std::make_unique<CudaModule>(image);
   }
 
+  std::unique_ptr<Module> load_host_library(std::string_view image) override {
+    return tuner::load_host_library(image);
+  }
+
   void disturb(Module& module, const Disturbance& disturbance) override {
     using enum Disturbance::Order;
     const DisturbanceWords words{
@@ -110,7 +115,15 @@ class CudaDevice : public Device {
 
   void run(const Plan& plan, const KernelHandle* kernels,
            const launch::Bindings& bindings) override {
-    check_cuda(launch::enqueue(plan.schedule, plan, kernels, bindings, queue()));
+    if (!plan.is_host)
+      return check_cuda(launch::enqueue(plan.schedule, plan, kernels, bindings, queue()));
+    try {
+      check_cuda(
+          launch::enqueue(plan.schedule, plan, kernels, bindings, HostQueue(stream_, objects_)));
+    } catch (const DeviceError&) {
+      wait();  // A fault of the device is the better explanation.
+      throw;
+    }
   }
 
   void hold() override { gate_.close(stream_); }
@@ -146,7 +159,8 @@ class CudaDevice : public Device {
   CUdevice device_;
   DeviceInfo info_;
   Gate gate_;
-  CUstream stream_ = make_stream();
+  // So that what a host function gives to the default stream is in order with it, and is timed.
+  CUstream stream_ = make_stream(CU_STREAM_DEFAULT);
   launch::ContextObjects objects_;
   std::vector<CUevent> marks_;
 };

@@ -99,10 +99,10 @@ const Driver& driver() {
 
 std::string describe(CUresult status) { return describe_with(driver(), status); }
 
-CUstream make_stream() {
+CUstream make_stream(CUstream_flags flags) {
   const launch::RelaxedCapture relaxed;
   CUstream stream = nullptr;
-  check_cuda(driver().stream_create(&stream, CU_STREAM_NON_BLOCKING));
+  check_cuda(driver().stream_create(&stream, flags));
   return stream;
 }
 

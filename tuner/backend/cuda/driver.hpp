@@ -71,7 +71,6 @@ std::string describe(CUresult status);
 void check_cuda(CUresult status);
 inline void check_cuda(int status) { check_cuda(static_cast<CUresult>(status)); }
 
-// One that does not wait for the default stream.
-CUstream make_stream();
+CUstream make_stream(CUstream_flags flags);
 
 }  // namespace tuner

@@ -68,6 +68,21 @@ void parse_tolerance(Draft& draft, Cursor& cursor) {
   cursor.expect_end(usage);
 }
 
+void parse_limit(Draft& draft, Cursor& cursor) {
+  constexpr std::string_view usage = "write `limit workspace BYTES` or `limit error SHARE`";
+  Template& kt = draft.kt;
+  if ((cursor.peek().is("workspace") && kt.most_workspace) ||
+      (cursor.peek().is("error") && kt.most_error))
+    cursor.fail("this limit is given twice", "keep the lower one");
+  if (cursor.accept("workspace")) {
+    kt.most_workspace = parse_expression(cursor, draft.vocabulary, {"a `limit`"});
+  } else if (cursor.accept("error")) {
+    kt.most_error = parse_bound(draft, cursor, "a `limit`");
+  } else {
+    cursor.fail_expected("`workspace` or `error`", usage);
+  }
+}
+
 void parse_compare(Draft& draft, Cursor& cursor) {
   constexpr std::string_view usage =
       "write `compare y unordered`, `compare y first count`, or both";

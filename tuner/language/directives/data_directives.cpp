@@ -5,6 +5,8 @@
 #include "tuner/language/directives/draft.hpp"
 #include "tuner/language/syntax/number.hpp"
 #include "tuner/language/syntax/wording.hpp"
+#include "tuner/language/arrays/data_set.hpp"
+#include "tuner/language/limits.hpp"
 
 namespace tuner {
 namespace {
@@ -45,24 +47,14 @@ bool is_call_of(const Cursor& cursor, std::string_view function) {
          find_closing(cursor.rest(), 1) + 1 == cursor.rest().size();
 }
 
-std::string unescaped(std::string_view literal) {
-  std::string text;
-  for (std::size_t index = 1; index + 1 < literal.size(); ++index) {
-    if (literal[index] == '\\' && (literal[index + 1] == '\\' || literal[index + 1] == '"'))
-      ++index;
-    text += literal[index];
-  }
-  return text;
-}
-
 FileData parse_file_call(const Draft& draft, Cursor& cursor) {
   constexpr std::string_view usage = "write file(\"x.npy\")";
   const Position position = cursor.position();
   cursor.take(2);
-  if (!cursor.peek().text.starts_with('"')) cursor.fail_expected("a path in double quotes", usage);
-  const auto path =
-      std::filesystem::path(draft.kt.path).parent_path() / unescaped(cursor.next().text);
+  const std::string name = parse_path(cursor, usage);
   cursor.expect(")", usage);
+  if (!draft.kt.data_folders.empty()) return {name, nullptr, position, true};
+  const auto path = std::filesystem::path(draft.kt.path).parent_path() / name;
   return {file_name(path), draft.store.read_data(path, position), position};
 }
 
@@ -129,6 +121,20 @@ Init parse_init(Draft& draft, Cursor& cursor, Buffer& buffer) {
 }
 
 }  // namespace
+
+void parse_data(Draft& draft, Cursor& cursor) {
+  constexpr std::string_view usage = R"(write `data "web", "mesh"`, with a folder for each data set)";
+  Template& kt = draft.kt;
+  if (kt.data_folders.empty() && !data_files(kt).empty())
+    cursor.fail("`data` comes after a line that names a file", "move it above that line");
+  do {
+    if (kt.data_folders.size() == limits::data_sets)
+      cursor.fail(fmt::format("more data sets than the limit of {}", limits::data_sets), "list fewer");
+    const Position position = cursor.position();
+    const auto path = std::filesystem::path(kt.path).parent_path() / parse_path(cursor, usage);
+    kt.data_folders.push_back({file_name(path), position});
+  } while (cursor.accept(","));
+}
 
 void parse_buffer(Draft& draft, Cursor& cursor, Role role) {
   constexpr std::string_view usage = "a buffer is TYPE NAME[LENGTH], as in `float x[n]`";

@@ -71,7 +71,11 @@ void parse_descriptor(Draft& draft, Cursor& cursor, bool is_texture);
 void parse_compare(Draft& draft, Cursor& cursor);
 void parse_accept(Draft& draft, Cursor& cursor);
 void parse_tolerance(Draft& draft, Cursor& cursor);
-void parse_launch(Draft& draft, Cursor& cursor, bool is_reference);
+void parse_limit(Draft& draft, Cursor& cursor);
+void parse_data(Draft& draft, Cursor& cursor);
+void parse_launch(Draft& draft, Cursor& cursor);
+void parse_reference(Draft& draft, Cursor& cursor);
+void parse_baseline(Draft& draft, Cursor& cursor);
 
 // These two read a name. The first fails unless it is a buffer's, the second an output's.
 std::size_t parse_buffer_name(const Draft& draft, Cursor& cursor, std::string_view usage);
@@ -80,6 +84,11 @@ Buffer& parse_output(Draft& draft, Cursor& cursor, std::string_view directive);
 // Reads `x`, `x + EXPR` or `&x[EXPR]`, if the cursor is at a buffer's name or at `&` and one.
 std::optional<Argument::OfBuffer> parse_address(const Draft& draft, Cursor& cursor,
                                                 const Place& place);
+
+// Empty if `code` is no EXPR, or means something else as C++.
+std::optional<Expression> as_expression(const Draft& draft, Tokens code);
+// Empty unless `code` is floating-point arithmetic that a launcher can do.
+std::optional<RealFormula> as_real_formula(const Draft& draft, Tokens code);
 
 // Sets the value's origin and parts. Throws InputError if it holds an address, and something else
 // that a launcher could not work out.

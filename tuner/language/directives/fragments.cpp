@@ -193,7 +193,8 @@ void check_fragments(const Draft& draft) {
 
 bool fragments_need_source(const Draft& draft) {
   const Template& kt = draft.kt;
-  if (!kt.references.empty() || kt.default_is_reference() || !kt.sized_types.empty()) return true;
+  const bool has_reference_kernels = !kt.references.empty() && !kt.reference_is_on_host();
+  if (has_reference_kernels || kt.default_is_reference() || !kt.sized_types.empty()) return true;
   const auto is_descriptor = [](const Value& value) { return value.descriptor.has_value(); };
   if (std::ranges::any_of(kt.values, is_descriptor)) return true;
   const SourceWords words(draft);

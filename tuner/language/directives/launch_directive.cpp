@@ -10,6 +10,8 @@ namespace tuner {
 namespace {
 
 constexpr std::string_view launch_usage = "write KERNEL<<<GRID, BLOCK[, SHARED[, STREAM]]>>>(ARGS)";
+constexpr std::string_view host_usage =
+    "write FUNCTION(ARGS), for a host function of the template; one of ARGS may be `stream`";
 
 // How many tokens at `index` spell `<<<`, or `>>>`, which formatters split into `>> >`; else 0.
 std::size_t chevron_length(Tokens tokens, std::size_t index, std::string_view chevrons) {
@@ -46,7 +48,26 @@ class LaunchParser {
     Cursor geometry(draft_.file, cursor.take(find_chevrons(cursor.rest(), ">>>")));
     parse_geometry(geometry);
     pass_chevrons(cursor, ">>>");
-    cursor.expect("(", launch_usage);
+    return parse_rest(cursor, launch_usage);
+  }
+
+  Launch parse_host_call(Cursor& cursor) {
+    launch_.is_host = true;
+    launch_.position = cursor.position();
+    const std::size_t name_length = literal_length(cursor.rest());
+    if (name_length == 0 || !(cursor.peek().is_identifier() || cursor.peek().is("::")))
+      cursor.fail_expected("the name of a function", host_usage);
+    launch_.kernel =
+        draft_.add({Fragment::Kind::kernel, cursor.take(name_length), "a template argument"});
+    launch_.grid.fill(constant_expression(1, launch_.position));
+    launch_.block = launch_.grid;
+    launch_.shared_bytes = launch_.stream = constant_expression(0, launch_.position);
+    return parse_rest(cursor, host_usage);
+  }
+
+ private:
+  Launch parse_rest(Cursor& cursor, std::string_view usage) {
+    cursor.expect("(", usage);
     if (!cursor.peek().is(")")) {
       do {
         launch_.arguments.push_back(parse_argument(cursor));
@@ -57,7 +78,6 @@ class LaunchParser {
     return std::move(launch_);
   }
 
- private:
   static void pass_chevrons(Cursor& cursor, std::string_view chevrons) {
     const std::size_t length = chevron_length(cursor.rest(), 0, chevrons);
     if (length == 0) cursor.fail_expected(quote(chevrons), launch_usage);
@@ -67,8 +87,8 @@ class LaunchParser {
   Expression expression(Cursor& cursor, std::string place, bool allows_resident_blocks) const {
     return parse_expression(cursor, draft_.vocabulary,
                             {.name = std::move(place),
-                             .allows_params = true,
-                             .allows_resident_blocks = allows_resident_blocks,
+                             .allows_params = !launch_.is_host,
+                             .allows_resident_blocks = allows_resident_blocks && !launch_.is_host,
                              .owner = owner_});
   }
 
@@ -110,7 +130,7 @@ class LaunchParser {
     const Tokens tokens = rest.first(std::min(length, rest.size()));
     Argument argument{.text = as_written(tokens), .position = cursor.position()};
     if (auto address = parse_address(
-            draft_, cursor, {.name = "an argument", .allows_params = true, .owner = owner_})) {
+            draft_, cursor, {.name = "an argument", .allows_params = !launch_.is_host, .owner = owner_})) {
       argument.source = std::move(*address);
       if (!cursor.peek().is_any({",", ")"}))
         cursor.fail_expected(
@@ -130,6 +150,8 @@ class LaunchParser {
     const Name* name = names.find(tokens.front().text);
     if (tokens.front().is_any({"nullptr", "NULL"})) {
       argument.source = Argument::Null{};
+    } else if (launch_.is_host && name == nullptr && tokens.front().is("stream")) {
+      argument.source = Argument::Stream{};
     } else if (name != nullptr && name->kind == Name::Kind::value) {
       argument.source = Argument::OfValue{name->index};
     } else if (name != nullptr && name->is_macro() && !all_integers(names.macro(*name))) {
@@ -221,7 +243,7 @@ class LaunchParser {
         "after the arguments come `with cooperative` or other attributes, `repeat EXPR`, `swap(a, "
         "b)` and `if EXPR`";
     while (!cursor.at_end()) {
-      if (cursor.accept("with")) {
+      if (!launch_.is_host && cursor.accept("with")) {
         do {
           parse_attribute(cursor);
         } while (cursor.accept(","));
@@ -242,17 +264,44 @@ class LaunchParser {
   Launch launch_;
 };
 
+void require_room(const std::vector<Launch>& lines, const Cursor& cursor) {
+  if (lines.size() < limits::launches) return;
+  cursor.fail(fmt::format("more launches than the limit of {}", limits::launches),
+              "split the template");
+}
+
+bool has_chevrons(const Cursor& cursor) {
+  return std::ranges::any_of(cursor.rest(), [](const Token& token) { return token.is(">>>"); }) ||
+         kernel_tokens(cursor.rest()).size() != cursor.rest().size();
+}
+
 }  // namespace
 
 Tokens kernel_tokens(Tokens launch) { return launch.first(find_chevrons(launch, "<<<")); }
 
-void parse_launch(Draft& draft, Cursor& cursor, bool is_reference) {
-  std::vector<Launch>& lines = is_reference ? draft.kt.references : draft.kt.launches;
-  if (lines.size() == limits::launches) {
-    cursor.fail(fmt::format("more launches than the limit of {}", limits::launches),
-                "split the template");
+void parse_launch(Draft& draft, Cursor& cursor) {
+  std::vector<Launch>& lines = draft.kt.launches;
+  require_room(lines, cursor);
+  lines.push_back(LaunchParser(draft, {false, lines.size()}).parse(cursor));
+}
+
+void parse_reference(Draft& draft, Cursor& cursor) {
+  std::vector<Launch>& lines = draft.kt.references;
+  require_room(lines, cursor);
+  const bool is_host = !has_chevrons(cursor);
+  if (!lines.empty() && lines.front().is_host != is_host) {
+    cursor.fail("one `reference` launches a kernel, and another calls a host function",
+                "let the host function launch that kernel");
   }
-  lines.push_back(LaunchParser(draft, {is_reference, lines.size()}).parse(cursor));
+  LaunchParser parser(draft, {true, lines.size()});
+  lines.push_back(is_host ? parser.parse_host_call(cursor) : parser.parse(cursor));
+}
+
+void parse_baseline(Draft& draft, Cursor& cursor) {
+  if (!draft.kt.baseline.empty()) cursor.fail("`baseline` is given twice", "keep the faster one");
+  if (has_chevrons(cursor))
+    cursor.fail("a `baseline` is a host function", "write one that launches this kernel");
+  draft.kt.baseline.push_back(LaunchParser(draft, {}).parse_host_call(cursor));
 }
 
 }  // namespace tuner

@@ -28,6 +28,12 @@ class LineLinker {
     line_.indirect_expressions.push_back(expression);
   }
 
+  void operator()(const RealFormula& formula) {
+    for (const auto& term : formula.terms) {
+      if (const auto* expression = std::get_if<Expression>(&term)) (*this)(*expression);
+    }
+  }
+
   void operator()(const Argument::OfBuffer& buffer) {
     line_.buffers.push_back(buffer.index);
     if (buffer.offset) (*this)(*buffer.offset);
@@ -90,7 +96,7 @@ void check_swapped(const Template& kt, std::size_t index) {
 }  // namespace
 
 void link_directives(Template& kt) {
-  for (std::vector<Launch>* lines : {&kt.launches, &kt.references}) {
+  for (std::vector<Launch>* lines : {&kt.launches, &kt.references, &kt.baseline}) {
     for (Launch& line : *lines) LineLinker(kt, line).link();
   }
   for (const Buffer& buffer : kt.buffers) {

@@ -75,7 +75,8 @@ Flag read_flag(const Snippet& word) {
                      "flags start with '-', as in --use_fast_math");
   }
   const bool is_joined = text.size() > 2 && text[2] != '=' &&
-                         std::string_view("DUI").find(text[1]) != std::string_view::npos;
+                         std::string_view("DUILl").find(text[1]) != std::string_view::npos &&
+                         !text.starts_with("-lineinfo") && text != "-lto";
   if (is_joined) return {text.substr(0, 2), text.substr(2), word.position};
   const std::size_t equals = text.find('=');
   Flag flag{text.substr(0, equals), std::nullopt, word.position};
@@ -83,6 +84,8 @@ Flag read_flag(const Snippet& word) {
   if (flag.is_any({"--define-macro"})) flag.name = "-D";
   if (flag.is_any({"--undefine-macro"})) flag.name = "-U";
   if (flag.is_any({"--include-path", "-isystem", "--system-include"})) flag.name = "-I";
+  if (flag.is_any({"--library"})) flag.name = "-l";
+  if (flag.is_any({"--library-path"})) flag.name = "-L";
   if (flag.is_any({"-Xptxas"})) flag.name = "--ptxas-options";
   return flag;
 }
@@ -125,7 +128,7 @@ void add_flag(const Flag& flag, CompilerOptions& options) {
   refuse_what_directives_do(flag);
   // These are for nvcc's host code. Device code is always optimised, and NVRTC refuses them.
   if (flag.is_any({"-O1", "-O2", "-O3"})) return;
-  if (!flag.is_any({"-D", "-U", "-I"})) {
+  if (!flag.is_any({"-D", "-U", "-I", "-l", "-L"})) {
     options.flags.push_back(
         {flag.value ? flag.name + "=" + *flag.value : flag.name, flag.position});
     return;
@@ -133,6 +136,10 @@ void add_flag(const Flag& flag, CompilerOptions& options) {
   if (flag.value.value_or("").empty()) {
     throw InputError(flag.position, quote(flag.name) + " needs a value",
                      "as in -DNAME=1 or -Iinclude");
+  }
+  if (flag.is_any({"-l", "-L"})) {
+    options.link_flags.push_back(flag.name + *flag.value);
+    return;
   }
   if (flag.name == "-I") {
     if (!placeholders(*flag.value).empty()) {

@@ -15,6 +15,7 @@ namespace tuner {
 struct CompilerOptions {
   std::vector<Snippet> flags;  // One word each, and no include paths.
   std::vector<std::string> include_folders;
+  std::vector<std::string> link_flags;
   std::vector<Definition> definitions;  // Of the -D flags.
 };
 

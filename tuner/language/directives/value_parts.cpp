@@ -25,6 +25,25 @@ bool means_the_same_in_cpp(Tokens code) {
          });
 }
 
+// What `parse` makes of the code, if it takes all of it and C++ means the same by it.
+template <class Parse>
+auto read_whole(const Draft& draft, Tokens code, Parse parse) {
+  std::invoke_result_t<Parse, Cursor&> result;
+  if (code.empty() || !means_the_same_in_cpp(code)) return result;
+  std::vector<Snippet>& sized_types = draft.kt.sized_types;
+  const std::size_t known_types = sized_types.size();
+  Cursor cursor(draft.file, code);
+  try {
+    result = parse(cursor);
+  } catch (const InputError&) {
+    result.reset();  // It is other C++.
+  }
+  // A new operand of sizeof would change what the stored results of the template have to hold.
+  if (!cursor.at_end() || sized_types.size() != known_types) result.reset();
+  sized_types.resize(known_types);
+  return result;
+}
+
 // C++17 allows none where a probe asks whether an initializer calls anything.
 bool has_lambda(Tokens code) {
   const auto ends_captures = [](const Token& one, const Token& next) {
@@ -43,7 +62,7 @@ class PartFinder {
             code, [&](const Token& token) { return varies(code, &token - code.data()); }))
       return keep(code);
     if (code[0].is(".") && token_at(code, 2).is("=")) return read_between(code, 3, code.size());
-    if (read_part(code, std::nullopt) || read_cast(code) || read_list(code)) return;
+    if (read_part(code, std::nullopt) || read_cast(code) || read_list(code) || read_real(code)) return;
     if (unknown.empty()) unknown = code;
   }
 
@@ -68,38 +87,34 @@ class PartFinder {
     keep(code.subspan(end));
   }
 
-  bool read_part(Tokens code, std::optional<Scalar> cast) {
-    if (code.empty() || !means_the_same_in_cpp(code)) return false;
-    Value::Part part{.cast = cast, .code = {as_written(code), draft_.file.position(code[0])}};
-    std::vector<Snippet>& sized_types = draft_.kt.sized_types;
-    const std::size_t known_types = sized_types.size();
-    Cursor cursor(draft_.file, code);
-    try {
-      if (const Name* name = name_at(code, 0); !cast && name != nullptr &&
-                                               name->kind == Name::Kind::value &&
-                                               name->index < draft_.kt.values.size()) {
-        part.source = Argument::OfValue{name->index};
-        cursor.next();
-      } else if (auto address = cast ? std::nullopt : parse_address(draft_, cursor, {"a value"})) {
-        part.source = std::move(*address);
-      } else {
-        const Expression number = parse_expression(cursor, draft_.vocabulary, {"a value"});
-        using enum Expression::Tree::Op;
-        const auto root = number.tree().nodes.back().op;
-        part.is_test = root == logical_not || (root >= same && root <= logical_or) ||
-                       (root >= less && root <= not_equal);
-        part.source = number;
-      }
-    } catch (const InputError&) {
-      cursor = Cursor(draft_.file, code);  // It is other C++.
-    }
-    // A new operand of sizeof would change what the stored results of the template have to hold.
-    const bool is_part = cursor.at_end() && sized_types.size() == known_types;
-    sized_types.resize(known_types);
-    if (!is_part) return false;
+  bool add_part(Tokens code, Value::Part part) {
+    part.code = {as_written(code), draft_.file.position(code[0])};
     part.text_before = std::exchange(value_.text_after, {});
     value_.parts.push_back(std::move(part));
     return true;
+  }
+
+  bool read_part(Tokens code, std::optional<Scalar> cast) {
+    if (const std::optional<Expression> number = as_expression(draft_, code)) {
+      using enum Expression::Tree::Op;
+      const auto root = number->tree().nodes.back().op;
+      const bool is_test = root == logical_not || (root >= same && root <= logical_or) ||
+                           (root >= less && root <= not_equal);
+      return add_part(code, {*number, cast, is_test});
+    }
+    if (cast || code.empty()) return false;
+    if (const Name* name = name_at(code, 0); code.size() == 1 && name != nullptr &&
+        name->kind == Name::Kind::value && name->index < draft_.kt.values.size())
+      return add_part(code, {Argument::OfValue{name->index}});
+    const auto address = read_whole(draft_, code, [&](Cursor& cursor) {
+      return parse_address(draft_, cursor, {"a value"});
+    });
+    return address && add_part(code, {*address});
+  }
+
+  bool read_real(Tokens code) {
+    const std::optional<RealFormula> formula = as_real_formula(draft_, code);
+    return formula && add_part(code, {*formula, formula->type});
   }
 
   // `static_cast<T>(x)`, `int(x)` or `(T)x`.
@@ -194,6 +209,12 @@ std::optional<Argument::OfBuffer> parse_address(const Draft& draft, Cursor& curs
   return address;
 }
 
+std::optional<Expression> as_expression(const Draft& draft, Tokens code) {
+  return read_whole(draft, code, [&](Cursor& cursor) {
+    return std::optional(parse_expression(cursor, draft.vocabulary, {"a value"}));
+  });
+}
+
 void find_parts(const Draft& draft, Tokens code, Value& value) {
   PartFinder finder(draft, value);
   finder.read(code);
@@ -212,7 +233,7 @@ void find_parts(const Draft& draft, Tokens code, Value& value) {
   if (has_address && !finder.unknown.empty()) {
     draft.file.fail(
         finder.unknown.front(), "a launcher cannot work out " + quote(as_written(finder.unknown)),
-        "beside an address, a member is an EXPR with any cast round all of it, a constant or the "
+        "beside an address, a member is arithmetic on the sizes, a constant or the "
         "name of a `value`; give anything else a `value` line, and callers will pass it");
   }
   const bool is_empty = code.back().is("}") && token_at(code, code.size() - 2).is("{");

@@ -11,6 +11,7 @@
 #include "tuner/language/syntax/cpp_names.hpp"
 #include "tuner/language/syntax/wording.hpp"
 #include "tuner/launch/plan.hpp"
+#include "tuner/language/arrays/data_set.hpp"
 
 namespace tuner {
 namespace {
@@ -68,6 +69,8 @@ class Evaluation {
         return scope_.size_of(node.value);
       case Op::resident_blocks:
         return scope_.resident_blocks(root_.launch_of(tree.kernels[node.value]));
+      case Op::file_length:
+        return file_length(tree, node);
       case Op::size_of_macro:
         return size_of_macro(tree, node);
       case Op::negate:
@@ -115,6 +118,13 @@ class Evaluation {
       known_[node.value] = true;
     }
     return lets_[node.value];
+  }
+
+  [[nodiscard]] std::int64_t file_length(const Tree& tree, const Node& node) const {
+    const Position where{tree.position.file, node.line, node.column};
+    if (!problem().data) throw InputError(where, "no files are at hand here", "give this size");
+    const auto& [path, axis] = tree.files[node.value];
+    return problem().data->length(path, axis, where);
   }
 
   [[nodiscard]] std::int64_t size_of_macro(const Tree& tree, const Node& node) const {

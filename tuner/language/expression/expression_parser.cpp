@@ -184,7 +184,21 @@ class Parser {
     if (name.is("resident_blocks")) {
       return builder_.resident_blocks(name, bracketed("a kernel", "write resident_blocks(KERNEL)"));
     }
-    return call(name, nesting + 1);
+    return name.is("length") ? file_length(name) : call(name, nesting + 1);
+  }
+
+  Index file_length(const Token& name) {
+    constexpr std::string_view usage = R"(write length("x.npy"), or length("x.npy", AXIS))";
+    cursor_.next();
+    Expression::Tree::File file{parse_path(cursor_, usage)};
+    if (cursor_.accept(",")) {
+      const std::string_view digit = cursor_.peek().text;
+      if (digit.size() != 1 || cursor_.peek().kind != Token::Kind::number)
+        cursor_.fail_expected("an axis from 0 to 9", usage);
+      file.axis = cursor_.next().text.front() - '0';
+    }
+    cursor_.expect(")", usage);
+    return builder_.file_length(name, std::move(file));
   }
 
   Index number(const Token& token) {
@@ -218,7 +232,7 @@ class Parser {
       if (name.is(spelling(op))) return op;
       known.emplace_back(spelling(op));
     }
-    known.insert(known.end(), {"sizeof", "resident_blocks"});
+    known.insert(known.end(), {"sizeof", "resident_blocks", "length"});
     cursor_.file().fail(name, "unknown function " + quote(name.text),
                         suggest(name.text, known, "the functions are " + listing(known)));
   }
@@ -246,6 +260,19 @@ class Parser {
 
 Expression parse_expression(Cursor& cursor, const Vocabulary& vocabulary, const Place& place) {
   return Parser(cursor, vocabulary, place).parse();
+}
+
+std::string parse_path(Cursor& cursor, std::string_view usage) {
+  if (!cursor.peek().text.starts_with('"') || cursor.peek().text.size() < 3)
+    cursor.fail_expected("a path in double quotes", usage);
+  const std::string_view literal = cursor.next().text;
+  std::string path;
+  for (std::size_t index = 1; index + 1 < literal.size(); ++index) {
+    if (literal[index] == '\\' && (literal[index + 1] == '\\' || literal[index + 1] == '"'))
+      ++index;
+    path += literal[index];
+  }
+  return path;
 }
 
 std::int64_t parse_constant(Cursor& cursor, const Vocabulary& vocabulary, std::string name) {

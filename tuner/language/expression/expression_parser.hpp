@@ -36,10 +36,14 @@ struct Place {
   bool is_constant = false;
   bool is_let = false;
   Expression::Tree::Owner owner;
+  bool allows_files = false;
 };
 
 // Reads one EXPR, and stops at the first token that cannot continue it.
 Expression parse_expression(Cursor& cursor, const Vocabulary& vocabulary, const Place& place);
+
+// Reads a path in double quotes.
+std::string parse_path(Cursor& cursor, std::string_view usage);
 
 // Reads an EXPR that uses no variable, and evaluates it. `name` is that of the Place.
 std::int64_t parse_constant(Cursor& cursor, const Vocabulary& vocabulary, std::string name);

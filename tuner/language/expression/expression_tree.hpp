@@ -29,6 +29,7 @@ struct Expression::Tree {
     arch,
     size_of_type,     // In Template::sized_types.
     resident_blocks,  // In `kernels`.
+    file_length,      // In `files`.
     // One operand.
     size_of_macro,  // Of the built-in type that a param or a `fixed` names.
     negate,
@@ -84,6 +85,11 @@ struct Expression::Tree {
     std::vector<std::size_t> references;
   };
 
+  struct File {
+    std::string path;
+    std::optional<std::size_t> axis;
+  };
+
   // The `launch` or `reference` line that an expression is on.
   struct Owner {
     bool is_reference = false;
@@ -94,6 +100,7 @@ struct Expression::Tree {
   std::vector<Let> lets;
   std::vector<Literal> literals;
   std::vector<Kernel> kernels;
+  std::vector<File> files;
   std::vector<std::pair<std::string, std::int64_t>> type_sizes;  // Known to size_of_macro.
   Owner owner;
 

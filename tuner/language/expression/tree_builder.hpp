@@ -30,6 +30,7 @@ class TreeBuilder {
   Index device(const Token& property);
   Index size_of(Tokens type);
   Index resident_blocks(const Token& call, Tokens kernel);
+  Index file_length(const Token& call, Expression::Tree::File file);
   Index operation(const Token& token, Op op, std::initializer_list<Index> operands);
 
   // The node added last is the root.

@@ -75,7 +75,7 @@ void copy_text(const Sources& sources, Code& code) {
   for (const LexedFile& file : sources.files) copiers.emplace(&file, file);
   std::set<const LexedFile*> included_once;
   std::array<std::size_t, 2> counts{};
-  for (const SourceLine& line : sources.lines) {
+  for (const SourceLine& line : sources.all_lines) {
     Copier& copier = copiers.at(line.file);
     if (line.declares_macro()) {
       const bool fixed = line.operands.front().is("fixed");
@@ -115,10 +115,10 @@ void add_directive(const Sources& sources, const SourceLine& line, Hasher& diges
   digest.add(takes_arguments ? "\n(" : "\n");
 }
 
-std::string digest_of(const Sources& sources) {
+std::string digest_of(const Sources& sources, std::span<const SourceLine> lines) {
   Hasher digest;
   const LexedFile* file = &sources.files.front();
-  for (const SourceLine& line : sources.lines) {
+  for (const SourceLine& line : lines) {
     if (line.is_tuner() && !line.declares_macro()) continue;
     if (std::exchange(file, line.file) != line.file) digest.add("\n\n");
     if (line.declares_macro()) {
@@ -163,7 +163,14 @@ Code assemble_code(const Sources& sources) {
   sort_distinct(code.defined_macros);
   code.identifiers = identifiers_of(sources);
   sort_distinct(code.identifiers);
-  code.digest = digest_of(sources);
+  code.digest = digest_of(sources, sources.lines);
+  for (const std::vector<SourceLine>& block : sources.host_blocks) {
+    code.host_digest += digest_of(sources, block);
+    for (const SourceLine& line : std::span(block).subspan(1)) {
+      if (line.system_header.empty()) break;
+      code.host_includes.push_back(line.system_header);
+    }
+  }
   return code;
 }
 

@@ -12,6 +12,9 @@ namespace tuner {
 
 struct Sources;
 
+// Defined only where the host functions of `baseline` and `reference` lines are compiled.
+inline constexpr std::string_view host_macro = "TUNER_HOST";
+
 // Among the options of a Program, it has nvcc compile that.
 inline constexpr std::string_view nvcc_flag = "-x=cu";
 // Whether a flag of an `options` line is `-x cu`.

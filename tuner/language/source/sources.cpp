@@ -4,11 +4,12 @@
 
 #include <algorithm>
 #include <optional>
-
 #include <set>
+
 #include "tuner/language/limits.hpp"
 #include "tuner/language/source/header_names.hpp"
 #include "tuner/language/syntax/wording.hpp"
+#include "tuner/language/source/host_code.hpp"
 
 namespace tuner {
 namespace fs = std::filesystem;
@@ -50,7 +51,7 @@ class Loader {
   void walk(const std::vector<SourceLine>& lines, const Site& outer) {
     for (SourceLine line : lines) {
       line.is_conditional = line.is_conditional || outer.is_conditional;
-      sources_.lines.push_back(line);
+      sources_.all_lines.push_back(line);
       if (line.keyword.empty() || line.operands.empty()) continue;
       const Site site{outer.folder, outer.depth, line.is_conditional};
       if (line.keyword == "define") define(line);
@@ -67,27 +68,27 @@ class Loader {
 
   void include(const SourceLine& line, const Site& site) {
     reject_lookalikes(*line.file, line.operands);
-    const std::size_t index = sources_.lines.size() - 1;
+    const std::size_t index = sources_.all_lines.size() - 1;
     const Tokens name = header_name(line.operands);
     if (name.empty() && token_at(line.operands, 1).is("(")) return include_call(line, site);
     for (const Tokens each : name.empty() ? names_of_macro(line) : std::vector{name}) {
       if (!follow(line, as_written(each), each, site))
-        sources_.lines[index].system_header = as_written(each);
+        sources_.all_lines[index].system_header = as_written(each);
     }
   }
 
   // `#include STD(type_traits)`. The call stands for the name, so it can lead to one of the user's
   // headers only if every definition gives the same.
   void include_call(const SourceLine& line, const Site& site) {
-    const std::size_t index = sources_.lines.size() - 1;
+    const std::size_t index = sources_.all_lines.size() - 1;
     std::set<std::string> names;
     add_names_of_call(line.operands, 0, names);
     const auto is_users = [&](const std::string& name) { return resolve(name, site).has_value(); };
     if (names.contains("") || (names.size() > 1 && std::ranges::any_of(names, is_users)))
       fail_unknown_header(line);
     if (follow(line, *names.begin(), line.operands, site)) return;
-    sources_.lines[index].system_header = *names.begin();
-    sources_.lines[index].is_conditional = line.is_conditional || names.size() > 1;
+    sources_.all_lines[index].system_header = *names.begin();
+    sources_.all_lines[index].is_conditional = line.is_conditional || names.size() > 1;
   }
 
   // An empty name stands for one that cannot be told. A macro may hand the name on to another.
@@ -179,11 +180,43 @@ class Loader {
   std::size_t bytes_ = 0;
 };
 
+bool opens_host_block(const SourceLine& line) {
+  std::vector<Token> words(line.operands.begin(), line.operands.end());
+  std::erase_if(words, [](const Token& word) { return word.is_any({"defined", "(", ")"}); });
+  return (line.keyword == "if" || line.keyword == "ifdef") && words.size() == 1 &&
+         words.front().is(host_macro);
+}
+
+// How many lines the block at the start has, or 0 if device code could need some of them: those
+// after an #else, or those of a header, which are listed only at its first #include.
+std::size_t host_block_length(std::span<const SourceLine> lines) {
+  int depth = 0;
+  for (const SourceLine& line : lines) {
+    if (line.file != lines.front().file || (depth == 1 && line.continues_condition())) return 0;
+    depth += int{line.opens_condition()} - int{line.closes_condition()};
+    if (depth == 0) return &line - lines.data() + 1;
+  }
+  return 0;
+}
+
+void set_host_blocks_apart(Sources& sources) {
+  for (std::span<const SourceLine> rest = sources.all_lines; !rest.empty();) {
+    const std::size_t length = opens_host_block(rest.front()) ? host_block_length(rest) : 0;
+    if (length == 0) {
+      sources.lines.push_back(rest.front());
+    } else {
+      sources.host_blocks.emplace_back(rest.begin(), rest.begin() + length);
+    }
+    rest = rest.subspan(std::max<std::size_t>(length, 1));
+  }
+}
+
 }  // namespace
 
 Sources load_sources(const SourceFile& main, const FileStore& store) {
   Sources sources;
   Loader(sources, store).load(main);
+  set_host_blocks_apart(sources);
   return sources;
 }
 

@@ -23,7 +23,10 @@ struct Sources {
   std::vector<SourceFile> originals;  // The template comes first.
   std::deque<LexedFile> files;        // In the same order.
   // The lines of a header follow the first #include of it.
+  std::vector<SourceLine> all_lines;
+  // The same without the blocks under `#ifdef TUNER_HOST`, and those blocks.
   std::vector<SourceLine> lines;
+  std::vector<std::vector<SourceLine>> host_blocks;
   std::map<const Token*, Rewrite> rewrites;  // By their first token.
   CompilerOptions options;
   std::vector<Definition> definitions;  // Of the #define lines.

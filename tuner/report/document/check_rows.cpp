@@ -37,6 +37,14 @@ std::string checked_data(const Verdict& verdict) {
   return join(parts, ", ");
 }
 
+std::vector<std::string> checked_data_sets(const Verdict& verdict) {
+  std::vector<std::string> names;
+  for (const Verdict::CheckedData& data : verdict.checked_data) {
+    if (data.applies) names.push_back(data.name);
+  }
+  return names;
+}
+
 }  // namespace
 
 std::string verified_rows(const Template& kt, const Verdict& verdict) {
@@ -58,6 +66,10 @@ std::string verified_rows(const Template& kt, const Verdict& verdict) {
   }
   if (has_predicate && is_compared) text += ", and by `accept`";
   if (const std::string data = checked_data(verdict); !data.empty()) text += "\n" + data;
+  if (const std::vector<std::string> names = checked_data_sets(verdict); !names.empty()) {
+    text += "\non the data set " + names.front();
+    if (names.size() > 1) text += ", and also on " + join({names.begin() + 1, names.end()}, ", ");
+  }
   if (!kt.sizes.empty()) text += "\n" + checked_sizes(kt, verdict);
   return row("verified", text);
 }
@@ -67,6 +79,7 @@ Json verified_fields(const Template& kt, const Verdict& verdict) {
   return {{"max_error", is_known ? Json(verdict.worst_error) : Json()},
           {"max_error_ulps", verdict.worst_ulps},
           {"data_sets", verdict.data_sets},
+          {"checked_data", checked_data_sets(verdict)},
           {"range", verdict.right_at_other_sizes ? range_json(kt, verdict.range) : Json()},
           {"tuned_size_only", !verdict.right_at_other_sizes}};
 }

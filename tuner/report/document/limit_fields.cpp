@@ -119,7 +119,7 @@ Json limit_fields(const Template& kt, const Verdict& verdict, const Evidence& ev
       {"param_effects", effects_json(kt, verdict.effects)},
       {"counters", verdict.counters ? counters_json(*verdict.counters) : Json()},
       {"counters_error", text_or_null(verdict.counters_refusal)},
-      {"objective", for_energy ? "energy" : "time"},
+      {"objective", name_of(verdict.objective)},
       {"energy_j", for_energy ? Json(verdict.finalists.front()[metric::energy].value) : Json()},
       {"finalists", finalists_json(kt, verdict)}};
 }

@@ -5,6 +5,8 @@
 
 #include "tuner/report/document/check_rows.hpp"
 #include "tuner/report/document/limit_fields.hpp"
+#include "tuner/language/arrays/data_set.hpp"
+#include "tuner/report/document/baseline_rows.hpp"
 
 namespace tuner::report {
 namespace {
@@ -60,8 +62,10 @@ Json best_json(const Template& kt, const DeviceInfo& device, const Verdict& verd
       {"launches", launches_json({kt, asked, verdict.configuration}, verdict.interface, device)},
       {"gain_over_default", or_null(figures.gain)},
       {"l2_method", verdict.l2_method},
+      {"timed_on_signed", verdict.timed_on_signed},
       {"ties", ties},
       {"warnings", verdict.warnings}};
+  json.update(baseline_fields(verdict));
   json.update(verified_fields(kt, verdict));
   json.update(limit_fields(kt, verdict, evidence));
   return json;
@@ -145,6 +149,7 @@ Json check_json(const Template& kt, std::span<const CheckResult> results) {
 
 Json result_json(const Template& kt, const TuningResult& result) {
   Json json = {{"device", device_of(result.device)}, {"sizes", sizes_of(kt, result.problem)}};
+  if (!kt.data_folders.empty() && result.problem.data) json["data"] = result.problem.data->name();
   add_space(json, result.space);
   json["measured"] = result.measured;
   json["reused"] = result.reused;

@@ -12,6 +12,7 @@
 #include "tuner/report/explain/wording.hpp"
 #include "tuner/results/records.hpp"
 #include "tuner/support/text.hpp"
+#include "tuner/report/document/baseline_rows.hpp"
 
 namespace tuner::report {
 namespace {
@@ -73,13 +74,13 @@ std::string launch_rows(const Instance& instance, const Interface& interface,
 }
 
 std::string against_default(const Verdict& verdict) {
-  const Configuration& defaults = verdict.baseline.configuration;
-  const auto baseline = std::ranges::find(verdict.finalists, defaults, &Measurement::configuration);
+  const Configuration& defaults = verdict.by_default.configuration;
+  const auto by_default = std::ranges::find(verdict.finalists, defaults, &Measurement::configuration);
   if (verdict.configuration == defaults) return "which is the default";
-  if (baseline == verdict.finalists.end()) return "and the default fails";
+  if (by_default == verdict.finalists.end()) return "and the default fails";
   if (std::ranges::count(ties_of(verdict), defaults) != 0) return "tied with the default";
   const char* objective = metric_of(verdict.objective);
-  const double gain = (*baseline)[objective].value / verdict.finalists.front()[objective].value;
+  const double gain = (*by_default)[objective].value / verdict.finalists.front()[objective].value;
   if (verdict.objective == Objective::energy)
     return percent_text(1 - (1 / gain)) + " less energy than the default";
   return fmt::format("{:.{}f}x faster than the default", gain, gain < 1.01 ? 3 : 2);
@@ -89,6 +90,9 @@ std::string headline(const Template& kt, const Verdict& verdict) {
   std::string cost = duration_text(verdict.timing.value);
   if (verdict.objective == Objective::time) {
     cost += fmt::format(" ± {:.1f}%", 100 * verdict.timing.noise);
+  } else if (verdict.objective == Objective::sustained) {
+    const Metric& sustained = verdict.finalists.front()[metric::sustained];
+    cost = fmt::format("{} ± {:.1f}% sustained", duration_text(sustained.value), 100 * sustained.noise);
   } else {
     const Metric& energy = verdict.finalists.front()[metric::energy];
     cost = fmt::format("{} ± {:.1f}% in {}", quantity_text(energy.value, "J"), 100 * energy.noise,
@@ -104,6 +108,7 @@ std::string timing_row(const Verdict& verdict) {
                               : verdict.l2_method == "flush" ? "cold L2 (flushed)"
                                                              : "cold L2 (rotating buffers)";
   std::string text = fmt::format("median of {} batches, {}", verdict.timing.samples, l2);
+  if (verdict.timed_on_signed) text += ", signed data";
   const std::size_t ties = ties_of(verdict).size();
   if (ties != 0) text += "; tied with " + count_of(ties, "other finalist");
   return row("timing", text);
@@ -116,7 +121,7 @@ std::string verdict_text(const Template& kt, const DeviceInfo& device, const Ver
   std::string text = headline(kt, verdict) + subject_row(kt, asked, device);
   if (tuned != asked)
     text += row("tuned at", describe(kt, tuned) + ", where the time and speed were measured");
-  text += limit_rows(evidence, diagnosis) + counter_rows(evidence, verdict);
+  text += baseline_rows(verdict) + limit_rows(evidence, diagnosis) + counter_rows(evidence, verdict);
   text += advice_rows(kt, diagnosis, verdict.effects) + energy_rows(kt, verdict) +
           effect_rows(kt, device, verdict.effects);
   text += launch_rows({kt, asked, verdict.configuration}, verdict.interface, device);
@@ -238,7 +243,7 @@ std::string query_text(const Template& kt, const DeviceInfo& device, const Answe
   if (answer.stored != nullptr) {
     const StoredVerdict& entry = *answer.stored;
     std::string text = verdict_text(kt, device, entry.verdict, entry.problem, answer.problem);
-    if (method_without_arrays(entry.task.method) == entry.task.method) return text;
+    if (!has_given_arrays(entry.task)) return text;
     return text + row("data",
                       "a program's own arrays, which at the tuned size came before INIT and the "
                       "checks above");

@@ -43,7 +43,7 @@ Figures figures_of(const Template& kt, const Problem& tuned, const Verdict& verd
   Figures figures = figures_of(
       verdict.timing.value, work_of(instance, verdict.interface, device), verdict.reference_times,
       launch_count(launches_of(instance, verdict.interface, device)), device);
-  if (verdict.baseline.timing) figures.gain = verdict.baseline.timing->value / verdict.timing.value;
+  if (verdict.by_default.timing) figures.gain = verdict.by_default.timing->value / verdict.timing.value;
   return figures;
 }
 
@@ -51,7 +51,7 @@ std::vector<Configuration> ties_of(const Verdict& verdict) {
   const auto score = [&](std::size_t index) {
     Metric metric = verdict.finalists[index][metric_of(verdict.objective)];
     // Three samples can agree better than the meter deserves.
-    if (verdict.objective == Objective::energy) metric.noise = std::max(metric.noise, 0.005);
+    if (verdict.objective != Objective::time) metric.noise = std::max(metric.noise, 0.005);
     return metric;
   };
   std::vector<Configuration> ties;

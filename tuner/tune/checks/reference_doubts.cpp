@@ -5,19 +5,19 @@
 namespace tuner {
 
 ReferenceDoubt doubt_reference(const Job& job, const MeasurementLog& measurements) {
-  const Evaluation* baseline = measurements.find(job.defaults);
-  if (!job.kt.default_is_reference() || baseline == nullptr) return {};
+  const Evaluation* by_default = measurements.find(job.defaults);
+  if (!job.kt.default_is_reference() || by_default == nullptr) return {};
   const std::string subject = "the default configuration is the reference";
   // Those that agree with it where it was right vouch for those results.
-  if (!baseline->outcome.ok()) {
+  if (!by_default->outcome.ok()) {
     return {fmt::format("{}, and is itself faulty: {}. Add an `expect` line", subject,
-                        baseline->outcome.message)};
+                        by_default->outcome.message)};
   }
   const Evaluation* dissenter = nullptr;
   const Evaluation* writes_more = nullptr;
   bool any_agrees = false;
   for (const Evaluation& each : measurements.evaluations()) {
-    any_agrees = any_agrees || (each.outcome.ok() && each.run_digest != baseline->run_digest);
+    any_agrees = any_agrees || (each.outcome.ok() && each.run_digest != by_default->run_digest);
     if (each.outcome.status != Status::wrong) continue;
     dissenter = &each;
     if (each.outcome.message.ends_with(default_leaves_it)) writes_more = &each;

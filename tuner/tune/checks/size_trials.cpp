@@ -38,6 +38,29 @@ std::string name_for(const Template& kt, const Configuration& configuration,
   return best.size() == 1 ? best.front() : "(" + join(best, " * ") + ")";
 }
 
+// One data set has the most rows and another the most entries. A problem with both is taken to be
+// as good, unless a buffer would be longer there than it was in any that passed.
+void merge_corners(const Job& job, SizeRange& range) try {
+  const auto length_at = [&](const Buffer& buffer, const SizeRange::Sizes& sizes) {
+    const Problem problem{sizes, job.problem.fixed};
+    Scope scope = job.scope;
+    scope.problem = &problem;
+    return buffer.length.evaluate(scope);
+  };
+  SizeRange::Sizes merged = range.least;
+  for (const SizeRange::Sizes& corner : range.most)
+    std::ranges::transform(merged, corner, merged.begin(), std::ranges::max);
+  const auto was_as_long = [&](const Buffer& buffer) {
+    return buffer.role == Buffer::Role::scratch ||
+           std::ranges::any_of(range.most, [&](const SizeRange::Sizes& corner) {
+             return length_at(buffer, corner) >= length_at(buffer, merged);
+           });
+  };
+  if (std::ranges::all_of(job.kt.buffers, was_as_long)) range.most = {merged};
+} catch (const InputError&) {
+  return;  // A length would overflow.
+}
+
 }  // namespace
 
 Trial size_trial(const Job& job, const Problem& problem) {
@@ -67,6 +90,7 @@ SizeRange range_of(const Job& job, const Candidate& candidate) {
     std::erase_if(range.most, [&](const auto& most) { return is_within(most, problem.sizes); });
     range.most.push_back(problem.sizes);
   }
+  if (job.data_sets.size() > 1) merge_corners(job, range);
   // A size of 0 leaves nothing to get wrong.
   if (!candidate.passed_at.empty()) std::ranges::replace(range.least, 1, 0);
   return range;
@@ -74,7 +98,11 @@ SizeRange range_of(const Job& job, const Candidate& candidate) {
 
 void SizeTrials::verify(Candidates candidates) {
   const Template& kt = job_.kt;
-  for (const Problem& problem : verify_problems(kt, job_.scope)) {
+  std::vector<Problem> problems = verify_problems(kt, job_.scope);
+  for (const auto& data : job_.data_sets) {
+    if (data != job_.problem.data) problems.push_back(with_data(kt, job_.scope, data));
+  }
+  for (const Problem& problem : problems) {
     const std::string sizes = describe(kt, problem);
     if (!kt.default_is_reference() || trials_.applies(problem, job_.defaults)) {
       trials_.run({problem, {}, "at " + sizes, true, true}, candidates);

@@ -11,6 +11,8 @@
 #include "tuner/tune/checks/reference_doubts.hpp"
 #include "tuner/tune/final/energy.hpp"
 #include "tuner/tune/final/select_finalists.hpp"
+#include "tuner/language/arrays/data_set.hpp"
+#include "tuner/tune/final/sustained.hpp"
 
 namespace tuner {
 namespace {
@@ -52,7 +54,7 @@ std::optional<Verdict> FinalRound::run() {
   for (admit_finalists(); !is_refused() && !finalists_.empty() &&
                           (!complete || std::ranges::any_of(finalists_, is_new));
        admit_finalists()) {
-    complete = screen() && time() && recheck() && grow();
+    complete = screen() && time() && recheck() && grow() && time_sustained();
   }
   if (!refusal_.empty()) {
     measurements_.withdraw_verdict();
@@ -158,11 +160,16 @@ bool FinalRound::time() {
   std::vector<TimedVariant> variants;
   for (const Finalist& finalist : finalists_)
     variants.push_back({&finalist.runnable, finalist.expected_us});
+  if (!baseline_ && !job_.kt.baseline.empty()) baseline_.emplace(job_, session_, evaluator_);
+  const std::optional<TimedVariant> library = baseline_ ? baseline_->to_time() : std::nullopt;
+  if (library) variants.push_back(*library);
   timing_ = time_interleaved(session_, variants);
   const Objective objective = session_.options().objective;
-  if (objective == Objective::energy &&
-      std::ranges::all_of(variants, &Outcome::ok, &TimedVariant::outcome))
-    measure_energies(session_, variants);
+  if (std::ranges::all_of(variants, &Outcome::ok, &TimedVariant::outcome)) {
+    if (objective == Objective::energy) measure_energies(session_, variants);
+    if (objective == Objective::sustained) measure_sustained(session_, variants);
+  }
+  if (library && !baseline_->record(variants.back())) return false;
   for (std::size_t index = 0; Finalist& finalist : finalists_) {
     TimedVariant& timed = variants[index++];
     finalist.measured = {finalist.configuration, std::move(timed.other_metrics)};
@@ -208,13 +215,14 @@ bool FinalRound::grow() {
   if (session_.capabilities().has_meters) {
     const Work work = work_of({job_.kt, job_.problem, winner.configuration},
                               winner.variant->interface, session_.device());
-    winner.reference_times = session_.client()
-                                 .call(request::MeasureReferenceTimes{winner.runnable, work})
-                                 .reference_times;
+    const request::MeasureReferenceTimes request{winner.runnable, work, evaluator_.tensor_benchmarks()};
+    winner.reference_times = session_.client().call(request).reference_times;
+    if (const auto ceiling = winner.reference_times.value_or(ReferenceTimes{}).gflop_per_s)
+      winner.compute_share = work.flops / winner.measured[metric::time].value / 1000 / *ceiling;
   }
   std::vector<Candidate*> candidates = {&winner};
-  if (Finalist* baseline = find_default(); baseline != nullptr && baseline != &winner)
-    candidates.push_back(baseline);
+  if (Finalist* by_default = find_default(); by_default != nullptr && by_default != &winner)
+    candidates.push_back(by_default);
   for (Candidate* each : candidates)
     race_checks_.check_at_odd_size(trials_, *each, each == &winner);
   if (winner.outcome.ok()) try_larger_sizes(trials_, still_right(candidates));
@@ -225,6 +233,30 @@ bool FinalRound::grow() {
   return drop_failed();
 }
 
+// Finding out takes a while, so it needs some sign.
+bool FinalRound::may_reach_power_limit(const Finalist& winner) const {
+  const Monitor* monitor = session_.monitor();
+  if (monitor == nullptr) return false;
+  const bool lacks_share = winner.compute_share == 0 && names_tensor_cores(job_.kt);
+  return monitor->last_was_power_limit() || lacks_share || winner.compute_share > 0.25;
+}
+
+// It comes last, since it leaves the card hot.
+bool FinalRound::time_sustained() {
+  Finalist& winner = finalists_.front();
+  if (session_.options().objective != Objective::time || !may_reach_power_limit(winner)) return true;
+  std::vector<TimedVariant> variants = {
+      {&winner.runnable, winner.expected_us, winner.measured[metric::time]}};
+  if (!reaches_power_limit(session_, variants.front())) return true;
+  const std::optional<TimedVariant> library = baseline_ ? baseline_->to_time() : std::nullopt;
+  if (library) variants.push_back(*library);
+  measure_sustained(session_, variants);
+  if (library) baseline_->record(variants.back());
+  winner.measured.metrics.merge(variants.front().other_metrics);
+  winner.outcome = std::move(variants.front().outcome);
+  return drop_failed();
+}
+
 Verdict FinalRound::decide() {
   const Template& kt = job_.kt;
   Finalist& winner = finalists_.front();
@@ -232,6 +264,7 @@ Verdict FinalRound::decide() {
   Verdict verdict{
       .configuration = winner.configuration,
       .timing = winner.measured[metric::time],
+      .timed_on_signed = evaluator_.times_on_signed(),
       .l2_method = timing_.l2_method,
       .toolchain = session_.toolchain(),
       .worst_ulps = winner.worst_ulps,
@@ -245,23 +278,30 @@ Verdict FinalRound::decide() {
       .in_template_lists = in_template_lists(kt, winner.configuration),
       .verified_at = winner.passed_at,
       .size_requirements = size_requirements(kt),
-      .baseline = {job_.defaults, std::nullopt, evaluator_.variants().default_variant()->interface},
+      .by_default = {job_.defaults, std::nullopt, evaluator_.variants().default_variant()->interface},
       .warnings = winner.warnings};
   if (ReferenceDoubt doubt = doubt_reference(job_, measurements_); !doubt.text.empty())
     verdict.warnings.push_back(std::move(doubt.text));
   if (!timing_.warning.empty()) verdict.warnings.push_back(timing_.warning);
   verdict.objective = session_.options().objective;
   for (const Finalist& finalist : finalists_) verdict.finalists.push_back(finalist.measured);
-  if (const Finalist* baseline = find_default()) {
-    verdict.baseline.timing = baseline->measured[metric::time];
-    verdict.baseline.right_at_other_sizes = valid_at_other_sizes(*baseline);
-    if (baseline->tuned_size_only || baseline->fails_above)
-      verdict.baseline.range = range_of(job_, *baseline);
+  if (const Finalist* by_default = find_default()) {
+    verdict.by_default.timing = by_default->measured[metric::time];
+    verdict.by_default.right_at_other_sizes = valid_at_other_sizes(*by_default);
+    if (by_default->tuned_size_only || by_default->fails_above)
+      verdict.by_default.range = range_of(job_, *by_default);
   }
   if (verdict.objective == Objective::time)
     verdict.effects = effects_of(kt, session_.device(), session_.policy().least_slowdown,
                                  measurements_.evaluations(), winner.configuration);
   verdict.reference_times = winner.reference_times;
+  if (baseline_) verdict.baseline = baseline_->result();
+  for (const auto& data : job_.data_sets) {
+    const bool applies = trials_.applies(with_data(kt, job_.scope, data), winner.configuration);
+    auto& checked = verdict.checked_data;
+    checked.insert(data == job_.problem.data ? checked.begin() : checked.end(),
+                   {data->name(), data->digest(kt), applies});
+  }
   return verdict;
 }
 

@@ -10,6 +10,7 @@
 #include "tuner/tune/evaluator.hpp"
 #include "tuner/tune/final/interleaved_timing.hpp"
 #include "tuner/tune/measurement_log.hpp"
+#include "tuner/tune/final/baseline.hpp"
 
 namespace tuner {
 
@@ -38,6 +39,7 @@ class FinalRound {
     std::uint64_t worst_ulps = 0;
     double worst_error = 0;
     std::optional<ReferenceTimes> reference_times;  // Once it has led.
+    double compute_share = 0;  // Of the measured ceiling.
     bool screened = false;
     bool grown = false;
   };
@@ -49,8 +51,10 @@ class FinalRound {
   bool time();
   bool recheck();
   bool grow();
+  bool time_sustained();
   bool drop_failed();
 
+  [[nodiscard]] bool may_reach_power_limit(const Finalist& winner) const;
   bool is_refused();
   Finalist* find_default();
   Verdict decide();
@@ -67,6 +71,7 @@ class FinalRound {
   SizeTrials size_trials_{trials_};
   std::optional<DataTrials> data_trials_;
   std::list<Finalist> finalists_;
+  std::optional<BaselineRun> baseline_;
   std::vector<Configuration> rejected_;
   InterleavedTiming timing_;
   std::string refusal_;

@@ -10,6 +10,7 @@ constexpr int least_rounds = 3;
 constexpr int most_rounds = 11;
 constexpr int most_attempts = 3;
 constexpr double pause_s = 0.25;
+constexpr double rest_ratio = 2;
 
 double median(std::vector<double>& values) {
   std::ranges::sort(values);
@@ -20,7 +21,12 @@ bool has_clearly_lost(const Metric& timed, const Metric& leader) {
   return timed.value > leader.value * (1.002 + 3 * (timed.noise + leader.noise));
 }
 
-std::string run_rounds(DeviceSession& session, std::span<TimedVariant> variants) {
+void pause(DeviceSession& session, double seconds) {
+  const Stopwatch paused;
+  session.loop().run_until([&] { return paused.seconds() > seconds; });
+}
+
+std::string run_rounds(DeviceSession& session, std::span<TimedVariant> variants, bool rests) {
   const Stopwatch stopwatch;
   std::string l2_method;
   std::vector<std::vector<double>> samples(variants.size());
@@ -32,13 +38,14 @@ std::string run_rounds(DeviceSession& session, std::span<TimedVariant> variants)
     const bool may_cut = round >= least_rounds;
     if (may_cut && stopwatch.seconds() > session.policy().final_s) break;
     const Metric leader = std::ranges::min(variants, {}, [](const TimedVariant& each) {
-                            return each.timing.value;
+                            return std::pair(!each.competes, each.timing.value);
                           }).timing;
+    const Stopwatch round_clock;
     for (std::size_t turn = 0; turn < variants.size(); ++turn) {
       const std::size_t index =
           (turn + round) % variants.size();  // None always follows the same one.
       TimedVariant& timed = variants[index];
-      if (may_cut && has_clearly_lost(timed.timing, leader)) continue;
+      if (may_cut && timed.competes && has_clearly_lost(timed.timing, leader)) continue;
       session.client().submit(request::Sample{*timed.runnable, timed.expected_us},
                               [&, index](Reply reply) {
                                 if (!reply.outcome.ok()) {
@@ -51,6 +58,7 @@ std::string run_rounds(DeviceSession& session, std::span<TimedVariant> variants)
                               });
     }
     session.loop().run_until([&] { return session.client().pending() == 0; });
+    if (rests) pause(session, rest_ratio * round_clock.seconds());
   }
   return l2_method;
 }
@@ -66,10 +74,11 @@ Metric summarize(std::vector<double> samples) {
 
 InterleavedTiming time_interleaved(DeviceSession& session, std::span<TimedVariant> variants) {
   Monitor* monitor = session.monitor();
-  if (monitor == nullptr) return {run_rounds(session, variants)};
+  if (monitor == nullptr) return {run_rounds(session, variants, false)};
   for (int attempt = 1;; ++attempt) {
     const std::uint64_t disturbances = monitor->disturbances();
-    std::string l2_method = run_rounds(session, variants);
+    // The variants themselves may be what drives the card to its power limit.
+    std::string l2_method = run_rounds(session, variants, monitor->last_was_power_limit());
     monitor->read_now();
     if (monitor->disturbances() == disturbances) return {std::move(l2_method)};
     if (attempt == most_attempts) {
@@ -77,8 +86,7 @@ InterleavedTiming time_interleaved(DeviceSession& session, std::span<TimedVarian
               monitor->last_disturbance() +
                   " during each of three tries at the final, so the times may be too long"};
     }
-    const Stopwatch pause;
-    session.loop().run_until([&] { return pause.seconds() > pause_s; });
+    pause(session, pause_s);
   }
 }
 

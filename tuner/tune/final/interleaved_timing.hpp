@@ -17,6 +17,7 @@ struct TimedVariant {
   Metric timing;
   std::map<std::string, Metric> other_metrics;
   Outcome outcome;
+  bool competes = true;  // If not, it neither leads nor is dropped for lagging.
 };
 
 struct InterleavedTiming {

@@ -5,7 +5,7 @@
 namespace tuner {
 
 TUNER_WIRE_FIELDS(SourceFile, name, text)
-TUNER_WIRE_FIELDS(Program, source, headers, options, kernels, variables, types, wants_ptx,
+TUNER_WIRE_FIELDS(Program, source, headers, options, kernels, variables, types, wants_ptx, is_host_library,
                   needs_no_runtime_api, preamble_bytes)
 TUNER_WIRE_FIELDS(CompiledKernel, symbol, identity, registers, spill_bytes, shared_bytes, barriers,
                   max_threads)

@@ -75,7 +75,8 @@ void DeviceClient::follow(const DeviceClient& leader, Callback done) {
     send({.message = configuration_});
   }
   problems_ = {leader.problems_.at(index_of(Slot::tuned))};
-  send({problems_.at(index_of(Slot::tuned)), std::move(done)});
+  timing_data_ = leader.timing_data_;
+  send_problem(Slot::tuned, std::move(done));
   prepared_ = {true};
 }
 
@@ -95,13 +96,20 @@ void DeviceClient::enqueue(const Request& request, Callback done) {
   if (const auto* prepare = std::get_if<request::Prepare>(&request)) {
     problems_.at(index_of(prepare->slot)) = message;
     prepared_.at(index_of(prepare->slot)) = true;
+    if (prepare->slot == Slot::tuned) timing_data_.reset();
   }
+  if (std::holds_alternative<request::SetTimingData>(request)) timing_data_ = message;
+}
+
+void DeviceClient::send_problem(Slot slot, Callback done) {
+  send({problems_.at(index_of(slot)), std::move(done)});
+  if (slot == Slot::tuned && timing_data_) send({.message = timing_data_});
 }
 
 void DeviceClient::send(Entry entry) {
   if (!process_) start();
   if (entry.needs && !std::exchange(prepared_.at(index_of(*entry.needs)), true)) {
-    send({.message = problems_.at(index_of(*entry.needs))});
+    send_problem(*entry.needs, {});
   }
   process_->send(*entry.message);
   in_flight_.push_back(std::move(entry));

@@ -64,6 +64,7 @@ class DeviceClient : public EventSource {
   void start();
   void enqueue(const Request& request, Callback done);
   void send(Entry entry);
+  void send_problem(Slot slot, Callback done);
   void receive();
   void finish(Reply reply);
   [[nodiscard]] Reply post_mortem();
@@ -76,6 +77,7 @@ class DeviceClient : public EventSource {
   std::optional<DeviceInfo> info_;
   std::deque<Entry> in_flight_;
   Message configuration_;
+  Message timing_data_;
   std::array<Message, 2> problems_;
   std::array<bool, 2> prepared_{};
   std::size_t restarts_ = 0;

@@ -31,6 +31,7 @@ struct Judging {
   Scales usual_scales;              // On data of an ordinary size; empty if these are such data.
   std::optional<double> timeout_s;  // For the oracle and the variants alike.
   double memory_share = 1;          // Of what is free.
+  std::optional<double> most_error;  // The template's `limit`, on the tuned problem.
 
   bool operator==(const Judging&) const = default;
 };
@@ -59,9 +60,9 @@ struct OracleReport {
   double seconds = 0;      // Of one run of the oracle.
 };
 
-// What the oracle was doing when a request failed.
+// What the oracle or the timer was doing when a request failed.
 struct OracleStep {
-  enum class Kind : std::uint16_t { none, init, expect, reference, nudged };
+  enum class Kind : std::uint16_t { none, init, expect, reference, nudged, timing_on_other_data };
 
   Kind kind = Kind::none;
   std::uint16_t buffer = 0;

@@ -14,6 +14,7 @@
 #include "tuner/language/limits.hpp"
 #include "tuner/language/problems.hpp"
 #include "tuner/support/text.hpp"
+#include "tuner/language/arrays/data_set.hpp"
 
 namespace tuner {
 namespace {
@@ -250,7 +251,7 @@ class SpecBuilder {
   Generator generator(const Source& source, const BufferSpec& spec,
                       std::optional<BuiltinType> builtin) {
     if (const auto* file = std::get_if<FileData>(&source)) {
-      return {Generator::Kind::bytes, read_npy(*file, builtin, spec.element_bytes, spec.length)};
+      return {Generator::Kind::bytes, read_npy(file_of(*file, defaults_.problem), builtin, spec.element_bytes, spec.length)};
     }
     if (!std::holds_alternative<Formula>(source)) return {};
     return {Generator::Kind::kernel, kernels_[next_kernel_++].symbol};
@@ -312,10 +313,11 @@ InputError compile_error(const Template& kt, std::string_view log) {
           hint_for(kt, log)};
 }
 
-Oracle::Oracle(const Instance& defaults, Binary binary, const DeviceInfo& device)
+Oracle::Oracle(const Instance& defaults, Binary binary, const DeviceInfo& device, std::string host_library)
     : kt_(defaults.kt),
       defaults_(defaults.configuration),
       binary_(std::move(binary)),
+      host_library_(std::move(host_library)),
       device_(device) {
   if (!binary_.ok) throw compile_error(kt_, binary_.log);
   interface_ = interfaces_in(binary_, {&defaults, 1}, oracle_launches(kt_)).front();
@@ -323,17 +325,17 @@ Oracle::Oracle(const Instance& defaults, Binary binary, const DeviceInfo& device
 
 void Oracle::check(const Problem& problem) const {
   const Planner planner({kt_, problem, defaults_}, interface_, device_);
-  static_cast<void>(planner.plan_reference());
+  static_cast<void>(planner.plan_lines(kt_.references));
   for (const Buffer& buffer : kt_.buffers) {
     const ProbedType& type = interface_.buffers.at(&buffer - kt_.buffers.data());
     for (const auto* file :
          {std::get_if<FileData>(&buffer.init), std::get_if<FileData>(&buffer.expected)}) {
-      if (file != nullptr) read_npy(*file, type.builtin(), type.bytes, planner.length_of(buffer));
+      if (file != nullptr) read_npy(file_of(*file, problem), type.builtin(), type.bytes, planner.length_of(buffer));
     }
   }
 }
 
-void Oracle::check_verify_sizes(const Scope& scope, const Variant& baseline) const {
+void Oracle::check_verify_sizes(const Scope& scope, const Variant& by_default) const {
   for (const Problem& problem : verify_problems(kt_, scope)) {
     Scope there = scope;
     there.problem = &problem;
@@ -341,8 +343,8 @@ void Oracle::check_verify_sizes(const Scope& scope, const Variant& baseline) con
     try {
       if (unmet_requirement(kt_, there) != nullptr) continue;
       check(problem);
-      if (baseline.state != Variant::State::ok) continue;
-      const Planner planner({kt_, problem, defaults_}, baseline.interface, device_);
+      if (by_default.state != Variant::State::ok) continue;
+      const Planner planner({kt_, problem, defaults_}, by_default.interface, device_);
       static_cast<void>(planner.plan(Planner::EmptyGrid::skip));
     } catch (const Unlaunchable&) {
       continue;  // That is the variant's fault, and others may do better.
@@ -383,12 +385,13 @@ PreparedProblem Oracle::prepare(DeviceClient& client, Slot slot, const Problem& 
     request.buffers.push_back(builder.spec(buffer, type));
     prepared.fields.push_back(request.buffers.back().fields);
   }
-  request.reference_run = planner.plan_reference();
-  request.symbols = request.reference_run.symbols();
+  request.reference_run = planner.plan_lines(kt_.references);
+  request.host_library = host_library_;
+  request.symbols = planner.plan_lines({}).symbols();
   if (kt_.default_is_reference()) {
     Interface of_default = interface_;
     of_default.kernels.erase(of_default.kernels.begin(),
-                             of_default.kernels.begin() + kt_.references.size());
+                             of_default.kernels.end() - kt_.launches.size());
     request.default_run =
         Planner(defaults, of_default, device_, &prepared.constants).plan(Planner::EmptyGrid::skip);
   }

@@ -37,7 +37,7 @@ struct PreparedProblem {
 class Oracle {
  public:
   // Throws InputError if `binary` did not compile.
-  Oracle(const Instance& defaults, Binary binary, const DeviceInfo& device);
+  Oracle(const Instance& defaults, Binary binary, const DeviceInfo& device, std::string host_library = {});
 
   // `problem` has the `fixed` values that the oracle was compiled for. Throws InputError.
   PreparedProblem prepare(DeviceClient& client, Slot slot, const Problem& problem,
@@ -46,7 +46,7 @@ class Oracle {
   // Finds the mistakes that prepare() would, as far as that takes no device.
   void check(const Problem& problem) const;
   // The same at the `verify` sizes of `scope`'s problem, and for the default's arguments there.
-  void check_verify_sizes(const Scope& scope, const Variant& baseline) const;
+  void check_verify_sizes(const Scope& scope, const Variant& by_default) const;
 
   [[nodiscard]] const Interface& interface() const { return interface_; }
 
@@ -54,6 +54,7 @@ class Oracle {
   const Template& kt_;
   Configuration defaults_;
   Binary binary_;
+  std::string host_library_;  // For a `reference` on the host.
   const DeviceInfo& device_;
   Interface interface_;
 };

@@ -254,7 +254,8 @@ bool is_builtin_scalar(const Instance& defaults, const Value& value) {
 }
 
 std::vector<Launch> oracle_launches(const Template& kt) {
-  std::vector<Launch> launches = kt.references;
+  std::vector<Launch> launches;
+  if (!kt.reference_is_on_host()) launches = kt.references;
   if (kt.default_is_reference())
     launches.insert(launches.end(), kt.launches.begin(), kt.launches.end());
   return launches;
@@ -284,7 +285,8 @@ bool may_vary(const Instance& defaults, const Value& value) {
   const auto passes_it = [&](const Launch& line) {
     return std::ranges::count(line.arguments, value.name, &Argument::text) != 0;
   };
-  return mentions(code, value.name) || std::ranges::any_of(oracle_launches(kt), passes_it);
+  return mentions(code, value.name) || std::ranges::any_of(kt.references, passes_it) ||
+ (kt.default_is_reference() && std::ranges::any_of(kt.launches, passes_it));
 }
 
 Program oracle_program(const Instance& defaults, std::string_view arch) {

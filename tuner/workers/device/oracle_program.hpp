@@ -29,7 +29,7 @@ struct ValueChange {
   std::string bytes;
 };
 
-// The `reference` lines, then the launch lines if the default is the reference for any output.
+// The `reference` kernels, then the launch lines if the default is the reference for any output.
 std::vector<Launch> oracle_launches(const Template& kt);
 
 // The start of the argument that its kernels share: the sizes, the lets that they may use, and the

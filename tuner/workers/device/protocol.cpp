@@ -12,13 +12,13 @@ TUNER_WIRE_FIELDS(Plan::Symbol, buffer, name)
 
 template <class Archive>
 void serialize(Archive& archive, Plan& plan) {
-  archive(plan.slots, plan.launches, plan.bytes, plan.is_plain, plan.schedule, plan.values);
+  archive(plan.slots, plan.launches, plan.bytes, plan.is_plain, plan.schedule, plan.values, plan.is_host);
 }
 
 namespace launch {
 
 TUNER_WIRE_FIELDS(Schedule, code, requirements, steps, kernels, arguments, buffers, buffer_texts,
-                  disjoint_pairs, members, swaps, built_bytes)
+                  disjoint_pairs, members, swaps, built_bytes, most_workspace)
 
 template <class Type, class... Types>
 concept OneOf = (std::same_as<Type, Types> || ...);
@@ -50,13 +50,14 @@ TUNER_WIRE_FIELDS(Counters::Unit, name, load)
 TUNER_WIRE_FIELDS(Counters, dram_read_bytes, dram_write_bytes, loads, stores, local_bytes,
                   instructions, units)
 TUNER_WIRE_FIELDS(Judging, leniency, is_thorough, may_nudge, finds_blind_spots, inputs_are_tiny,
-                  inputs_are_equal, usual_scales, timeout_s, memory_share)
+                  inputs_are_equal, usual_scales, timeout_s, memory_share, most_error)
+TUNER_WIRE_FIELDS(Draws, reals, integers)
 TUNER_WIRE_FIELDS(SharedAddress, output, input)
 TUNER_WIRE_FIELDS(BlindSpot, buffer, kind, is_exact)
 TUNER_WIRE_FIELDS(OracleReport, scales, blind_spots, all_finite, seconds)
 TUNER_WIRE_FIELDS(OracleStep, kind, buffer)
 TUNER_WIRE_FIELDS(Reply, refusal, hint, outcome, fault, worker_ends, device, records, oracle, step,
-                  time_us, worst_ulps, worst_error, l2_method, seconds_checking, seconds_timing,
+                  time_us, at_power_limit, worst_ulps, worst_error, l2_method, seconds_checking, seconds_timing,
                   reference_times, ceilings, energy, counters)
 
 namespace checks {
@@ -70,15 +71,17 @@ template <class Archive>
 void serialize(Archive& /*archive*/, Release& /*request*/) {}
 TUNER_WIRE_FIELDS(Configure, checks_image, check_symbols, timeout_s, cold_l2)
 TUNER_WIRE_FIELDS(Evaluate, image, symbol, numbers, buffer_count)
-TUNER_WIRE_FIELDS(Prepare, slot, oracle_image, numbers, buffers, symbols, reference_run,
+TUNER_WIRE_FIELDS(Prepare, slot, oracle_image, numbers, buffers, symbols, reference_run, host_library,
                   default_run, in_place, judging)
 TUNER_WIRE_FIELDS(Measure, runnable, best_us)
 TUNER_WIRE_FIELDS(Check, runnable, least_rounds, most_rounds, seconds)
 TUNER_WIRE_FIELDS(CheckOverread, runnable, alignment)
 TUNER_WIRE_FIELDS(CheckRaces, runnable, plan)
 TUNER_WIRE_FIELDS(Sample, runnable, expected_us)
-TUNER_WIRE_FIELDS(MeasureCeilings, image, symbols)
-TUNER_WIRE_FIELDS(MeasureReferenceTimes, runnable, work)
+TUNER_WIRE_FIELDS(Sustain, runnable, expected_us, seconds)
+TUNER_WIRE_FIELDS(SetTimingData, draws)
+TUNER_WIRE_FIELDS(MeasureCeilings, image, symbols, tensor_image)
+TUNER_WIRE_FIELDS(MeasureReferenceTimes, runnable, work, tensor_image)
 TUNER_WIRE_FIELDS(MeasureEnergy, runnable, expected_us)
 TUNER_WIRE_FIELDS(ReadCounters, runnable, expected_us)
 }  // namespace request

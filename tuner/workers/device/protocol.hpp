@@ -15,6 +15,7 @@
 #include "tuner/workers/device/device_code/check_types.cuh"
 #include "tuner/workers/device/judging.hpp"
 #include "tuner/workers/device/race_request.hpp"
+#include "tuner/workers/device/draws.hpp"
 
 namespace tuner {
 
@@ -99,9 +100,15 @@ struct Prepare {
   std::vector<BufferSpec> buffers;
   std::vector<Plan::Symbol> symbols;
   Plan reference_run;
+  std::string host_library;  // If that is_host.
   Plan default_run;
   std::vector<SharedAddress> in_place;
   Judging judging;
+};
+
+// The tuned problem is from now on timed on other data than it is checked on. By buffer.
+struct SetTimingData {
+  std::vector<Draws> draws;
 };
 
 // Frees the memory of the other problem.
@@ -140,10 +147,18 @@ struct Sample {
   double expected_us = 0;
 };
 
+// Runs it without a pause, and times the second half.
+struct Sustain {
+  Runnable runnable;
+  double expected_us = 0;
+  double seconds = 0;
+};
+
 // A GPU's checks include the microbenchmarks. The cpu device is given microbenchmarks_program().
 struct MeasureCeilings {
   std::string image;
   std::vector<std::string> symbols;  // Of its kernels.
+  std::string tensor_image;          // Of tensor_benchmarks_program(), if the device has that.
 };
 
 // The rest are for GPUs only.
@@ -151,6 +166,7 @@ struct MeasureCeilings {
 struct MeasureReferenceTimes {
   Runnable runnable;
   Work work;
+  std::string tensor_image;
 };
 
 // Runs it over and over, for long enough to see the energy counter move several times.
@@ -170,7 +186,7 @@ struct ReadCounters {
 using Request =
     std::variant<request::Open, request::Configure, request::Evaluate, request::Prepare,
                  request::Release, request::Measure, request::Check, request::CheckOverread,
-                 request::CheckRaces, request::Sample, request::MeasureReferenceTimes,
+                 request::CheckRaces, request::Sample, request::Sustain, request::SetTimingData, request::MeasureReferenceTimes,
                  request::MeasureCeilings, request::MeasureEnergy, request::ReadCounters>;
 
 struct Reply {
@@ -188,6 +204,7 @@ struct Reply {
   OracleReport oracle;  // Of Prepare.
   OracleStep step;      // Where the oracle failed, if it did.
   double time_us = 0;
+  bool at_power_limit = false;
   std::uint64_t worst_ulps = 0;
   double worst_error = 0;
   std::string l2_method;  // "rotate", "flush" or "warm".

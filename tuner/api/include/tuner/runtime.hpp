@@ -342,6 +342,9 @@ struct TuneOptions {
   // Both are called on the caller's thread; the first many times a second. False cancels.
   std::function<bool(const Progress&)> on_progress;
   std::function<void(std::string_view)> on_notice;
+
+  std::vector<std::filesystem::path> data;  // Folders that replace those of the `data` line.
+  std::string objective = "time";
 };
 
 // One problem on one device.

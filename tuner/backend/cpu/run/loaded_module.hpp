@@ -7,25 +7,16 @@
 #include "tuner/backend/cpu/emulation/abi.cuh"
 #include "tuner/backend/cpu/image.hpp"
 #include "tuner/backend/device.hpp"
-#include "tuner/support/files.hpp"
+#include "tuner/backend/memory_library.hpp"
 
 namespace tuner::cpu {
 
-// A shared object loaded from memory, apart from all others. Throws DeviceError.
-class Library {
+class Library : public MemoryLibrary {
  public:
-  explicit Library(std::string_view bytes);
-  ~Library();
-  Library(const Library&) = delete;
-  Library& operator=(const Library&) = delete;
+  using MemoryLibrary::MemoryLibrary;
 
-  [[nodiscard]] void* find(const std::string& symbol) const;
   // Where the calling thread's copy of `anchor_symbol` is.
   [[nodiscard]] char* thread_anchor() const { return static_cast<char*>(find(anchor_symbol)); }
-
- private:
-  Descriptor file_;
-  void* handle_ = nullptr;
 };
 
 // What a KernelHandle points to.

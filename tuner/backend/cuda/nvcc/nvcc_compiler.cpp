@@ -55,6 +55,11 @@ std::string type_behind(const std::string& symbol) {
   return std::string(trim(name.substr(start, name.rfind('>') - start)));
 }
 
+std::string linker_complaint(std::string_view log) {
+  log.remove_prefix(std::min(log.find("undefined reference to"), log.find("cannot find -l")));
+  return std::string(log.substr(0, log.find('\n')));
+}
+
 // nvcc makes PTX, and then, once the pointers are out of that, machine code.
 class NvccRun {
  public:
@@ -71,6 +76,7 @@ class NvccRun {
 
   Binary run() {
     for (const SourceFile& file : input_.files) write(file.name, file.text);
+    if (program_.is_host_library) return link_library();
     nvcc({"--ptx", NvccInput::main_file, "-o", "probed.ptx"});
     const std::size_t count =
         program_.kernels.size() + program_.variables.size() + program_.types.size();
@@ -98,6 +104,12 @@ class NvccRun {
   }
 
  private:
+  Binary link_library() {
+    nvcc({"-O2", "--shared", "-Xcompiler=-fPIC", "-Xlinker=--no-undefined", NvccInput::main_file,
+          "-o", "program.so"});
+    return {.ok = true, .image = read("program.so")};
+  }
+
   void write(const std::string& name, std::string_view text) const {
     std::ofstream file(folder_ / name, std::ios::binary);
     if (!(file << text << std::flush)) lack_room();
@@ -130,6 +142,8 @@ class NvccRun {
                             std::string(trim(outcome.output.substr(0, 400))),
                         "install a g++ that this nvcc supports, and name it in NVCC_CCBIN");
     }
+    if (says("undefined reference to") || says("cannot find -l"))
+      throw NvccRefusal("error: " + linker_complaint(outcome.output));
     const std::string log = errors_in(replace_all(outcome.output, ": fatal error: ", ": error: "));
     throw NvccRefusal(log.empty() ? "error: the compiler, nvcc, ended without a word" : log);
   }
@@ -147,6 +161,10 @@ Binary compile_with_nvcc(const Program& program, const std::filesystem::path& fo
     return NvccRun(program, folder).run();
   } catch (const NvccRefusal& refusal) {
     return {.log = refusal.what()};
+  } catch (const Unavailable& error) {
+    // A tuning can do without its baseline.
+    if (!program.is_host_library) throw;
+    return {.log = "error: host functions need nvcc: " + error.message()};
   }
 }
 

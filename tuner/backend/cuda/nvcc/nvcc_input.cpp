@@ -6,6 +6,7 @@
 
 #include "tuner/language/source/host_code.hpp"
 #include "tuner/support/text.hpp"
+#include "tuner/backend/cuda/nvrtc/toolkit.hpp"
 
 namespace tuner {
 namespace {
@@ -61,16 +62,35 @@ bool is_only_for_nvrtc(std::string_view flag) {
       [&](std::string_view name) { return flag.starts_with(name); });
 }
 
-void require_plain(const std::string& flag) {
-  const auto is_plain = [](char character) {
+bool is_plain(std::string_view text) {
+  return std::ranges::all_of(text, [](char character) {
     return (is_word_character(character) && character != '$') ||
-           std::string_view("-=,.+").find(character) != std::string_view::npos;
-  };
-  if (std::ranges::all_of(flag, is_plain)) return;
+           std::string_view("-=,.+/").find(character) != std::string_view::npos;
+  });
+}
+
+void require_plain(const std::string& flag) {
+  if (is_plain(flag)) return;
   throw NvccRefusal(fmt::format(
       "error: the option '{}' cannot go to nvcc, which would hand it to a shell; only -D may hold "
-      "other characters than letters, digits and _-=,.+",
+      "other characters than letters, digits and _-=,.+/",
       flag));
+}
+
+void adapt_for_library(std::vector<std::string>& flags) {
+  constexpr std::string_view arch_flag = "--gpu-architecture=sm_";
+  std::vector<std::string> folders;
+  for (std::string& flag : flags) {
+    if (flag.starts_with("-L")) folders.push_back(flag.substr(2));
+    // The short form would also compile for the target without its suffix.
+    if (flag.starts_with(arch_flag))
+      flag = fmt::format("-gencode=arch=compute_{0},code=sm_{0}", flag.substr(arch_flag.size()));
+  }
+  if (const std::string toolkit = find_toolkit().library.parent_path(); is_plain(toolkit)) {
+    flags.push_back("-L" + toolkit);
+    folders.push_back(toolkit);
+  }
+  for (const std::string& folder : folders) flags.push_back("-Xlinker=-rpath=" + folder);
 }
 
 }  // namespace
@@ -86,6 +106,7 @@ NvccInput nvcc_input(const Program& program) {
       input.flags.push_back(flag);
     }
   }
+  if (program.is_host_library) adapt_for_library(input.flags);
   source += with_unrolls_expanded(program.source) + symbol_pointers(program);
   input.files.push_back({NvccInput::main_file, std::move(source)});
   for (const SourceFile& header : program.headers) {

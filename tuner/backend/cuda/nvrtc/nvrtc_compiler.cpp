@@ -82,7 +82,7 @@ class NvrtcCompiler : public Compiler {
   }
 
   Binary compile(const Program& program) override {
-    if (std::ranges::count(program.options, nvcc_flag) != 0) {
+    if (program.is_host_library || std::ranges::count(program.options, nvcc_flag) != 0) {
       return compile_with_nvcc(program, folder_ / "nvcc");
     }
     const Handle handle = create(program);

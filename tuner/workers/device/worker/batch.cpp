@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "tuner/backend/backend.hpp"
 
 namespace tuner {
@@ -11,7 +12,7 @@ Batch::Batch(const DeviceContext& context, const Batching& batching, std::size_t
     : context_(context), flush_(batching.flush), expected_us_(expected_us) {
   // Well within what a driver queues without blocking. A CPU wakes its threads for each, untimed.
   const std::size_t most_queued = backend_of(context.device.info()).timing_policy().most_queued;
-  fits_queue_ = operations <= most_queued;
+  is_gated_ = batching.is_gated && operations <= most_queued;
   const auto most_runs = std::clamp<std::size_t>(most_queued / operations, 1, batching.most_runs);
   const auto wanted = static_cast<std::size_t>(std::ceil(batch_us / std::max(expected_us, 1.0)));
   // An untimed run leads the batch, so that the first timed one starts as all the others do.
@@ -33,7 +34,7 @@ double Batch::time(const Step& run, const Step& finish) const {
   Device& device = context_.device;
   const Watchdog::Watch watching = watch();
   flush();
-  if (fits_queue_) device.hold();
+  if (is_gated_) device.hold();
   if (leading_ != 0) run();
   device.mark(0);
   for (std::size_t count = 0; count < counted_; ++count) run();

@@ -15,6 +15,7 @@ struct Batching {
   std::size_t most_runs = std::numeric_limits<std::size_t>::max();
   Range flush;  // Written before each batch, unless it is empty.
   bool leads_single_run = false;
+  bool is_gated = true;
 };
 
 // Runs in a row that last about `batch_us`, if each takes `expected_us` and `operations` entries of
@@ -41,7 +42,7 @@ class Batch {
   double expected_us_;
   std::size_t leading_;
   std::size_t counted_;
-  bool fits_queue_;
+  bool is_gated_;
 };
 
 }  // namespace tuner

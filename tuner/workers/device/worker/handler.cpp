@@ -36,7 +36,7 @@ std::shared_ptr<Module> Handler::oracle_module(const std::string& image) {
 }
 
 Timer& Handler::timer() {
-  if (!timer_) timer_.emplace(*context_, problem_buffers(Slot::tuned));
+  if (!timer_) timer_.emplace(*context_, problem_buffers(Slot::tuned), timing_draws_);
   pool_->await_clearing();
   return *timer_;
 }
@@ -49,7 +49,7 @@ Runner Handler::runner_for(const Runnable& runnable, bool may_share_module) {
     modules_.splice(modules_.begin(), modules_, found);
   } else {
     if (modules_.size() == most_modules) modules_.pop_back();
-    modules_.push_front({hash, device().load(runnable.image)});
+    modules_.push_front({hash, runnable.plan.is_host ? device().load_host_library(runnable.image) : device().load(runnable.image)});
   }
   return {device(), *modules_.front().module, runnable.plan};
 }
@@ -88,6 +88,7 @@ Reply Handler::operator()(const request::Evaluate& request) {
 Reply Handler::operator()(request::Prepare& request) {
   if (request.slot == Slot::tuned) {
     timer_.reset();
+    timing_draws_.clear();
     modules_.clear();
     for (std::optional<Prepared>& each : prepared_) each.reset();
   }
@@ -132,7 +133,9 @@ Reply Handler::operator()(const request::Measure& request) {
   const ProblemBuffers::Checked first = problem_buffers(Slot::tuned).check(runner, 0);
   Reply reply{.outcome = first.outcome, .seconds_checking = stopwatch.lap()};
   if (!reply.outcome.ok()) return reply;
+  if (!timing_draws_.empty()) step_ = {OracleStep::Kind::timing_on_other_data};
   reply.time_us = time_for_search(runner, first.time_us, request.best_us);
+  step_ = OracleStep{};
   reply.seconds_timing = stopwatch.lap();
   // A variant that is right once and then idle looks fast, and would make the honest ones lose.
   if (!request.best_us || reply.time_us < *request.best_us) {
@@ -177,9 +180,23 @@ Reply Handler::operator()(const request::Sample& request) {
           .l2_method = std::string(timer().method())};
 }
 
+Reply Handler::operator()(const request::Sustain& request) {
+  const Runner runner = runner_for(request.runnable);
+  const std::shared_ptr<Monitor> monitor = backend_of(device().info()).watch(device().info().uuid);
+  Reply reply{.time_us = timer().sustain(runner, request.expected_us, request.seconds)};
+  if (monitor) monitor->read_now();
+  reply.at_power_limit = monitor && monitor->last_was_power_limit();
+  return reply;
+}
+
+Reply Handler::operator()(const request::SetTimingData& request) {
+  timer_.reset();
+  timing_draws_ = request.draws;
+  return {};
+}
+
 Reply Handler::operator()(const request::MeasureReferenceTimes& request) {
-  return {.reference_times = measure_reference_times(*context_, timer().batching(),
-                                                     request.runnable.plan, request.work)};
+  return {.reference_times = measure_reference_times(*context_, timer().batching(), request)};
 }
 
 Reply Handler::operator()(const request::MeasureCeilings& request) {

@@ -29,6 +29,8 @@ class Handler {
   Reply operator()(const request::CheckOverread& request);
   Reply operator()(const request::CheckRaces& request);
   Reply operator()(const request::Sample& request);
+  Reply operator()(const request::Sustain& request);
+  Reply operator()(const request::SetTimingData& request);
   Reply operator()(const request::MeasureReferenceTimes& request);
   Reply operator()(const request::MeasureCeilings& request);
   Reply operator()(const request::MeasureEnergy& request);
@@ -73,6 +75,7 @@ class Handler {
   std::uint64_t oracle_hash_ = 0;
   std::shared_ptr<Module> oracle_;
   std::array<std::optional<Prepared>, 2> prepared_;
+  std::vector<Draws> timing_draws_;
   std::optional<Timer> timer_;
   std::optional<EnergyMeter> meter_;
   std::list<Loaded> modules_;  // The most recently used first.

@@ -9,6 +9,7 @@
 
 #include "tuner/backend/backend.hpp"
 #include "tuner/planning/device_limits.hpp"
+#include "tuner/workers/device/tensor_benchmarks.hpp"
 
 namespace tuner {
 namespace {
@@ -49,25 +50,32 @@ double Microbenchmarks::empty_us(const std::vector<Geometry>& launches, const Ba
   return least_us([&] { runner.run({}); }, batching, runner.operations());
 }
 
-double Microbenchmarks::gflop_per_s(Precision precision) {
+double Microbenchmarks::gflop_per_s(Precision precision, std::string_view tensor_image) {
   constexpr std::array symbols = {"tuner_fp16", "tuner_fp32", "tuner_fp64"};
   constexpr std::int64_t block = 256;
-  constexpr double flops_per_round = 2 * 512;
+  const bool is_tensor = is_of_tensor_cores(precision);
+  const double lanes = precision == Precision::fp16 ? 2 : 1;
+  const double flops_per_round =
+      is_tensor ? tensor_flops_per_block_and_round(precision) : lanes * 2 * 512 * block;
   Device& device = context_.device;
-  const KernelHandle kernel = kernels_.kernel(symbols.at(static_cast<std::size_t>(precision)));
+  if (is_tensor && (tensor_image.empty() || !has_tensor_benchmark(device.info().arch, precision)))
+    return 0;
+  const std::unique_ptr<Module> tensor_kernels = is_tensor ? device.load(tensor_image) : nullptr;
+  const KernelHandle kernel = is_tensor
+                                  ? tensor_kernels->kernel(tensor_benchmark_name(precision))
+                                  : kernels_.kernel(symbols.at(static_cast<std::size_t>(precision)));
   const std::unique_ptr<Memory> memory = device.allocate(8 * block * sizeof(double));
   device.fill(memory->range(), "\x3c");
   Address data = memory->range().begin;
   // Several waves, so that it matters little how many blocks an SM holds.
-  const std::int64_t blocks = 3 * device.info().sm_count * (device.info().threads_per_sm / block);
-  int rounds = 1;
+  const std::int64_t blocks =
+      device.info().sm_count * (is_tensor ? 2 : 3 * (device.info().threads_per_sm / block));
+  int rounds = is_tensor ? 64 : 1;
   const auto run = [&] {
     device.launch(kernel, {{blocks, 1, 1}, {block, 1, 1}}, std::array<void*, 2>{&data, &rounds});
   };
-  rounds = static_cast<int>(std::ceil(batch_us_ / least_us(run, {}, 1, batch_us_ / 2, 1)));
-  const double lanes = precision == Precision::fp16 ? 2 : 1;
-  return lanes * flops_per_round * rounds * blocks * block /
-         least_us(run, {}, 1, batch_us_, samples_ + 1) / 1000;
+  rounds = static_cast<int>(std::ceil(rounds * batch_us_ / least_us(run, {}, 1, batch_us_ / 2, 1)));
+  return flops_per_round * rounds * blocks / least_us(run, {}, 1, batch_us_, samples_ + 1) / 1000;
 }
 
 bool Microbenchmarks::reserve_memory() {

@@ -31,7 +31,8 @@ class Microbenchmarks {
 
   // The plan's launches with an empty kernel.
   double empty_us(const std::vector<Geometry>& launches, const Batching& batching);
-  double gflop_per_s(Precision precision);
+  // 0 for tensor cores that have no kernel in `tensor_image`.
+  double gflop_per_s(Precision precision, std::string_view tensor_image);
 
   // False if too little memory is free. The rest may be called only after it.
   bool reserve_memory();

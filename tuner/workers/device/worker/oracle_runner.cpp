@@ -121,17 +121,22 @@ Outcome OracleRunner::run_reference(Generator::Kind source, const Variation* var
   if (std::ranges::none_of(problem.buffers, comes_from_it)) return {};
   enter(OracleStep::Kind::reference, 0);
   const bool is_default = source == Generator::Kind::default_run;
+  const Plan& plan = is_default ? problem.default_run : problem.reference_run;
   // Loaded afresh, so that no run finds the variables of the last.
-  const std::unique_ptr<Module> module = context_.device.load(problem.oracle_image);
-  const Runner reference(context_.device, *module,
-                         is_default ? problem.default_run : problem.reference_run);
+  const std::unique_ptr<Module> module = plan.is_host
+                                             ? context_.device.load_host_library(problem.host_library)
+                                             : context_.device.load(problem.oracle_image);
+  const Runner reference(context_.device, *module, plan);
+  // A library loads its code at the first call, which would pass for a slow oracle.
+  if (plan.is_host && variation == nullptr && problem.slot == Slot::tuned)
+    problem_buffers_.run_once(reference, problem_buffers_.arrange(reference, 0), timeout_s());
   const std::vector<Address> addresses =
       variation != nullptr
           ? problem_buffers_.arrange(reference, variation->round, variation->end_alignment)
           : problem_buffers_.arrange(reference, 0);
   if (variation != nullptr && variation->change) {
     variation->change(addresses);
-    fill_symbols(*module, addresses);
+    if (!plan.is_host) fill_symbols(*module, addresses);
   }
   const double time_us = problem_buffers_.run_once(reference, addresses, timeout_s(is_default));
   for (std::size_t index = 0; index < addresses.size(); ++index) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <chrono>
+#include <thread>
 
 #include "tuner/backend/backend.hpp"
 #include "tuner/support/stopwatch.hpp"
@@ -51,7 +53,9 @@ class CpuMicrobenchmarks final : public Module {
 }  // namespace
 
 ReferenceTimes measure_reference_times(const DeviceContext& context, const Batching& batching,
-                                       const Plan& plan, const Work& work) {
+                                       const request::MeasureReferenceTimes& request) {
+  const Plan& plan = request.runnable.plan;
+  const Work& work = request.work;
   // The same batches as in the final, since a short batch leaves more of its writes in L2.
   Microbenchmarks benchmarks(context, context.checker.module(), 1,
                              backend_of(context.device.info()).timing_policy().final_batch_us);
@@ -70,8 +74,10 @@ ReferenceTimes measure_reference_times(const DeviceContext& context, const Batch
   const double scale = launches / std::max<double>(whole.size(), 1);
   ReferenceTimes reference_times{scale * benchmarks.empty_us(bare, batching),
                                  scale * benchmarks.empty_us(whole, batching)};
-  if (work.flops > 0 && !is_of_tensor_cores(work.precision))
-    reference_times.gflop_per_s = benchmarks.gflop_per_s(work.precision);
+  if (work.flops > 0) {
+    if (const double rate = benchmarks.gflop_per_s(work.precision, request.tensor_image); rate > 0)
+      reference_times.gflop_per_s = rate;
+  }
   if (work.bytes() <= 0 || !benchmarks.reserve_memory()) return reference_times;
   const Microbenchmarks::Traffic traffic{work.read_bytes, work.write_bytes, context.cold_l2,
                                          batching};
@@ -102,10 +108,12 @@ Ceilings measure_ceilings(const DeviceContext& context, const request::MeasureCe
   ceilings.block_ns = 1000 *
                       (benchmarks.empty_us(empty_launch(many_blocks), {}) - ceilings.launch_us) /
                       many_blocks;
-  for (const Precision precision : {Precision::fp16, Precision::fp32, Precision::fp64}) {
-    if (on_cpu && precision == Precision::fp16) continue;
-    ceilings.gflop_per_s.at(static_cast<std::size_t>(precision)) =
-        benchmarks.gflop_per_s(precision);
+  for (const Precision precision : precisions) {
+    // Each should find the card as rested as the first did, and not at its power limit.
+    if (is_of_tensor_cores(precision) && !on_cpu) std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    const bool is_lacking = on_cpu && precision == Precision::fp16;
+    ceilings.gflop_per_s.push_back(
+        is_lacking ? 0 : benchmarks.gflop_per_s(precision, request.tensor_image));
   }
   return ceilings;
 }

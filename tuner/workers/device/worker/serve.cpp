@@ -70,6 +70,15 @@ Reply attempt(Action action) {
   }
 }
 
+Reply at_step(Reply reply, OracleStep step) {
+  if (step.kind != OracleStep::Kind::timing_on_other_data) {
+    reply.step = step;
+  } else {
+    add_context(reply.outcome, "on signed data, which a buffer with no INIT may hold");
+  }
+  return reply;
+}
+
 [[noreturn]] void end_with(ParentLink& parent, const Reply& reply) {
   std::fflush(stderr);  // The driver reports a failed assert there.
   parent.send(encode(reply));
@@ -90,18 +99,16 @@ void serve_device(std::span<const std::string> arguments) {
       backend.capabilities().runs_on_host ? GpuTurns() : GpuTurns(greeting.device.uuid);
   std::optional<Handler> handler;
   Watchdog watchdog([&](double limit_s) {
-    end_with(parent,
-             {.outcome = {Status::timeout, fmt::format("a run did not end within {:g} s", limit_s),
-                          false, limit_s},
-              .worker_ends = true,
-              .step = handler->take_step()});
+    const Outcome hang{Status::timeout, fmt::format("a run did not end within {:g} s", limit_s),
+                       false, limit_s};
+    end_with(parent, at_step({.outcome = hang, .worker_ends = true}, handler->take_step()));
   });
   handler.emplace([&] { return backend.open(device); }, watchdog);
   while (true) {
     Request request = decode_request(parent.receive());
     turns.take();
     Reply reply = attempt([&] { return std::visit(*handler, request); });
-    reply.step = handler->take_step();
+    reply = at_step(std::move(reply), handler->take_step());
     if (reply.worker_ends) end_with(parent, reply);
     if (!reply.outcome.ok()) handler->forget_last_module();
     turns.give_back();

@@ -1,8 +1,10 @@
 #include "tuner/workers/device/worker/timer.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "tuner/backend/backend.hpp"
+#include "tuner/support/stopwatch.hpp"
 
 namespace tuner {
 namespace {
@@ -18,8 +20,8 @@ std::size_t stride_for(std::size_t bytes) {
 
 }  // namespace
 
-Timer::Timer(const DeviceContext& context, ProblemBuffers& problem_buffers)
-    : context_(context), problem_buffers_(problem_buffers) {
+Timer::Timer(const DeviceContext& context, ProblemBuffers& problem_buffers, std::vector<Draws> draws)
+    : context_(context), problem_buffers_(problem_buffers), draws_(std::move(draws)) {
   plan_copies();
   if (copies_ == 1) return;
   for (Copies& copies : rotated_) {
@@ -58,13 +60,25 @@ void Timer::place(std::size_t copy) {
   }
 }
 
+bool Timer::has_other_data(std::size_t buffer) const {
+  return !draws_.empty() && draws_[buffer] != Draws{};
+}
+
+void Timer::fill(std::size_t buffer) {
+  if (has_other_data(buffer)) {
+    problem_buffers_.randomize(buffer, addresses_[buffer], "", draws_[buffer]);
+  } else {
+    context_.device.copy(addresses_[buffer], problem_buffers_.initial(buffer));
+  }
+}
+
 void Timer::restore(std::size_t copy, bool inputs_too) {
   place(copy);
   for (const Copies& copies : rotated_) {
     const BufferSpec& buffer = problem_buffers_.buffers()[copies.buffer];
     const Address target = addresses_[copies.buffer];
     if (buffer.role == Buffer::Role::inout || (inputs_too && buffer.role == Buffer::Role::in)) {
-      context_.device.copy(target, problem_buffers_.initial(copies.buffer));
+      fill(copies.buffer);
     } else if (inputs_too && backend_of(context_.device.info()).capabilities().runs_on_host) {
       context_.device.fill({target, buffer.bytes()}, {"\0", 1});  // Takes the page faults untimed.
     }
@@ -74,6 +88,9 @@ void Timer::restore(std::size_t copy, bool inputs_too) {
 void Timer::begin(const Runner& runner) {
   addresses_ = copies_ == 1 ? problem_buffers_.arrange(runner, 0)
                             : problem_buffers_.arrange_shared(runner, 0);
+  for (const Copies& copies : rotated_) {
+    if (copies_ == 1 && has_other_data(copies.buffer)) fill(copies.buffer);
+  }
   // The first run on each copy makes its textures, which is not to be timed.
   if (std::ranges::count(runner.plan().schedule.members, launch::Member::Kind::texture,
                          &launch::Member::kind) == 0)
@@ -116,6 +133,22 @@ double Timer::sample(const Runner& runner, double expected_us, double batch_us) 
       expected_us < backend_of(context_.device.info()).timing_policy().final_batch_us;
   return Batch(context_, rules, runner.operations(), expected_us, batch_us)
       .time([&] { run_next(runner); }, [&] { restore_used(); });
+}
+
+double Timer::sustain(const Runner& runner, double expected_us, double seconds) {
+  constexpr double batch_us = 20'000;
+  constexpr double slower_than_host_us = 20;
+  Batching rules = batching();
+  rules.leads_single_run = true;
+  // A gate would let the card rest while each batch is queued.
+  rules.is_gated = expected_us < slower_than_host_us * runner.operations();
+  const Batch batch(context_, rules, runner.operations(), expected_us, batch_us);
+  begin(runner);
+  std::vector<double> times;
+  for (const Stopwatch clock; times.empty() || clock.seconds() < seconds;)
+    times.push_back(batch.time([&] { run_next(runner); }, [&] { restore_used(); }));
+  const auto later = std::span(times).subspan(times.size() / 2);
+  return std::accumulate(later.begin(), later.end(), 0.0) / later.size();
 }
 
 }  // namespace tuner

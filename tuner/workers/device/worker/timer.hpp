@@ -11,12 +11,15 @@ namespace tuner {
 // Times batches of runs, each on its own copy of the buffers, so that none finds its data in L2.
 class Timer {
  public:
-  Timer(const DeviceContext& context, ProblemBuffers& problem_buffers);
+  // `draws` is empty, or has an entry for each buffer. The usual ones leave it its own data.
+  Timer(const DeviceContext& context, ProblemBuffers& problem_buffers, std::vector<Draws> draws);
 
   // Call it before the samples of each variant.
   void begin(const Runner& runner);
   // The time of one run, from a batch that lasts about `batch_us` if a run takes `expected_us`.
   double sample(const Runner& runner, double expected_us, double batch_us);
+  // The time of one run in the second half of `seconds`, throughout which the device is busy.
+  double sustain(const Runner& runner, double expected_us, double seconds);
 
   // "rotate", "flush" or "warm".
   [[nodiscard]] std::string_view method() const;
@@ -37,10 +40,13 @@ class Timer {
 
   void plan_copies();
   void place(std::size_t copy);
+  [[nodiscard]] bool has_other_data(std::size_t buffer) const;
+  void fill(std::size_t buffer);
   void restore(std::size_t copy, bool inputs_too);
 
   DeviceContext context_;
   ProblemBuffers& problem_buffers_;
+  std::vector<Draws> draws_;
   std::vector<Copies> rotated_;
   std::size_t copies_ = 1;
   bool has_inout_ = false;
