@@ -14,7 +14,7 @@
 #pragma tuner param   CLUSTER_M = 1, 2         // blocks that share each load of B
 #pragma tuner param   CLUSTER_N = 1, 2         // and of A
 #pragma tuner param   SPLIT_K   = 1, 2, 4, 8   // at most, and only while some SMs would be idle
-#pragma tuner param   GROUP     = 1, 4, 8      // rows of clusters that pass over B together
+#pragma tuner param   GROUP     = 1, 4, 8, 16  // rows of clusters that pass over B together
 #pragma tuner require CLUSTER_M * CLUSTER_N <= 2
 
 #pragma tuner let blocks_in_cluster = CLUSTER_M * CLUSTER_N
@@ -96,11 +96,14 @@ constexpr int CHUNKS = TILE_N / CHUNK;
 #define ALL_SUMS SIXTEEN(0), SIXTEEN(16), SIXTEEN(32), SIXTEEN(48), SIXTEEN(64), SIXTEEN(80), SIXTEEN(96), SIXTEEN(112)
 
 // The addresses in these functions are of shared memory.
-__device__ __forceinline__ void multiply(float (&sums)[128], unsigned a_at, unsigned b_at, int adds) {
-  constexpr unsigned long long swizzled_rows = 1ULL << 16 | 64ULL << 32 | 1ULL << 62;
-  asm volatile("{ .reg .pred p; setp.ne.b32 p, %130, 0; " WGMMA(TILE_N) ", %128, %129, p, 1, 1, 0, 0; }"
-               : ALL_SUMS
-               : "l"(swizzled_rows | (a_at & 0x3ffff) >> 4), "l"(swizzled_rows | (b_at & 0x3ffff) >> 4), "r"(adds));
+__device__ __forceinline__ unsigned descriptor_of(unsigned tile) { return (tile & 0x3ffff) >> 4 | 1 << 16; }
+
+// The upper half of each descriptor says that the rows have 128 bytes, and are swizzled.
+__device__ __forceinline__ void multiply(float (&sums)[128], unsigned a, unsigned b, bool adds) {
+  asm volatile("{ .reg .pred p; .reg .b64 a, b; setp.ne.b32 p, %130, 0;"
+               "mov.b64 a, {%128, 0x40000040}; mov.b64 b, {%129, 0x40000040};"
+               WGMMA(TILE_N) ", a, b, p, 1, 1, 0, 0; }"
+               : ALL_SUMS : "r"(a), "r"(b), "r"(int(adds)));
 }
 
 __device__ __forceinline__ void wait_for(unsigned barrier, unsigned phase) {
@@ -235,10 +238,11 @@ gemm(const __grid_constant__ CUtensorMap a_map, const __grid_constant__ CUtensor
   if (warp >= WARPS) {
     if constexpr (moves_registers) asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
     const int own_a = blockIdx.x % CLUSTER_N * a_rows, own_b = blockIdx.x % CLUSTER_M * (TILE_N / CLUSTER_M);
-    while (threadIdx.x == 32 * WARPS && work.find()) {
+    // Every other tile goes backwards along k, and so starts with what is still in L2.
+    for (bool backwards = false; threadIdx.x == 32 * WARPS && work.find(); backwards = !backwards) {
       for (int step = 0; step < work.steps; ++step, ring.advance()) {
         const unsigned stage = stages + ring.stage * STAGE_BYTES, barrier = full + 8 * ring.stage;
-        const int along_k = (work.split * steps + step) * 64;
+        const int along_k = (work.split * steps + (backwards ? work.steps - 1 - step : step)) * 64;
         wait_for(empty + 8 * ring.stage, ring.phase ^ 1);
         asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;"
                      :: "r"(barrier), "r"((a_rows * CLUSTER_N + TILE_N) * 128) : "memory");
@@ -255,12 +259,12 @@ gemm(const __grid_constant__ CUtensorMap a_map, const __grid_constant__ CUtensor
       unsigned last_stage = 0;
 #pragma unroll 1
       for (int step = 0; step < work.steps; ++step, ring.advance()) {
-        const unsigned stage = stages + ring.stage * STAGE_BYTES;
+        const unsigned stage = descriptor_of(stages) + ring.stage * (STAGE_BYTES / 16);
         wait_for(full + 8 * ring.stage, ring.phase);
         asm volatile("wgmma.fence.sync.aligned;" : ALL_SUMS :: "memory");
 #pragma unroll
-        for (int at = 0; at < 128; at += 32)
-          multiply(sums, stage + warp / 4 * 64 * 128 + at, stage + TILE_M * 128 + at, step + at);
+        for (int at = 0; at < 8; at += 2)  // In units of 16 bytes.
+          multiply(sums, stage + warp / 4 * 64 * 8 + at, stage + TILE_M * 8 + at, at > 0 || step > 0);
         asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;" ::: "memory");
         if (step > 0) release(empty + 8 * last_stage);
         last_stage = ring.stage;

@@ -8,7 +8,10 @@
 #pragma tuner param   THREADS = 32..1024 times 2 default 256  // for a row, in each block
 #pragma tuner param   PACKS   = 1, 2, 4, 8, 16                // of 16 bytes, that each thread keeps
 #pragma tuner param   CLUSTER = 1, 2, 4, 8                    // blocks for a row
-#pragma tuner require THREADS * PACKS <= 8192
+#pragma tuner param   AHEAD   = 0, 1, 2, 4                    // MiB by which the loads into L2 lead
+#pragma tuner param   WEIGHTS = late, early                   // early ones take as many registers again
+#pragma tuner param   STREAM = 0, 1
+#pragma tuner require THREADS * PACKS <= (WEIGHTS == early ? 4096 : 8192)
 #pragma tuner require CLUSTER == 1 or (device.arch >= 90 and THREADS >= 128)
 #pragma tuner let     rows_each = THREADS == 32 ? 4 : 1
 #pragma tuner let     blocks    = ceil_div(rows, rows_each) * CLUSTER
@@ -17,8 +20,8 @@
 #pragma tuner in        __nv_bfloat16 weight[cols]
 #pragma tuner out       __nv_bfloat16 y[rows * cols]
 #pragma tuner value     float epsilon = 1e-5f
-#pragma tuner launch    rmsnorm<<<blocks, dim3(THREADS, rows_each)>>>(y, x, weight, rows, cols, epsilon) if device.arch < 90
-#pragma tuner launch    rmsnorm<<<blocks, dim3(THREADS, rows_each)>>>(y, x, weight, rows, cols, epsilon) \
+#pragma tuner launch    rmsnorm<<<blocks, dim3(THREADS, rows_each)>>>(y, x, weight, rows, cols, epsilon, AHEAD << 19) if device.arch < 90
+#pragma tuner launch    rmsnorm<<<blocks, dim3(THREADS, rows_each)>>>(y, x, weight, rows, cols, epsilon, AHEAD << 19) \
                         with cluster(CLUSTER), dependent if device.arch >= 90
 #pragma tuner reference plain_rmsnorm<<<rows, 32>>>(y, x, weight, cols, epsilon)
 
@@ -74,8 +77,18 @@ __device__ Pack weights_at(const bf16* weight, bool is_aligned) {
   return pack;
 }
 
+// Keeps the memory busy while the blocks of a row wait for each other. Each takes its share.
+__device__ void prefetch(const bf16* x, size_t length, size_t begin, int count) {
+#if __CUDA_ARCH__ >= 900
+  const unsigned share = count / (8 * CLUSTER) * 8;
+  begin = begin / 8 * 8 + blockIdx.x % CLUSTER * share;
+  if (threadIdx.x == 0 && share != 0 && begin + share <= length)
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" :: "l"(x + begin), "r"(2 * share));
+#endif
+}
+
 __global__ void __launch_bounds__(THREADS == 32 ? 128 : THREADS)
-rmsnorm(bf16* y, const bf16* x, const bf16* weight, size_t rows, int cols, float epsilon) {
+rmsnorm(bf16* y, const bf16* x, const bf16* weight, size_t rows, int cols, float epsilon, int ahead) {
 #if CLUSTER > 1
   __cluster_barrier_arrive_relaxed();
 #endif
@@ -84,28 +97,29 @@ rmsnorm(bf16* y, const bf16* x, const bf16* weight, size_t rows, int cols, float
 #endif
   const size_t row = size_t(blockIdx.x / CLUSTER) * blockDim.y + threadIdx.y;
   if (THREADS == 32 && row >= rows) return;
+  prefetch(x, rows * cols, row * cols + ahead, ahead == 0 ? 0 : cols);
   x += row * cols, y += row * cols;
   // A row may start and end in the middle of a pack. A few threads take those elements singly.
   constexpr int all = CLUSTER * THREADS;
   const int own = blockIdx.x % CLUSTER * THREADS + threadIdx.x;
   const int head = min(int(-(row * cols) % 8), cols), packs = (cols - head) / 8;
   const int single = own < head ? own : own + packs * 8;
+  // So that each warp takes whole lines of 128 bytes. It may be negative, and then compares as large.
+  const unsigned first = own - (row * cols + head) / 8 % 8;
   const Pack* from = reinterpret_cast<const Pack*>(x + head);
   Pack* to = reinterpret_cast<Pack*>(y + head);
 
-  // A few packs leave room for their weights, which then need not be waited for.
-  constexpr bool keeps_weights = PACKS <= 2;
   Pack kept[PACKS] = {}, weights[PACKS] = {};
 #pragma unroll
   for (int k = 0; k < PACKS; ++k)
-    if (own + k * all < packs) kept[k] = from[own + k * all];
+    if (first + k * all < packs) { if (STREAM) { uint4 w; asm volatile("ld.global.L1::no_allocate.v4.u32 {%0,%1,%2,%3}, [%4];" : "=r"(w.x), "=r"(w.y), "=r"(w.z), "=r"(w.w) : "l"(from + (first + k * all))); kept[k] = {w.x, w.y, w.z, w.w}; } else kept[k] = from[first + k * all]; }
 #pragma unroll
   for (int k = 0; k < PACKS; ++k)
-    if (keeps_weights && own + k * all < packs) weights[k] = weights_at(weight + head + 8 * (own + k * all), head == 0);
+    if (WEIGHTS_IS_early && first + k * all < packs) weights[k] = weights_at(weight + head + 8 * (first + k * all), head == 0);
   const float lone = single < cols ? float(x[single]) : 0;
   float squares = lone * lone;
 #pragma unroll 1
-  for (int at = own + PACKS * all; at < packs; at += all) squares += Pack(from[at]).squares();
+  for (int at = first + PACKS * all; at < packs; at += all) squares += Pack(from[at]).squares();
 #pragma unroll
   for (Pack& pack : kept) {
     squares += pack.squares();
@@ -127,14 +141,14 @@ rmsnorm(bf16* y, const bf16* x, const bf16* weight, size_t rows, int cols, float
   const auto store_kept = [&](bool is_aligned) {
 #pragma unroll
     for (int k = 0; k < PACKS; ++k) {
-      const int at = own + k * all;
-      if (at < packs) store(at, kept[k], keeps_weights ? weights[k] : weights_at(weight + head + 8 * at, is_aligned));
+      const unsigned at = first + k * all;
+      if (at < packs) store(at, kept[k], WEIGHTS_IS_early ? weights[k] : weights_at(weight + head + 8 * at, is_aligned));
     }
   };
-  if (keeps_weights || head == 0) store_kept(true);
+  if (WEIGHTS_IS_early || head == 0) store_kept(true);
   else store_kept(false);
 #pragma unroll 1
-  for (int at = own + PACKS * all; at < packs; at += all) store(at, from[at], weights_at(weight + head + 8 * at, head == 0));
+  for (int at = first + PACKS * all; at < packs; at += all) store(at, from[at], weights_at(weight + head + 8 * at, head == 0));
   if (single < cols) y[single] = lone * scale * float(weight[single]);
 }
 

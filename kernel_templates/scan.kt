@@ -5,7 +5,7 @@
 
 #pragma tuner param   THREADS = 128..1024 times 2 default 256
 #pragma tuner param   PACKS   = 1, 2, 4, 8, 16   // of four integers, in each thread
-#pragma tuner param   DELAY   = 0, 300, 1000     // nanoseconds before the first look back
+#pragma tuner param   DELAY   = 0, 1000, 2000    // nanoseconds before the first look back
 #pragma tuner param   ORDER   = ticket, index    // GPUs start blocks in order, as CUB too assumes
 #pragma tuner require THREADS * PACKS <= 8192
 #pragma tuner require ORDER == ticket or device.arch != 0

@@ -8,6 +8,7 @@
 #pragma tuner param   THREADS = 32..1024 times 2 default 256  // for a row, in each block
 #pragma tuner param   PACKS   = 1, 2, 4, 8, 16                // of 16 bytes, that each thread keeps
 #pragma tuner param   CLUSTER = 1, 2, 4, 8                    // blocks for a row
+#pragma tuner param   AHEAD   = 0, 1, 2, 4                    // MiB by which the loads into L2 lead
 #pragma tuner require THREADS * PACKS <= 8192
 #pragma tuner require CLUSTER == 1 or (device.arch >= 90 and THREADS >= 128)
 #pragma tuner let     rows_each = THREADS == 32 ? 4 : 1
@@ -15,8 +16,8 @@
 
 #pragma tuner in        __nv_bfloat16 x[rows * cols]
 #pragma tuner out       __nv_bfloat16 y[rows * cols]
-#pragma tuner launch    softmax<<<blocks, dim3(THREADS, rows_each)>>>(y, x, rows, cols) if device.arch < 90
-#pragma tuner launch    softmax<<<blocks, dim3(THREADS, rows_each)>>>(y, x, rows, cols) \
+#pragma tuner launch    softmax<<<blocks, dim3(THREADS, rows_each)>>>(y, x, rows, cols, AHEAD << 19) if device.arch < 90
+#pragma tuner launch    softmax<<<blocks, dim3(THREADS, rows_each)>>>(y, x, rows, cols, AHEAD << 19) \
                         with cluster(CLUSTER), dependent if device.arch >= 90
 #pragma tuner reference plain_softmax<<<rows, 32>>>(y, x, cols)
 #pragma tuner baseline  cudnn(y, x, rows, cols, stream)
@@ -78,8 +79,18 @@ __device__ Tally whole_row(Tally own) {
   return all;
 }
 
+// Keeps the memory busy while the blocks of a row wait for each other. Each takes its share.
+__device__ void prefetch(const bf16* x, size_t length, size_t begin, int count) {
+#if __CUDA_ARCH__ >= 900
+  const unsigned share = count / (8 * CLUSTER) * 8;
+  begin = begin / 8 * 8 + blockIdx.x % CLUSTER * share;
+  if (threadIdx.x == 0 && share != 0 && begin + share <= length)
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" :: "l"(x + begin), "r"(2 * share));
+#endif
+}
+
 __global__ void __launch_bounds__(THREADS == 32 ? 128 : THREADS)
-softmax(bf16* y, const bf16* x, size_t rows, int cols) {
+softmax(bf16* y, const bf16* x, size_t rows, int cols, int ahead) {
 #if CLUSTER > 1
   __cluster_barrier_arrive_relaxed();
 #endif
@@ -88,12 +99,15 @@ softmax(bf16* y, const bf16* x, size_t rows, int cols) {
 #endif
   const size_t row = size_t(blockIdx.x / CLUSTER) * blockDim.y + threadIdx.y;
   if (THREADS == 32 && row >= rows) return;
+  prefetch(x, rows * cols, row * cols + ahead, ahead == 0 ? 0 : cols);
   x += row * cols, y += row * cols;
   // A row may start and end in the middle of a pack. A few threads take those elements singly.
   constexpr int all = CLUSTER * THREADS;
   const int own = blockIdx.x % CLUSTER * THREADS + threadIdx.x;
   const int head = min(int(-(row * cols) % 8), cols), packs = (cols - head) / 8;
   const int single = own < head ? own : own + packs * 8;
+  // So that each warp takes whole lines of 128 bytes. It may be negative, and then compares as large.
+  const unsigned first = own - (row * cols + head) / 8 % 8;
   const Pack* from = reinterpret_cast<const Pack*>(x + head);
   Pack* to = reinterpret_cast<Pack*>(y + head);
 
@@ -102,12 +116,12 @@ softmax(bf16* y, const bf16* x, size_t rows, int cols) {
 #pragma unroll
   for (int k = 0; k < PACKS; ++k) {
     kept[k] = {minus_infinities, minus_infinities, minus_infinities, minus_infinities};
-    if (own + k * all < packs) kept[k] = from[own + k * all];
+    if (first + k * all < packs) kept[k] = from[first + k * all];
   }
   Tally tally{-FLT_MAX, 0};
   if (single < cols) tally.add(Tally{float(x[single]), 1});
 #pragma unroll 1
-  for (int at = own + PACKS * all; at < packs; at += all) tally.add(Pack(from[at]));
+  for (int at = first + PACKS * all; at < packs; at += all) tally.add(Pack(from[at]));
 #pragma unroll
   for (Pack& pack : kept) {
     tally.add(pack);
@@ -130,9 +144,9 @@ softmax(bf16* y, const bf16* x, size_t rows, int cols) {
   };
 #pragma unroll
   for (int k = 0; k < PACKS; ++k)
-    if (own + k * all < packs) to[own + k * all] = results(kept[k]);
+    if (first + k * all < packs) to[first + k * all] = results(kept[k]);
 #pragma unroll 1
-  for (int at = own + PACKS * all; at < packs; at += all) to[at] = results(from[at]);
+  for (int at = first + PACKS * all; at < packs; at += all) to[at] = results(from[at]);
   if (single < cols) y[single] = result(x[single]);
 }
 

@@ -10,6 +10,7 @@
 #pragma tuner param   THREADS = 128, 256, 512 default 256
 #pragma tuner param   LANES   = 1..32 times 2 default 8   // threads for a row
 #pragma tuner param   ENTRIES = 1, 2, 4, 8, 16            // that a thread loads at once
+#pragma tuner param   STREAM  = false, true               // whether the matrix leaves the caches to x
 #pragma tuner require SHARE == by_row ? ENTRIES <= 8 : (LANES == 8 and ENTRIES >= 2)
 #pragma tuner let     tiles = max(ceil_div(nnz, THREADS * ENTRIES), 1)
 
@@ -53,6 +54,11 @@ __device__ float lane_sum(float own, int lanes) {
   return own;
 }
 
+template <class T>
+__device__ T load(const T* entry) {
+  return STREAM ? __ldcs(entry) : __ldg(entry);
+}
+
 // The products of the entries `first`, `first + stride` and so on, with all their loads in flight.
 __device__ void multiply(float (&products)[ENTRIES], const int* columns, const float* values, const float* x,
                          int first, int stride, int end) {
@@ -60,8 +66,8 @@ __device__ void multiply(float (&products)[ENTRIES], const int* columns, const f
 #pragma unroll
   for (int k = 0; k < ENTRIES; ++k) {
     const int at = first + k * stride;
-    places[k] = at < end ? __ldg(columns + at) : -1;
-    products[k] = at < end ? __ldg(values + at) : 0;
+    places[k] = at < end ? load(columns + at) : -1;
+    products[k] = at < end ? load(values + at) : 0;
   }
 #pragma unroll
   for (int k = 0; k < ENTRIES; ++k)

@@ -137,7 +137,7 @@ class Objectives(History):
                 rows = self.tuner("report", *arguments, "--format", "csv").stdout
                 self.assertRegex(rows, rf"\n{best['FAST']},[^,]+,ok,1,")
         self.assertIn("(for energy)", self.tuner("cache", "list").stdout)
-        self.assertIn("time or energy", self.query("--objective", "cost", code=2))
+        self.assertIn("time, sustained or energy", self.query("--objective", "cost", code=2))
 
 
 class Pruning(History):

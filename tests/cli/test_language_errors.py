@@ -22,7 +22,7 @@ PLAIN = "% launch plain<<<3, 1>>>(y, x)"
 MAPPED = "\n% launch mapped<<<1, 1>>>(y, m)"
 MISTAKES = {
     "% launch plain<<<1, 1>>>(y, x[0])": "its elements cannot be passed",
-    "% value Pair p = {x, 1.0f / n}\n" + PLAIN: "a launcher cannot work out '1.0f / n'",
+    "% value Pair p = {x, sinf(n)}\n" + PLAIN: "a launcher cannot work out 'sinf(n)'",
     "% in Pair pairs[1] = Pair{x, 1}\n" + PLAIN: "'pairs' would hold addresses",
     "% value CUtensorMap m = {}" + MAPPED: "a null tensor map",
     "% launch textured<<<1, 1>>>(y, 0)": "a null texture",

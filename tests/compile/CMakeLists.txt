@@ -1,5 +1,5 @@
 tuner_test(scheduling_test
-  SOURCES queued_work_test.cpp scheduling_test.cpp
+  SOURCES queued_work_test.cpp scheduling_test.cpp tensor_benchmarks_test.cpp
   LIBRARIES tuner_tune)
 target_compile_definitions(scheduling_test PRIVATE TUNER_PROGRAM="$<TARGET_FILE:tuner>")
 add_dependencies(scheduling_test tuner)

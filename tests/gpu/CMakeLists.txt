@@ -1,3 +1,4 @@
-tuner_program_tests(arguments checks diagnosis directives faults hardware races)
-set_tests_properties(gpu_arguments gpu_checks gpu_diagnosis gpu_directives gpu_faults gpu_hardware gpu_races
-  PROPERTIES RESOURCE_LOCK gpu)
+set(names arguments checks choosing diagnosis directives faults hardware host_functions races)
+tuner_program_tests(${names})
+list(TRANSFORM names PREPEND gpu_)
+set_tests_properties(${names} PROPERTIES RESOURCE_LOCK gpu)

@@ -38,6 +38,31 @@ class Launching(unittest.TestCase):
         kernel(self.x, bias, total, scale=0, twice_n=7, nothing=b"\0", n=40, steps=2)
         self.assertEqual((self.x[-1], total[0]), (39 + 2 * 41, 7))
 
+    def test_floating_point_values_are_worked_out_as_the_compiler_would(self):
+        formulas = [
+            *("1.0f / n", "1 / sqrtf(n)", "rsqrt(double(n))", "n / 2 * 0.1f", "n % 4 * -0.25 + 1"),
+            *("(float)n / (n - 1)", "-2.0f / n - -1", "powf(10000, -2.0f / n)", "std::log2(n + .5)"),
+            *("static_cast<float>(n * n * n) / 3", "1e-3 * ceil_div(n, 7)", "expf(logf(n) / 3)"),
+        ]
+        lines = [f"% value double v{at} = {formula}" for at, formula in enumerate(formulas)]
+        names = ", ".join(f"v{at}" for at in range(len(formulas)))
+        same = ", ".join(formulas).replace("ceil_div(n, 7)", "((n + 6) / 7)")
+        template = template_text("\n".join([
+            "struct Both { double* y; float half; };",
+            "% size n = 8",
+            f"% out double y[{2 * len(formulas) + 1}]",
+            *lines,
+            "% value Both both = {y, 0.5f * n}",
+            f"% launch k<<<1, 1>>>(both, n, {names})",
+            f"__global__ void k(Both both, long long n, double {names.replace(',', ', double')}) {{",
+            f"  const double all[] = {{{names}, {same}, both.half}};",
+            "  for (const double each : all) *both.y++ = each; }",
+        ]))  # fmt: skip
+        y = numpy.zeros(2 * len(formulas) + 1)
+        tuner.Kernel(template, device="cpu", cache=NO_CACHE)(y, n=1003)
+        self.assertEqual(y[: len(formulas)].tolist(), y[len(formulas) : -1].tolist())
+        self.assertEqual(y[-1], 501.5)
+
     def test_a_value_is_built_exactly_or_not_at_all(self):
         def launch(struct, value, read):
             template = template_text(f"""

@@ -135,7 +135,7 @@ class Faults:
             "int* counter", "float* kept"
         )
         self.expect_faults(
-            self.tune(text.replace("counter", "kept").replace("x[n] = i + 1", "x[n]")),
+            self.tune(text.replace("counter", "kept").replace("x[n] = i + 1", "x[n] = random(0.5, 1.5)")),
             remembers=("wrong", "left from a run on other inputs"),
         )
 

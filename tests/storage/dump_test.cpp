@@ -89,8 +89,8 @@ TEST_CASE_FIXTURE(Scratch, "a verdict for energy of format 1 moves to a task of 
   const auto check = [](const Cache& cache) {
     CHECK_FALSE(cache.verdict(sample_task()));
     CHECK(cache.measurements(sample_task()).size() == 3);
-    CHECK(cache.verdict(for_energy(sample_task())).value_or(Verdict{}).time_us == 100);
-    CHECK(cache.code(for_energy(sample_task())) == sample_code());
+    CHECK(cache.verdict(for_objective(sample_task(), "energy")).value_or(Verdict{}).time_us == 100);
+    CHECK(cache.code(for_objective(sample_task(), "energy")) == sample_code());
     CHECK(cache.paths("copy") == std::vector{sample_source().path});
   };
   check(Cache(dump, reading));

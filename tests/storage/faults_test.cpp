@@ -88,7 +88,7 @@ TEST_CASE("a winner's fault counts however it was timed, but only on its data") 
   };
   CHECK(fails_with(sample_task(), 2));
   CHECK(fails_with(by_method(R"({"l2":"warm"})"), 2));
-  CHECK(fails_with(for_energy(sample_task()), 2));
+  CHECK(fails_with(for_objective(sample_task(), "energy"), 2));
   CHECK_FALSE(fails_with(by_method(R"({"l2":"warm"})"), 1));
   CHECK_FALSE(fails_with(by_method(R"({"l2":"cold","arrays":"ab"})"), 2));
   CHECK_FALSE(fails_with(sample_task(7), 2));

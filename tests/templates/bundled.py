@@ -8,13 +8,20 @@ FOLDER = ROOT / "kernel_templates"
 # a whole pack.
 AWKWARD_SIZES = {
     "add_one": "(rows,cols)=(37,8300),(37,8301)",
+    "compact": "n=20011",
     "convolution": "(rows,cols)=(301,276),(301,277)",
     "copy": "n=70003",
     "fill": "(rows,cols)=(7,16500),(7,16501)",
+    "gemm": "(m,n,k)=(1300,4104,328),(77,267,1201)",
+    "heat": "rows=70,cols=384,steps=13",
     "peak_flops": "n=9001,steps=301",
     "power_spectrum": "n=70003",
     "reduce": "n=300007",
+    "rmsnorm": "rows=5,cols=2301",
+    "scan": "n=40003",
     "sgemm": "(m,n,k)=(261,268,52),(261,267,53)",
+    "softmax": "rows=5,cols=2301",
+    "spmv": "rows=301,cols=203,nnz=9001",
     "stencil": "(rows,cols)=(133,1100),(133,1101)",
     "transpose": "rows=261,cols=299",
 }
@@ -29,6 +36,8 @@ class Bundled:
             self.assertGreater(len(result["variants"]), 1)
             self.assertEqual([v for v in result["variants"] if v["status"] != "ok"], [])
             self.assertEqual([w for w in result["best"]["warnings"] if "GPU" not in w], [])
+            if result["best"]["baseline"] and result["best"]["baseline"]["time_us"]:
+                self.assertIsNone(result["best"]["baseline"]["error"])
             self.assertFalse(result["best"]["tuned_size_only"])
 
     def assert_fault_is_found(self, name, size, right, faulty):

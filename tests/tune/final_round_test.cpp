@@ -50,6 +50,19 @@ TEST_CASE_FIXTURE(Tuning, "a leader that fails a late check makes way, and stays
                            [](const Evaluation& each) { return each.outcome.ok(); }) == 1);
 }
 
+TEST_CASE_FIXTURE(Tuning, "the sustained objective may choose what is not the fastest in a burst") {
+  script.search_us = [](int p) { return 5000.0 + (100 * p); };
+  script.sustained_us = [](int p) { return p == 3 ? 5400.0 : 6000.0; };
+  options.objective = Objective::sustained;
+  const Verdict verdict = run("1..4").verdict.value();
+  CHECK(p_of(verdict.configuration) == 3);
+  CHECK(verdict.timing.value == 5300);
+  CHECK(verdict.finalists.front()[metric::sustained].value == 5400);
+  options.objective = Objective::time;
+  CHECK(p_of(run("1..4").verdict.value().configuration) == 1);
+  CHECK(script.measured.empty());
+}
+
 TEST_CASE_FIXTURE(Tuning, "a narrower run does not replace the verdict with a worse one") {
   script.search_us = [](int p) { return 90'000.0 / p; };
   CHECK(p_of(run("1..4").verdict.value().configuration) == 4);

@@ -58,6 +58,7 @@ class ScriptedWorker final : public Worker {
         const int batch = script_.batches[p]++;
         reply.time_us = script_.final_us ? script_.final_us(p, batch) : script_.search_us(p);
       }
+      if (std::is_same_v<Kind, request::Sustain>) reply.time_us = script_.sustained_us(p);
       if (script_.fails(p, requests_.front())) reply.outcome = {Status::wrong, "as scripted"};
     }
   }

@@ -16,6 +16,7 @@ struct Script {
   // These are given P, and the second how many batches of it were timed before.
   std::function<double(int)> search_us;
   std::function<double(int, int)> final_us;  // If empty, as in the search.
+  std::function<double(int)> sustained_us;
   std::function<bool(int, const Request&)> fails = [](int, const Request&) { return false; };
 
   // What was asked: the values of P in the search, and the batches of each in the final.

@@ -152,6 +152,7 @@ struct Sustain {
   Runnable runnable;
   double expected_us = 0;
   double seconds = 0;
+  bool watches_power = false;  // Which lets the card rest a little before and after.
 };
 
 // A GPU's checks include the microbenchmarks. The cpu device is given microbenchmarks_program().

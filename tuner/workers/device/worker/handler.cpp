@@ -182,7 +182,7 @@ Reply Handler::operator()(const request::Sample& request) {
 
 Reply Handler::operator()(const request::Sustain& request) {
   const Runner runner = runner_for(request.runnable);
-  const std::shared_ptr<Monitor> monitor = backend_of(device().info()).watch(device().info().uuid);
+  const std::shared_ptr<Monitor> monitor = request.watches_power ? backend_of(device().info()).watch(device().info().uuid) : nullptr;
   Reply reply{.time_us = timer().sustain(runner, request.expected_us, request.seconds)};
   if (monitor) monitor->read_now();
   reply.at_power_limit = monitor && monitor->last_was_power_limit();
