@@ -117,7 +117,9 @@ Row = tuple[Tuned | None, list[Figure]]  # Without a tuning, the figures sum up 
 
 
 def of_bandwidth(tuned: Tuned, target: float | None = None) -> Figure:
-    return at_least(tuned.best["peak_fraction"], target, f"peak, {tuned.best['gb_per_s']:,.0f} GB/s")
+    return at_least(
+        tuned.best["peak_fraction"], target, f"peak, {tuned.best['gb_per_s']:,.0f} GB/s"
+    )
 
 
 def of_library(tuned: Tuned, target: float | None) -> Figure:
@@ -183,10 +185,13 @@ def peak_flops(bench: Bench) -> Iterator[Row]:
     cubin.write_bytes(base64.b64decode(verdict["image_base64"]))
     found = fmas_in_busiest_loop(output_of("cuobjdump", "-sass", cubin))
     counted = verdict["params"]["CHAINS"] * verdict["params"]["UNROLL"]
-    yield tuned, [
-        at_least(share, 0.98, f"peak at {clock_mhz:,.0f} MHz, {rate:,.0f} GFLOP/s"),
-        Figure(f"{found} FFMA in the loop, of {counted} counted", found == counted),
-    ]
+    yield (
+        tuned,
+        [
+            at_least(share, 0.98, f"peak at {clock_mhz:,.0f} MHz, {rate:,.0f} GFLOP/s"),
+            Figure(f"{found} FFMA in the loop, of {counted} counted", found == counted),
+        ],
+    )
 
 
 def reduce(bench: Bench) -> Iterator[Row]:
@@ -223,10 +228,15 @@ def sizes_option(names: str, shapes: list[Any]) -> str:
 
 def gemm(bench: Bench) -> Iterator[Row]:
     def figures(tuned: Tuned, target: float | None) -> list[Figure]:
-        found = [Figure(f"{tuned.best['gflop_per_s'] / 1000:.0f} TFLOP/s"), of_library(tuned, target)]
+        found = [
+            Figure(f"{tuned.best['gflop_per_s'] / 1000:.0f} TFLOP/s"),
+            of_library(tuned, target),
+        ]
         own_us, other_us = tuned.best["sustained_us"], tuned.best["baseline"]["sustained_us"]
         if own_us and other_us:
-            found.append(at_least(other_us / own_us, None, f"its sustained speed, in {own_us:.1f} us"))
+            found.append(
+                at_least(other_us / own_us, None, f"its sustained speed, in {own_us:.1f} us")
+            )
         return found
 
     for side in (4096, 8192):

@@ -5,8 +5,8 @@
 
 #include "storage/records.hpp"
 
-// A verdict for another objective than time has a task of its own, beside that of the search and the
-// verdict for time.
+// A verdict for another objective than time has a task of its own, beside that of the search and
+// the verdict for time.
 namespace tuner::storage {
 
 // How the last member of such a task's `method` starts.

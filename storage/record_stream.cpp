@@ -35,7 +35,8 @@ std::set<std::string> other_winners(Connection& db, const Task& task) {
   std::set<std::string> winners;
   for (const char* objective : {"energy", "sustained"}) {
     const std::optional<TaskId> id = find_task(db, for_objective(task, objective));
-    if (const auto verdict = id ? read_verdict(db, *id) : std::nullopt) winners.insert(verdict->params);
+    if (const auto verdict = id ? read_verdict(db, *id) : std::nullopt)
+      winners.insert(verdict->params);
   }
   return winners;
 }

@@ -19,14 +19,19 @@ class HostFunctions(harness.Case):
 
     def test_a_baseline_is_no_part_of_the_key(self):
         self.assertIsNone(self.tune(with_host("% expect y[i] = alpha * x[i]"))["best"]["baseline"])
-        again = self.tune(with_host(BASELINE + "\n    % options -lm", LAUNCH * 2, "#include <vector>"))
+        again = self.tune(
+            with_host(BASELINE + "\n    % options -lm", LAUNCH * 2, "#include <vector>")
+        )
         self.assertEqual((again["measured"], again["best"]["baseline"]["name"]), (0, "host"))
 
     def test_slips_in_the_lines_are_named(self):
         for lines, words in (
             ("% baseline scale<<<1, 1>>>(y, x, alpha, n)", "a `baseline` is a host function"),
             ("% baseline host(y, x, alpha, BLOCK, stream)", "BLOCK"),
-            (REFERENCE + "\n    % reference scale<<<1, 1>>>(y, x, alpha, n)", "another calls a host"),
+            (
+                REFERENCE + "\n    % reference scale<<<1, 1>>>(y, x, alpha, n)",
+                "another calls a host",
+            ),
         ):
             self.assertIn(words, self.check(with_host(lines), code=2))
 
@@ -37,7 +42,9 @@ class HostFunctions(harness.Case):
     @unittest.skipUnless(shutil.which("nvcc"), "there is no nvcc")
     def test_check_compiles_and_links_them(self):
         self.assertEqual(self.check(with_host(REFERENCE)), "")
-        self.assertRegex(self.check(with_host(BASELINE, "slip();"), code=2), r"t\.kt:16:\d+: error: .*slip")
+        self.assertRegex(
+            self.check(with_host(BASELINE, "slip();"), code=2), r"t\.kt:16:\d+: error: .*slip"
+        )
         unlinked = self.check(with_host(BASELINE, "elsewhere();", "void elsewhere();"), code=2)
         self.assertRegex(unlinked, r"undefined reference to .elsewhere(.|\n)*options -l")
         self.assertIn("-lnowhere", self.check(with_host(BASELINE + "\n    % options -lnowhere")))

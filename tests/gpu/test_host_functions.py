@@ -34,7 +34,9 @@ class HostFunctions(harness.GpuCase):
 
     def test_cublas_as_the_reference_finds_a_fault_on_other_data(self):
         text = with_host(REFERENCE + "\n    % options -lcublas", CUBLAS, "#include <cublas_v2.h>")
-        result = self.tune(text.replace("alpha * x[i];", "alpha * (BLOCK == 64 ? fabsf(x[i]) : x[i]);"))
+        result = self.tune(
+            text.replace("alpha * x[i];", "alpha * (BLOCK == 64 ? fabsf(x[i]) : x[i]);")
+        )
         self.assertEqual(harness.statuses(result, "BLOCK"), {64: "wrong", 128: "ok"})
         self.assertIn("other values of alpha", result["best"]["data_sets"])
         self.assertFalse(result["best"]["tuned_size_only"])

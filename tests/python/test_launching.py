@@ -41,7 +41,12 @@ class Launching(unittest.TestCase):
     def test_floating_point_values_are_worked_out_as_the_compiler_would(self):
         formulas = [
             *("1.0f / n", "1 / sqrtf(n)", "rsqrt(double(n))", "n / 2 * 0.1f", "n % 4 * -0.25 + 1"),
-            *("(float)n / (n - 1)", "-2.0f / n - -1", "powf(10000, -2.0f / n)", "std::log2(n + .5)"),
+            *(
+                "(float)n / (n - 1)",
+                "-2.0f / n - -1",
+                "powf(10000, -2.0f / n)",
+                "std::log2(n + .5)",
+            ),
             *("static_cast<float>(n * n * n) / 3", "1e-3 * ceil_div(n, 7)", "expf(logf(n) / 3)"),
         ]
         lines = [f"% value double v{at} = {formula}" for at, formula in enumerate(formulas)]

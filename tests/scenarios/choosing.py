@@ -58,7 +58,9 @@ class Choosing:
         self.assertEqual(larger["best"]["params"], {"PARTS": 1})
         self.assertIn("more workspace", larger["miss"])
         self.assertIn("more workspace", self.query("--size", "n=251", code=1))
-        self.assertEqual(set(statuses(self.tune(PARTS.format(limit="16 * n")), "PARTS").values()), {"ok"})
+        self.assertEqual(
+            set(statuses(self.tune(PARTS.format(limit="16 * n")), "PARTS").values()), {"ok"}
+        )
 
     def test_a_limit_on_the_error_is_tighter_than_the_tolerance(self):
         result = self.tune("""

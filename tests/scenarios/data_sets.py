@@ -61,7 +61,10 @@ class DataSets:
         shutil.rmtree(self.folder / "sets")
         self.assertEqual(len(self.query()["other_problems"]), 2)
         self.assertEqual(self.query("--size", "rows=80,nnz=320")["best"]["params"], {"V": "fast"})
-        self.assertIn("launch", self.tuner("export", "t.kt", "--device", self.device, "--format", "json").stdout)
+        self.assertIn(
+            "launch",
+            self.tuner("export", "t.kt", "--device", self.device, "--format", "json").stdout,
+        )
 
     def test_only_a_set_that_changed_is_measured_again_but_all_are_checked_on_it(self):
         self.tune_three()
@@ -82,4 +85,6 @@ class DataSets:
         self.write_matrix("tall", 100, 2)
         self.assertIn("the data set 'sets/wide' is no folder", self.refusal(ROW_SUMS))
         self.assertIn("so no axis 1", self.refusal(ROW_SUMS.replace('", 0)', '", 1)')))
-        self.assertIn("give it to a `size`", self.refusal(ROW_SUMS.replace("[nnz]", '[length("a")]')))
+        self.assertIn(
+            "give it to a `size`", self.refusal(ROW_SUMS.replace("[nnz]", '[length("a")]'))
+        )

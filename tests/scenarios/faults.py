@@ -135,7 +135,9 @@ class Faults:
             "int* counter", "float* kept"
         )
         self.expect_faults(
-            self.tune(text.replace("counter", "kept").replace("x[n] = i + 1", "x[n] = random(0.5, 1.5)")),
+            self.tune(
+                text.replace("counter", "kept").replace("x[n] = i + 1", "x[n] = random(0.5, 1.5)")
+            ),
             remembers=("wrong", "left from a run on other inputs"),
         )
 

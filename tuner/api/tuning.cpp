@@ -50,18 +50,20 @@ TuneOptions session_options(const runtime::TuneOptions& given) {
                      "choose time, sustained or energy");
   }
   if (given.most_configurations == 0U) throw InputError("most_configurations must be 1 or more");
-  return {
-      .device = device_of(given.device),
-      .overrides = {assignments(given.sizes), assignments(given.fixed), assignments(given.params), {given.data.begin(), given.data.end()}},
-      .strategy = *strategy,
-      .budget_configurations = given.most_configurations,
-      .budget_s = seconds_of(given.most_time, "most_time"),
-      .seed = given.seed,
-      .timeout_s = seconds_of(given.timeout, "timeout"),
-      .cold_l2 = given.cold_l2,
-      .force = given.force,
-      .objective = *objective,
-      .compile = {worker_program(given.tuner_program), std::min(given.jobs, most_jobs)}};
+  return {.device = device_of(given.device),
+          .overrides = {assignments(given.sizes),
+                        assignments(given.fixed),
+                        assignments(given.params),
+                        {given.data.begin(), given.data.end()}},
+          .strategy = *strategy,
+          .budget_configurations = given.most_configurations,
+          .budget_s = seconds_of(given.most_time, "most_time"),
+          .seed = given.seed,
+          .timeout_s = seconds_of(given.timeout, "timeout"),
+          .cold_l2 = given.cold_l2,
+          .force = given.force,
+          .objective = *objective,
+          .compile = {worker_program(given.tuner_program), std::min(given.jobs, most_jobs)}};
 }
 
 runtime::Progress public_progress(const Template& kt, const Progress& progress,

@@ -54,19 +54,22 @@ Program host_program(const Instance& defaults, std::string_view arch) {
   program.source += embedded_text(compile_device_code(), "host_call.cuh");
   program.source += defaults.source();
   for (const std::vector<Launch>* lines : {&kt.references, &kt.baseline}) {
-    for (const Launch& line : *lines) program.source += line.is_host ? host_entry(defaults, line) : "";
+    for (const Launch& line : *lines)
+      program.source += line.is_host ? host_entry(defaults, line) : "";
   }
   std::erase_if(program.options, asks_for_nvcc);
   program.options.push_back(fmt::format("-D{}", host_macro));
   const std::filesystem::path home = std::filesystem::absolute(kt.path).parent_path();
   for (const std::string& flag : kt.link_options)
-    program.options.push_back(flag.starts_with("-L") ? "-L" + (home / flag.substr(2)).string() : flag);
+    program.options.push_back(flag.starts_with("-L") ? "-L" + (home / flag.substr(2)).string()
+                                                     : flag);
   return program;
 }
 
 bool lacks_dependency(const Binary& failed) {
   return std::ranges::any_of(
-      std::initializer_list<std::string_view>{"No such file or directory", "cannot find -l", "host functions need nvcc"},
+      std::initializer_list<std::string_view>{"No such file or directory", "cannot find -l",
+                                              "host functions need nvcc"},
       [&](std::string_view words) { return failed.log.find(words) != std::string::npos; });
 }
 

@@ -44,7 +44,8 @@ MemoryLibrary::MemoryLibrary(std::string_view bytes)
     : file_(file_in_memory(bytes)),
       handle_(dlopen(unique_path(file_).c_str(), RTLD_NOW | RTLD_LOCAL)) {
   if (handle_ == nullptr) {
-    throw DeviceError(DeviceError::Kind::refused, fmt::format("cannot load the module: {}", dlerror()));
+    throw DeviceError(DeviceError::Kind::refused,
+                      fmt::format("cannot load the module: {}", dlerror()));
   }
 }
 
@@ -53,7 +54,8 @@ MemoryLibrary::~MemoryLibrary() { dlclose(handle_); }
 void* MemoryLibrary::find(const std::string& symbol) const {
   void* const address = dlsym(handle_, symbol.c_str());
   if (address == nullptr) {
-    throw DeviceError(DeviceError::Kind::refused, fmt::format("the module has no symbol '{}'", symbol));
+    throw DeviceError(DeviceError::Kind::refused,
+                      fmt::format("the module has no symbol '{}'", symbol));
   }
   return address;
 }

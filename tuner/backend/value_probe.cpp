@@ -92,7 +92,8 @@ std::vector<Marks> real_marks(Scalar type) {
 
 std::vector<Marks> candidates_for(const Value::Part& part, const Interface& interface) {
   using enum Scalar;
-  if (const auto* formula = std::get_if<RealFormula>(&part.source)) return real_marks(formula->type);
+  if (const auto* formula = std::get_if<RealFormula>(&part.source))
+    return real_marks(formula->type);
   if (!std::holds_alternative<Expression>(part.source)) return {byte_marks(part, interface)};
   if (part.is_test) return {{boolean, {{{'\0'}, {'\1'}, {'\1'}}}}};
   std::vector<Marks> candidates;

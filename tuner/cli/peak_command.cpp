@@ -53,12 +53,13 @@ std::string peak_text(const Peak& peak) {
   std::string text = emphasized(title_of(device)) + "\n";
   for (const auto& [name, unit, measured, theoretical, is_tensor] : roofs_of(peak)) {
     if (!measured && !theoretical) continue;
-    std::string figures = fmt::format("{:>9} {:<7}", rate_text(measured ? *measured : *theoretical), unit);
+    std::string figures =
+        fmt::format("{:>9} {:<7}", rate_text(measured ? *measured : *theoretical), unit);
     if (!measured) {
       figures += "  in theory";
     } else if (theoretical) {
-      figures += fmt::format("  {:>5} of the theoretical {}", percent_text(*measured / *theoretical),
-                             rate_text(*theoretical));
+      figures += fmt::format("  {:>5} of the theoretical {}",
+                             percent_text(*measured / *theoretical), rate_text(*theoretical));
     }
     if (is_tensor) figures += ", on tensor cores";
     figures.erase(figures.find_last_not_of(' ') + 1);

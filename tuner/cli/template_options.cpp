@@ -7,11 +7,11 @@
 
 #include "tuner/backend/cpu/cpu_device.hpp"
 #include "tuner/backend/cuda/gpu_info.hpp"
+#include "tuner/language/arrays/data_set.hpp"
 #include "tuner/language/source/code.hpp"
 #include "tuner/results/records.hpp"
 #include "tuner/results/stored_verdicts.hpp"
 #include "tuner/support/text.hpp"
-#include "tuner/language/arrays/data_set.hpp"
 
 namespace tuner::cli {
 
@@ -124,7 +124,8 @@ search::Kind parse_strategy(const std::string& name) {
 }
 
 void add_objective_option(CommandLine& line, std::string& text) {
-  line.option("objective", "time|sustained|energy", text, "which verdicts (default: time if there are any)");
+  line.option("objective", "time|sustained|energy", text,
+              "which verdicts (default: time if there are any)");
 }
 
 std::optional<Objective> parse_objective(const std::string& text) {

@@ -102,7 +102,8 @@ class ConfigWriter {
         "{}\n{}\ninline constexpr Params default_params = {};\n\n"
         "inline constexpr Config configs[] = {{\n{}}};\n\n{}",
         shape_members(specialization_.tables), definitions_.text(), devices_, plain_structs(),
-        config_struct(), params_of(specialization_.sample().stored->verdict.by_default.configuration),
+        config_struct(),
+        params_of(specialization_.sample().stored->verdict.by_default.configuration),
         join(rows_, ""), find_function());
   }
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <set>
 
+#include "tuner/language/arrays/data_set.hpp"
 #include "tuner/language/expression/expression_tree.hpp"
 #include "tuner/language/limits.hpp"
 #include "tuner/language/overrides.hpp"
-#include "tuner/language/arrays/data_set.hpp"
 
 namespace tuner {
 namespace {
@@ -180,7 +180,8 @@ std::vector<std::size_t> independent_sizes(const Template& kt) {
   for (const SizeLine& line : kt.size_lines) {
     for (std::size_t column = 0; column < line.sizes.size(); ++column) {
       const auto is_free = [&](const auto& row) {
- return row[column].uses().sizes.empty() && !row[column].uses().files; };
+        return row[column].uses().sizes.empty() && !row[column].uses().files;
+      };
       if (std::ranges::all_of(line.rows, is_free)) sizes.push_back(line.sizes[column]);
     }
   }

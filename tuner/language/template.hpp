@@ -298,16 +298,16 @@ struct Template {
   std::vector<launch::Swap> swaps;
   std::vector<Value> values;
   std::vector<Launch> launches;
-  std::vector<Launch> references;  // All kernels, or all host functions.
-  std::vector<Launch> baseline;    // One at most.
+  std::vector<Launch> references;            // All kernels, or all host functions.
+  std::vector<Launch> baseline;              // One at most.
   std::optional<Expression> most_workspace;  // In bytes.
   std::optional<double> most_error;
   std::vector<Snippet> data_folders;  // As paths from the working folder.
   std::optional<Expression> bytes;
   std::optional<Flops> flops;
-  std::vector<Snippet> options;    // One flag each, with `{P}` still in place.
+  std::vector<Snippet> options;           // One flag each, with `{P}` still in place.
   std::vector<std::string> link_options;  // -l and -L, for host functions.
-  std::vector<std::string> archs;  // "sm_90a"; empty if any will do.
+  std::vector<std::string> archs;         // "sm_90a"; empty if any will do.
   // Operands of sizeof that are not built-in types, and not macros whose values all are.
   std::vector<Snippet> sized_types;
   Code code;

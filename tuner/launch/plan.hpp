@@ -141,7 +141,7 @@ constexpr std::size_t padded(std::size_t bytes) {
 // Lays the scratch buffers out in a workspace, and gives its size. `addresses` may be null.
 template <class Schedule, class Plan>
 constexpr std::size_t place_scratch(const Schedule& schedule, const Plan& plan, Address workspace,
-                          Address* addresses) {
+                                    Address* addresses) {
   std::size_t used = 0;
   for (std::size_t at = 0; at != schedule.buffers.size(); ++at) {
     if (schedule.buffers[at].role != Role::scratch) continue;

@@ -12,10 +12,10 @@ struct Lowering {
   const DeviceInfo& device;
   const std::vector<Constants::Fill>* fills = nullptr;  // Without them, scratch is not filled.
   const ValueLayouts* layouts = nullptr;                // Without them, no struct is built.
-  const std::vector<Launch>* other_lines = nullptr;  // In place of the launches.
-  bool for_callers = false;    // With the `require` lines, and the buffers that must not overlap.
-  bool knows_kernels = true;   // The code that runs is the code that `interface` describes.
-  bool knows_device = true;    // If not, `device` only stands in for the one that will run it.
+  const std::vector<Launch>* other_lines = nullptr;     // In place of the launches.
+  bool for_callers = false;   // With the `require` lines, and the buffers that must not overlap.
+  bool knows_kernels = true;  // The code that runs is the code that `interface` describes.
+  bool knows_device = true;   // If not, `device` only stands in for the one that will run it.
 
   [[nodiscard]] const std::vector<Launch>& lines() const {
     return other_lines != nullptr ? *other_lines : instance.kt.launches;

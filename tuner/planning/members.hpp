@@ -35,7 +35,8 @@ class MemberBuilder {
   launch::Argument address_of(const Argument::OfBuffer& source);
   void build_once(std::size_t value);
   void build(std::size_t value, std::size_t target);
-  void add_formula(const RealFormula& formula, const Snippet& code, Scalar stored_as, launch::Member result);
+  void add_formula(const RealFormula& formula, const Snippet& code, Scalar stored_as,
+                   launch::Member result);
   void add_number(const Value& value, const Value::Part& part, const ValueLayout::Part& place,
                   launch::Member member);
 

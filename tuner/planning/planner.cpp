@@ -4,8 +4,8 @@
 
 #include "tuner/planning/arguments.hpp"
 #include "tuner/planning/device_limits.hpp"
-#include "tuner/support/text.hpp"
 #include "tuner/planning/host_calls.hpp"
+#include "tuner/support/text.hpp"
 
 namespace tuner {
 namespace {
@@ -129,7 +129,8 @@ void Planner::refuse(launch::Fault fault, const Schedule& schedule) const {
   if (fault.kind == requirement_undefined) {
     static_cast<void>(kt.requirements.at(fault.index).evaluate(scope_));
   } else if (fault.kind == workspace) {
-    throw Unlaunchable(kt.most_workspace->position(), "the workspace would be over this limit", "raise it");
+    throw Unlaunchable(kt.most_workspace->position(), "the workspace would be over this limit",
+                       "raise it");
   } else if (fault.kind == member) {
     const Snippet text = member_faults(lowering_).at(fault.index);
     throw Unlaunchable(text.position, text.text, "a `require` line can rule this out");

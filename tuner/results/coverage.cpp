@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "tuner/language/problems.hpp"
 #include "tuner/support/json.hpp"
 #include "tuner/support/text.hpp"
-#include "tuner/language/problems.hpp"
 
 namespace tuner {
 namespace {

@@ -76,7 +76,8 @@ void KernelTable::add_row(std::shared_ptr<const StoredVerdict> stored, bool is_d
   row.stored = std::move(stored);
   row.sizes = row.stored->problem.sizes;
   row.is_default = is_default;
-  row.any_size = is_default ? verdict.by_default.right_at_other_sizes : verdict.right_at_other_sizes;
+  row.any_size =
+      is_default ? verdict.by_default.right_at_other_sizes : verdict.right_at_other_sizes;
   if (const std::optional<SizeRange>& range = row.checked_range()) {
     row.range = range->least;
     for (const SizeRange::Sizes& most : range->most)

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <cmath>
-#include <map>
-#include <string>
-#include <string_view>
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <map>
 #include <optional>
+#include <string>
+#include <string_view>
 
 #include "tuner/language/literal.hpp"
 

@@ -6,12 +6,12 @@
 #include <filesystem>
 
 #include "storage/faults.hpp"
+#include "tuner/language/arrays/data_set.hpp"
 #include "tuner/language/key.hpp"
 #include "tuner/language/parse.hpp"
 #include "tuner/support/hash.hpp"
 #include "tuner/support/json.hpp"
 #include "tuner/support/text.hpp"
-#include "tuner/language/arrays/data_set.hpp"
 
 namespace tuner {
 namespace {
@@ -147,7 +147,8 @@ std::optional<Problem> problem_from(const Template& kt, const std::string& json)
   return problem;
 }
 
-std::string method_json(const Template& kt, bool cold_l2, const Configuration& defaults, const DataSet* data) {
+std::string method_json(const Template& kt, bool cold_l2, const Configuration& defaults,
+                        const DataSet* data) {
   Json json = {{"l2", cold_l2 ? "cold" : "warm"}};
   for (const std::size_t param : oracle_params(kt)) {
     json["oracle"][kt.params[param].name] = json_of(defaults.at(param));
@@ -159,7 +160,9 @@ std::string method_json(const Template& kt, bool cold_l2, const Configuration& d
 
 bool is_cold(const storage::Task& task) { return object_from(task.method)["l2"] == "cold"; }
 
-bool has_given_arrays(const storage::Task& task) { return object_from(task.method).contains("arrays"); }
+bool has_given_arrays(const storage::Task& task) {
+  return object_from(task.method).contains("arrays");
+}
 
 std::string method_without_arrays(const std::string& method) {
   Json json = object_from(method);

@@ -27,7 +27,8 @@ std::string problem_json(const Template& kt, const Problem& problem);
 std::optional<Problem> problem_from(const Template& kt, const std::string& json);
 
 // A task's `method`: how it is timed, and the default values that its right results depend on.
-std::string method_json(const Template& kt, bool cold_l2, const Configuration& defaults, const DataSet* data = nullptr);
+std::string method_json(const Template& kt, bool cold_l2, const Configuration& defaults,
+                        const DataSet* data = nullptr);
 bool is_cold(const storage::Task& task);
 // A verdict is served whatever arrays a caller tuned it on.
 std::string method_without_arrays(const std::string& method);

@@ -9,7 +9,7 @@ namespace tuner {
 namespace {
 
 constexpr std::array<std::string_view, 9> names = {
-    "ok",      "wrong",  "unwritten", "out-of-bounds", "compile-error", "cannot-launch",
+    "ok",      "wrong",   "unwritten", "out-of-bounds", "compile-error", "cannot-launch",
     "crashed", "timeout", "over-limit"};
 
 }  // namespace

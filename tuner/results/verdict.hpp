@@ -1,9 +1,9 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
-#include <map>
 
 #include "tuner/language/literal.hpp"
 #include "tuner/planning/interface.hpp"

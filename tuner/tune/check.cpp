@@ -7,12 +7,12 @@
 #include <deque>
 
 #include "tuner/backend/cuda/nvcc/nvcc.hpp"
+#include "tuner/backend/host_program.hpp"
 #include "tuner/planning/param_space.hpp"
 #include "tuner/support/text.hpp"
 #include "tuner/tune/evaluator.hpp"
 #include "tuner/workers/compile/compile_options.hpp"
 #include "tuner/workers/device/oracle_program.hpp"
-#include "tuner/backend/host_program.hpp"
 
 namespace tuner {
 namespace {
@@ -102,7 +102,8 @@ class Checker {
     const Instance defaults{kt_, job.problem, job.defaults};
     VariantQueue variants(kt_, job.problem, job.defaults, arch_, pool_, loop_);
     std::optional<BackgroundCompile> host_library;
-    if (kt_.has_host_calls() && std::exchange(host_checked_for_, job.problem.fixed) != job.problem.fixed)
+    if (kt_.has_host_calls() &&
+        std::exchange(host_checked_for_, job.problem.fixed) != job.problem.fixed)
       host_library.emplace(host_program(defaults, arch_), pool_, loop_);
     Binary oracle_binary = pool_.compile(oracle_program(defaults, arch_)).binary;
     const Variant& by_default = *variants.default_variant();

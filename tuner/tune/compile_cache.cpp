@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "tuner/workers/compile/compile_options.hpp"
-#include "tuner/workers/device/oracle_program.hpp"
 #include "tuner/backend/host_program.hpp"
 #include "tuner/results/work.hpp"
+#include "tuner/workers/compile/compile_options.hpp"
+#include "tuner/workers/device/oracle_program.hpp"
 #include "tuner/workers/device/tensor_benchmarks.hpp"
 
 namespace tuner {
@@ -33,7 +33,8 @@ CompileCache::Code::Code(const Instance& defaults, const std::string& arch, Comp
   if (arch.empty()) return;
   const Template& kt = defaults.kt;
   if (kt.has_host_calls()) host_library.emplace(host_program(defaults, arch), pool, loop);
-  if (kt.flops && (names_tensor_cores(kt) || is_of_tensor_cores(kt.flops->precision.value_or(Precision::fp32))))
+  if (kt.flops &&
+      (names_tensor_cores(kt) || is_of_tensor_cores(kt.flops->precision.value_or(Precision::fp32))))
     tensor_benchmarks.emplace(tensor_benchmarks_program(std::stoi(arch.substr(3))), pool, loop);
 }
 

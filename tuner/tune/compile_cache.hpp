@@ -5,9 +5,9 @@
 #include <string>
 
 #include "tuner/tune/tune.hpp"
+#include "tuner/workers/compile/background_compile.hpp"
 #include "tuner/workers/compile/variant_queue.hpp"
 #include "tuner/workers/resources.hpp"
-#include "tuner/workers/compile/background_compile.hpp"
 
 namespace tuner {
 
@@ -25,7 +25,7 @@ class CompileCache {
     // These two only for a GPU, and where the template has a use for them.
     std::optional<BackgroundCompile> host_library;
     std::optional<BackgroundCompile> tensor_benchmarks;
-    VariantQueue::Totals reported;   // The part of totals() that is in some result's profile.
+    VariantQueue::Totals reported;  // The part of totals() that is in some result's profile.
   };
 
   CompileCache(const Template& kt, const TuneOptions& options, const Observer& observer,

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "tuner/support/text.hpp"
 #include "tuner/backend/host_program.hpp"
+#include "tuner/support/text.hpp"
 #include "tuner/tune/timing_data.hpp"
 
 namespace tuner {
@@ -122,7 +122,8 @@ const PreparedProblem& Evaluator::prepare() {
   check_default();
   oracle_->check_verify_sizes(job_.scope, *code_.variants.default_variant());
   prepared_ =
-      oracle_->prepare(session_.client(), Slot::tuned, job_.problem, {.has_given_arrays = true, .judging = {.most_error = job_.kt.most_error}});
+      oracle_->prepare(session_.client(), Slot::tuned, job_.problem,
+                       {.has_given_arrays = true, .judging = {.most_error = job_.kt.most_error}});
   if (prepared_->usable && prepared_->reference.ok()) {
     times_on_signed_ = time_on_signed_data(job_, session_, *this);
     session_.workers().share_problem();
@@ -186,7 +187,8 @@ Evaluator::Readied Evaluator::ready(Slot slot, const Instance& instance,
     if (slot == Slot::tuned && plan.launches.empty())
       return Outcome{Status::cannot_launch,
                      "launches nothing, so there is nothing to check or to time"};
-    if (Outcome outcome = check_workspace(job_.kt, plan, job_.scope); slot == Slot::tuned && !outcome.ok())
+    if (Outcome outcome = check_workspace(job_.kt, plan, job_.scope);
+        slot == Slot::tuned && !outcome.ok())
       return outcome;
     return Runnable{slot, *variant.image, std::move(plan),
                     describe(job_.kt, instance.configuration)};

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <optional>
-#include <variant>
 #include <span>
+#include <variant>
 
 #include "tuner/tune/device_session.hpp"
 #include "tuner/workers/compile/variant_queue.hpp"

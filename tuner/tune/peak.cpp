@@ -11,7 +11,9 @@ namespace {
 
 request::MeasureCeilings request_for(DeviceSession& session) {
   if (session.capabilities().has_meters)
-    return {.tensor_image = session.pool().compile(tensor_benchmarks_program(session.device().arch)).binary.image};
+    return {
+        .tensor_image =
+            session.pool().compile(tensor_benchmarks_program(session.device().arch)).binary.image};
   const Binary binary = session.pool().compile(microbenchmarks_program()).binary;
   if (!binary.ok)
     throw Unavailable("cannot compile with " + session.toolchain() + ":\n" + binary.log);
@@ -31,7 +33,8 @@ Peak find_peak(storage::Cache& cache, const TuneOptions& options, const Observer
   storage::Device record = to_record(session.device());
   for (const storage::Device& stored : cache.devices()) {
     const auto held = stored.key == record.key ? ceilings_from(stored) : std::nullopt;
-    if (held && !options.force && held->toolchain == session.toolchain() && held->warning.empty() && held->gflop_per_s.size() == precisions.size())
+    if (held && !options.force && held->toolchain == session.toolchain() && held->warning.empty() &&
+        held->gflop_per_s.size() == precisions.size())
       return {session.device(), *held, true};
   }
   session.start_device();

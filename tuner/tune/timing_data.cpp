@@ -38,7 +38,8 @@ bool time_on_signed_data(const Job& job, DeviceSession& session, Evaluator& eval
   const PreparedProblem& tuned = evaluator.prepare();
   const std::vector<Draws> draws = signed_draws(job.kt, tuned);
   const Variant& by_default = *evaluator.variants().default_variant();
-  if (std::ranges::count(draws, Draws{}) == std::ssize(draws) || by_default.state != Variant::State::ok)
+  if (std::ranges::count(draws, Draws{}) == std::ssize(draws) ||
+      by_default.state != Variant::State::ok)
     return false;
   const Judging judging{.leniency = Leniency::clear,
                         .is_thorough = false,

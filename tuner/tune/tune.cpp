@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "tuner/language/arrays/data_set.hpp"
 #include "tuner/results/records.hpp"
 #include "tuner/support/hash.hpp"
 #include "tuner/tune/final/energy.hpp"
 #include "tuner/tune/final/final_round.hpp"
 #include "tuner/tune/search/search_loop.hpp"
 #include "tuner/workers/compile/compile_options.hpp"
-#include "tuner/language/arrays/data_set.hpp"
 
 namespace tuner {
 namespace {

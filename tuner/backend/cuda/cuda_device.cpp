@@ -8,10 +8,10 @@
 #include "tuner/backend/cuda/driver.hpp"
 #include "tuner/backend/cuda/gate.hpp"
 #include "tuner/backend/cuda/gpu_info.hpp"
+#include "tuner/backend/cuda/host_library.hpp"
 #include "tuner/backend/cuda/mapped_memory.hpp"
 #include "tuner/launch/cuda_queue.hpp"
 #include "tuner/support/error.hpp"
-#include "tuner/backend/cuda/host_library.hpp"
 
 namespace tuner {
 namespace {

@@ -63,9 +63,7 @@ class Nvml {
 
   [[nodiscard]] std::string throttling() const {
     constexpr std::array<std::pair<unsigned, const char*>, 3> slowdowns = {
-        {{0x04, power_limit_words},
-         {0x20 | 0x40, "too hot"},
-         {0x08 | 0x80, "hardware slowdown"}}};
+        {{0x04, power_limit_words}, {0x20 | 0x40, "too hot"}, {0x08 | 0x80, "hardware slowdown"}}};
     unsigned long long mask = 0;
     if (reasons_ == nullptr || reasons_(device_, &mask) != NvmlGpu::success) return {};
     std::vector<std::string> causes;

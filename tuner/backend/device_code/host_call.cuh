@@ -11,7 +11,8 @@
 struct tuner_Integer {
   long long value;
 
-  template <class T, class = std::enable_if_t<std::is_arithmetic<T>::value || std::is_enum<T>::value>>
+  template <class T,
+            class = std::enable_if_t<std::is_arithmetic<T>::value || std::is_enum<T>::value>>
   operator T() const {
     const auto converted = static_cast<T>(value);
     if (std::is_floating_point<T>::value ||

@@ -29,7 +29,8 @@ std::int64_t DataSet::length(const std::string& path, std::optional<std::size_t>
   const FileData& data = file(path, where);
   const NpyArray array = read_npy_header(data);
   if (axis && *axis >= array.shape.size()) {
-    fail_npy(data, fmt::format("has {}, so no axis {}", count_of(array.shape.size(), "dimension"), *axis),
+    fail_npy(data,
+             fmt::format("has {}, so no axis {}", count_of(array.shape.size(), "dimension"), *axis),
              "axes count from 0");
   }
   return static_cast<std::int64_t>(axis ? array.shape[*axis] : array.count);
@@ -38,7 +39,8 @@ std::int64_t DataSet::length(const std::string& path, std::optional<std::size_t>
 const std::string& DataSet::digest(const Template& kt) const {
   if (!digest_.empty() || name_.empty()) return digest_;
   Hasher hasher;
-  for (const FileData* each : data_files(kt)) hasher.add(*file(each->path, each->position).contents);
+  for (const FileData* each : data_files(kt))
+    hasher.add(*file(each->path, each->position).contents);
   return digest_ = hasher.hex();
 }
 

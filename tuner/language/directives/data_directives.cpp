@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "tuner/language/arrays/data_set.hpp"
 #include "tuner/language/directives/draft.hpp"
+#include "tuner/language/limits.hpp"
 #include "tuner/language/syntax/number.hpp"
 #include "tuner/language/syntax/wording.hpp"
-#include "tuner/language/arrays/data_set.hpp"
-#include "tuner/language/limits.hpp"
 
 namespace tuner {
 namespace {
@@ -123,13 +123,15 @@ Init parse_init(Draft& draft, Cursor& cursor, Buffer& buffer) {
 }  // namespace
 
 void parse_data(Draft& draft, Cursor& cursor) {
-  constexpr std::string_view usage = R"(write `data "web", "mesh"`, with a folder for each data set)";
+  constexpr std::string_view usage =
+      R"(write `data "web", "mesh"`, with a folder for each data set)";
   Template& kt = draft.kt;
   if (kt.data_folders.empty() && !data_files(kt).empty())
     cursor.fail("`data` comes after a line that names a file", "move it above that line");
   do {
     if (kt.data_folders.size() == limits::data_sets)
-      cursor.fail(fmt::format("more data sets than the limit of {}", limits::data_sets), "list fewer");
+      cursor.fail(fmt::format("more data sets than the limit of {}", limits::data_sets),
+                  "list fewer");
     const Position position = cursor.position();
     const auto path = std::filesystem::path(kt.path).parent_path() / parse_path(cursor, usage);
     kt.data_folders.push_back({file_name(path), position});

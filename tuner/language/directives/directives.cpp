@@ -14,7 +14,8 @@ namespace {
 void parse_size(Draft& draft, Cursor& cursor) {
   SizeLine line{.position = cursor.position()};
   const std::vector<Token> names = parse_size_names(cursor);
-  line.rows = parse_size_rows(cursor, draft.vocabulary, names.size(), {.name = "a size", .allows_files = true});
+  line.rows = parse_size_rows(cursor, draft.vocabulary, names.size(),
+                              {.name = "a size", .allows_files = true});
   cursor.expect_end("give each size a line of its own, or pair them: (a, b) = (1, 2)");
   for (const Token& name : names) {
     draft.declare(name, Name::Kind::size, draft.kt.sizes.size());
@@ -99,13 +100,12 @@ void parse_flops(Draft& draft, Cursor& cursor) {
   if (draft.kt.flops) cursor.fail("`flops` is given twice", "add the terms up in one line");
   Flops flops{parse_expression(cursor, draft.vocabulary, {"`flops`"})};
   using enum Flops::Precision;
-  constexpr std::array<std::pair<std::string_view, Flops::Precision>, 6> words = {
-      {{"fp16", fp16},
-       {"fp32", fp32},
-       {"fp64", fp64},
-       {"tf32", tf32},
-       {"bf16", bf16},
-       {"fp8", fp8}}};
+  constexpr std::array<std::pair<std::string_view, Flops::Precision>, 6> words = {{{"fp16", fp16},
+                                                                                   {"fp32", fp32},
+                                                                                   {"fp64", fp64},
+                                                                                   {"tf32", tf32},
+                                                                                   {"bf16", bf16},
+                                                                                   {"fp8", fp8}}};
   for (const auto& [word, precision] : words) {
     if (!flops.precision && cursor.accept(word)) flops.precision = precision;
   }
@@ -163,8 +163,8 @@ constexpr auto directives =
                               {"launch", parse_launch},
                               {"expect", parse_expect},
                               {"reference", parse_reference},
-{"baseline", parse_baseline},
-{"limit", parse_limit},
+                              {"baseline", parse_baseline},
+                              {"limit", parse_limit},
                               {"tolerance", parse_tolerance},
                               {"compare", parse_compare},
                               {"accept", parse_accept},

@@ -130,7 +130,8 @@ class LaunchParser {
     const Tokens tokens = rest.first(std::min(length, rest.size()));
     Argument argument{.text = as_written(tokens), .position = cursor.position()};
     if (auto address = parse_address(
-            draft_, cursor, {.name = "an argument", .allows_params = !launch_.is_host, .owner = owner_})) {
+            draft_, cursor,
+            {.name = "an argument", .allows_params = !launch_.is_host, .owner = owner_})) {
       argument.source = std::move(*address);
       if (!cursor.peek().is_any({",", ")"}))
         cursor.fail_expected(

@@ -100,13 +100,19 @@ class RealFormulaReader {
 
   Type read_call(std::string_view name, Tokens arguments) {
     constexpr std::array<std::pair<std::string_view, RealOp>, 6> functions = {
-        {{"sqrt", RealOp::sqrt}, {"rsqrt", RealOp::rsqrt}, {"exp", RealOp::exp},
-         {"log", RealOp::log}, {"log2", RealOp::log2}, {"pow", RealOp::pow}}};
+        {{"sqrt", RealOp::sqrt},
+         {"rsqrt", RealOp::rsqrt},
+         {"exp", RealOp::exp},
+         {"log", RealOp::log},
+         {"log2", RealOp::log2},
+         {"pow", RealOp::pow}}};
     const bool is_single = name.ends_with('f');
     if (is_single) name.remove_suffix(1);
-    const auto* function = std::ranges::find(functions, name, [](const auto& each) { return each.first; });
+    const auto* function =
+        std::ranges::find(functions, name, [](const auto& each) { return each.first; });
     const std::size_t comma = find_outside_brackets(arguments, ",");
-    if (function == functions.end() || (comma < arguments.size()) != (function->second == RealOp::pow))
+    if (function == functions.end() ||
+        (comma < arguments.size()) != (function->second == RealOp::pow))
       return std::nullopt;
     const Type first = read(arguments.first(comma));
     const Type second = comma < arguments.size() ? read(arguments.subspan(comma + 1)) : first;

@@ -62,7 +62,8 @@ class PartFinder {
             code, [&](const Token& token) { return varies(code, &token - code.data()); }))
       return keep(code);
     if (code[0].is(".") && token_at(code, 2).is("=")) return read_between(code, 3, code.size());
-    if (read_part(code, std::nullopt) || read_cast(code) || read_list(code) || read_real(code)) return;
+    if (read_part(code, std::nullopt) || read_cast(code) || read_list(code) || read_real(code))
+      return;
     if (unknown.empty()) unknown = code;
   }
 
@@ -104,11 +105,11 @@ class PartFinder {
     }
     if (cast || code.empty()) return false;
     if (const Name* name = name_at(code, 0); code.size() == 1 && name != nullptr &&
-        name->kind == Name::Kind::value && name->index < draft_.kt.values.size())
+                                             name->kind == Name::Kind::value &&
+                                             name->index < draft_.kt.values.size())
       return add_part(code, {Argument::OfValue{name->index}});
-    const auto address = read_whole(draft_, code, [&](Cursor& cursor) {
-      return parse_address(draft_, cursor, {"a value"});
-    });
+    const auto address = read_whole(
+        draft_, code, [&](Cursor& cursor) { return parse_address(draft_, cursor, {"a value"}); });
     return address && add_part(code, {*address});
   }
 

@@ -5,13 +5,13 @@
 #include <limits>
 #include <stdexcept>
 
+#include "tuner/language/arrays/data_set.hpp"
 #include "tuner/language/expression/expression_tree.hpp"
 #include "tuner/language/expression/macro_value.hpp"
 #include "tuner/language/limits.hpp"
 #include "tuner/language/syntax/cpp_names.hpp"
 #include "tuner/language/syntax/wording.hpp"
 #include "tuner/launch/plan.hpp"
-#include "tuner/language/arrays/data_set.hpp"
 
 namespace tuner {
 namespace {

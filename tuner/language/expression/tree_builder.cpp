@@ -181,7 +181,8 @@ Index TreeBuilder::file_length(const Token& call, Tree::File file) {
     file_.fail(call, fmt::format("length(...) may not appear in {}", place_.name),
                "give it to a `size`, which callers pass, and use that");
   }
-  const std::string digest = Hasher().add("length").add(file.path).add(file.axis.value_or(-1)).hex();
+  const std::string digest =
+      Hasher().add("length").add(file.path).add(file.axis.value_or(-1)).hex();
   tree_.uses.files = true;
   tree_.files.push_back(std::move(file));
   return add(call, {.op = Op::file_length, .value = std::ssize(tree_.files) - 1}, digest);

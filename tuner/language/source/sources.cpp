@@ -8,8 +8,8 @@
 
 #include "tuner/language/limits.hpp"
 #include "tuner/language/source/header_names.hpp"
-#include "tuner/language/syntax/wording.hpp"
 #include "tuner/language/source/host_code.hpp"
+#include "tuner/language/syntax/wording.hpp"
 
 namespace tuner {
 namespace fs = std::filesystem;

@@ -36,11 +36,12 @@ std::string sustained_row(const Verdict& verdict) {
   const auto time_us = metric_in(verdict.finalists.at(0).metrics, metric::sustained);
   if (!time_us) return {};
   const double change = (*time_us / verdict.timing.value) - 1;
-  std::string text = fmt::format(
-      "{} when it runs for seconds{}: {} {} than in a burst", duration_text(*time_us),
-      verdict.objective == Objective::time ? ", at the card's power limit" : "",
-      percent_text(std::abs(change)), change < 0 ? "less" : "longer");
-  if (const std::string other = against_baseline(verdict, metric::sustained, *time_us); !other.empty())
+  std::string text =
+      fmt::format("{} when it runs for seconds{}: {} {} than in a burst", duration_text(*time_us),
+                  verdict.objective == Objective::time ? ", at the card's power limit" : "",
+                  percent_text(std::abs(change)), change < 0 ? "less" : "longer");
+  if (const std::string other = against_baseline(verdict, metric::sustained, *time_us);
+      !other.empty())
     text += "\n" + other;
   return row("steady", text);
 }
@@ -52,14 +53,16 @@ std::string baseline_rows(const Verdict& verdict) {
 }
 
 Json baseline_fields(const Verdict& verdict) {
-  Json json = {{"baseline", nullptr},
-               {metric::sustained, or_null(metric_in(verdict.finalists.at(0).metrics, metric::sustained))}};
+  Json json = {
+      {"baseline", nullptr},
+      {metric::sustained, or_null(metric_in(verdict.finalists.at(0).metrics, metric::sustained))}};
   if (!verdict.baseline) return json;
   const auto& [name, key, metrics, failure] = *verdict.baseline;
   Json& baseline = json["baseline"] = {{"name", name}};
   for (const char* each : {metric::time, metric::sustained, metric::energy})
     baseline[each] = or_null(metric_in(metrics, each));
-  baseline["noise"] = metrics.contains(metric::time) ? Json(metrics.at(metric::time).noise) : Json();
+  baseline["noise"] =
+      metrics.contains(metric::time) ? Json(metrics.at(metric::time).noise) : Json();
   baseline["error"] = failure.empty() ? Json() : Json(failure);
   return json;
 }

@@ -3,10 +3,10 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "tuner/report/document/check_rows.hpp"
-#include "tuner/report/document/limit_fields.hpp"
 #include "tuner/language/arrays/data_set.hpp"
 #include "tuner/report/document/baseline_rows.hpp"
+#include "tuner/report/document/check_rows.hpp"
+#include "tuner/report/document/limit_fields.hpp"
 
 namespace tuner::report {
 namespace {

@@ -6,13 +6,13 @@
 #include <cmath>
 
 #include "tuner/language/compile_hints.hpp"
+#include "tuner/report/document/baseline_rows.hpp"
 #include "tuner/report/document/check_rows.hpp"
 #include "tuner/report/document/limit_rows.hpp"
 #include "tuner/report/explain/failures.hpp"
 #include "tuner/report/explain/wording.hpp"
 #include "tuner/results/records.hpp"
 #include "tuner/support/text.hpp"
-#include "tuner/report/document/baseline_rows.hpp"
 
 namespace tuner::report {
 namespace {
@@ -75,7 +75,8 @@ std::string launch_rows(const Instance& instance, const Interface& interface,
 
 std::string against_default(const Verdict& verdict) {
   const Configuration& defaults = verdict.by_default.configuration;
-  const auto by_default = std::ranges::find(verdict.finalists, defaults, &Measurement::configuration);
+  const auto by_default =
+      std::ranges::find(verdict.finalists, defaults, &Measurement::configuration);
   if (verdict.configuration == defaults) return "which is the default";
   if (by_default == verdict.finalists.end()) return "and the default fails";
   if (std::ranges::count(ties_of(verdict), defaults) != 0) return "tied with the default";
@@ -92,7 +93,8 @@ std::string headline(const Template& kt, const Verdict& verdict) {
     cost += fmt::format(" ± {:.1f}%", 100 * verdict.timing.noise);
   } else if (verdict.objective == Objective::sustained) {
     const Metric& sustained = verdict.finalists.front()[metric::sustained];
-    cost = fmt::format("{} ± {:.1f}% sustained", duration_text(sustained.value), 100 * sustained.noise);
+    cost = fmt::format("{} ± {:.1f}% sustained", duration_text(sustained.value),
+                       100 * sustained.noise);
   } else {
     const Metric& energy = verdict.finalists.front()[metric::energy];
     cost = fmt::format("{} ± {:.1f}% in {}", quantity_text(energy.value, "J"), 100 * energy.noise,
@@ -121,7 +123,8 @@ std::string verdict_text(const Template& kt, const DeviceInfo& device, const Ver
   std::string text = headline(kt, verdict) + subject_row(kt, asked, device);
   if (tuned != asked)
     text += row("tuned at", describe(kt, tuned) + ", where the time and speed were measured");
-  text += baseline_rows(verdict) + limit_rows(evidence, diagnosis) + counter_rows(evidence, verdict);
+  text +=
+      baseline_rows(verdict) + limit_rows(evidence, diagnosis) + counter_rows(evidence, verdict);
   text += advice_rows(kt, diagnosis, verdict.effects) + energy_rows(kt, verdict) +
           effect_rows(kt, device, verdict.effects);
   text += launch_rows({kt, asked, verdict.configuration}, verdict.interface, device);

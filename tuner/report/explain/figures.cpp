@@ -43,7 +43,8 @@ Figures figures_of(const Template& kt, const Problem& tuned, const Verdict& verd
   Figures figures = figures_of(
       verdict.timing.value, work_of(instance, verdict.interface, device), verdict.reference_times,
       launch_count(launches_of(instance, verdict.interface, device)), device);
-  if (verdict.by_default.timing) figures.gain = verdict.by_default.timing->value / verdict.timing.value;
+  if (verdict.by_default.timing)
+    figures.gain = verdict.by_default.timing->value / verdict.timing.value;
   return figures;
 }
 

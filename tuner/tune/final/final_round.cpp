@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tuner/language/arrays/data_set.hpp"
 #include "tuner/language/key.hpp"
 #include "tuner/results/work.hpp"
 #include "tuner/tune/checks/blind_spots.hpp"
@@ -11,7 +12,6 @@
 #include "tuner/tune/checks/reference_doubts.hpp"
 #include "tuner/tune/final/energy.hpp"
 #include "tuner/tune/final/select_finalists.hpp"
-#include "tuner/language/arrays/data_set.hpp"
 #include "tuner/tune/final/sustained.hpp"
 
 namespace tuner {
@@ -215,7 +215,8 @@ bool FinalRound::grow() {
   if (session_.capabilities().has_meters) {
     const Work work = work_of({job_.kt, job_.problem, winner.configuration},
                               winner.variant->interface, session_.device());
-    const request::MeasureReferenceTimes request{winner.runnable, work, evaluator_.tensor_benchmarks()};
+    const request::MeasureReferenceTimes request{winner.runnable, work,
+                                                 evaluator_.tensor_benchmarks()};
     winner.reference_times = session_.client().call(request).reference_times;
     if (const auto ceiling = winner.reference_times.value_or(ReferenceTimes{}).gflop_per_s)
       winner.compute_share = work.flops / winner.measured[metric::time].value / 1000 / *ceiling;
@@ -244,7 +245,8 @@ bool FinalRound::may_reach_power_limit(const Finalist& winner) const {
 // It comes last, since it leaves the card hot.
 bool FinalRound::time_sustained() {
   Finalist& winner = finalists_.front();
-  if (session_.options().objective != Objective::time || !may_reach_power_limit(winner)) return true;
+  if (session_.options().objective != Objective::time || !may_reach_power_limit(winner))
+    return true;
   std::vector<TimedVariant> variants = {
       {&winner.runnable, winner.expected_us, winner.measured[metric::time]}};
   if (!reaches_power_limit(session_, variants.front())) return true;
@@ -261,25 +263,25 @@ Verdict FinalRound::decide() {
   const Template& kt = job_.kt;
   Finalist& winner = finalists_.front();
   const PreparedProblem& prepared = evaluator_.prepare();
-  Verdict verdict{
-      .configuration = winner.configuration,
-      .timing = winner.measured[metric::time],
-      .timed_on_signed = evaluator_.times_on_signed(),
-      .l2_method = timing_.l2_method,
-      .toolchain = session_.toolchain(),
-      .worst_ulps = winner.worst_ulps,
-      .worst_error = winner.worst_error,
-      .interface = winner.variant->interface,
-      .fills = prepared.constants.fills,
-      .layouts = prepared.constants.layouts,
-      .right_at_other_sizes = valid_at_other_sizes(winner),
-      .range = range_of(job_, winner),
-      .data_sets = winner.data_sets,
-      .in_template_lists = in_template_lists(kt, winner.configuration),
-      .verified_at = winner.passed_at,
-      .size_requirements = size_requirements(kt),
-      .by_default = {job_.defaults, std::nullopt, evaluator_.variants().default_variant()->interface},
-      .warnings = winner.warnings};
+  Verdict verdict{.configuration = winner.configuration,
+                  .timing = winner.measured[metric::time],
+                  .timed_on_signed = evaluator_.times_on_signed(),
+                  .l2_method = timing_.l2_method,
+                  .toolchain = session_.toolchain(),
+                  .worst_ulps = winner.worst_ulps,
+                  .worst_error = winner.worst_error,
+                  .interface = winner.variant->interface,
+                  .fills = prepared.constants.fills,
+                  .layouts = prepared.constants.layouts,
+                  .right_at_other_sizes = valid_at_other_sizes(winner),
+                  .range = range_of(job_, winner),
+                  .data_sets = winner.data_sets,
+                  .in_template_lists = in_template_lists(kt, winner.configuration),
+                  .verified_at = winner.passed_at,
+                  .size_requirements = size_requirements(kt),
+                  .by_default = {job_.defaults, std::nullopt,
+                                 evaluator_.variants().default_variant()->interface},
+                  .warnings = winner.warnings};
   if (ReferenceDoubt doubt = doubt_reference(job_, measurements_); !doubt.text.empty())
     verdict.warnings.push_back(std::move(doubt.text));
   if (!timing_.warning.empty()) verdict.warnings.push_back(timing_.warning);

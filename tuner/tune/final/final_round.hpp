@@ -8,9 +8,9 @@
 #include "tuner/tune/checks/race_checks.hpp"
 #include "tuner/tune/checks/size_trials.hpp"
 #include "tuner/tune/evaluator.hpp"
+#include "tuner/tune/final/baseline.hpp"
 #include "tuner/tune/final/interleaved_timing.hpp"
 #include "tuner/tune/measurement_log.hpp"
-#include "tuner/tune/final/baseline.hpp"
 
 namespace tuner {
 
@@ -39,7 +39,7 @@ class FinalRound {
     std::uint64_t worst_ulps = 0;
     double worst_error = 0;
     std::optional<ReferenceTimes> reference_times;  // Once it has led.
-    double compute_share = 0;  // Of the measured ceiling.
+    double compute_share = 0;                       // Of the measured ceiling.
     bool screened = false;
     bool grown = false;
   };

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "tuner/language/key.hpp"
 #include "tuner/language/arrays/data_set.hpp"
+#include "tuner/language/key.hpp"
 
 namespace tuner {
 namespace {
@@ -33,7 +33,9 @@ std::vector<const Evaluation*> select_finalists(const Job& job, const DeviceSess
   if (measurements.best() == nullptr) return {};
   const bool for_energy = session.options().objective == Objective::energy;
   const bool is_sustained = session.options().objective == Objective::sustained;
-  const double margin = for_energy ? energy_margin : std::max(session.policy().finalist_margin, is_sustained ? sustained_margin : 0);
+  const double margin =
+      for_energy ? energy_margin
+                 : std::max(session.policy().finalist_margin, is_sustained ? sustained_margin : 0);
   const double slowest =
       std::max(*measurements.best()->search_us * (1 + margin), session.policy().cheap_run_us);
   std::vector<const Evaluation*> by_time;
@@ -71,12 +73,14 @@ std::optional<Verdict> unbeaten_verdict(const Job& job, const DeviceSession& ses
     return std::nullopt;
   }
   for (const auto& data : job.data_sets) {
-    if (std::ranges::count(verdict->checked_data, data->digest(job.kt), &Verdict::CheckedData::digest) == 0)
+    if (std::ranges::count(verdict->checked_data, data->digest(job.kt),
+                           &Verdict::CheckedData::digest) == 0)
       return std::nullopt;
   }
   const Evaluation* own = measurements.find(verdict->configuration);
   const auto could_win = [&](const Evaluation* each) {
-    if (verdict->objective == Objective::time) return !each->final_us || *each->final_us < verdict->timing.value;
+    if (verdict->objective == Objective::time)
+      return !each->final_us || *each->final_us < verdict->timing.value;
     // Only the verdict's own finalists have the other metrics.
     return std::ranges::count(verdict->finalists, each->configuration,
                               &Measurement::configuration) == 0;

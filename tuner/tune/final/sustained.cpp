@@ -13,7 +13,9 @@ Reply sustain(DeviceSession& session, const TimedVariant& timed, double seconds)
 }  // namespace
 
 bool reaches_power_limit(DeviceSession& session, const TimedVariant& timed) {
-  return session.client().call(request::Sustain{*timed.runnable, timed.timing.value, spell_s, true}).at_power_limit;
+  return session.client()
+      .call(request::Sustain{*timed.runnable, timed.timing.value, spell_s, true})
+      .at_power_limit;
 }
 
 void measure_sustained(DeviceSession& session, std::span<TimedVariant> variants) {

@@ -28,9 +28,9 @@ struct Judging {
   bool finds_blind_spots = true;
   bool inputs_are_tiny = false;
   bool inputs_are_equal = false;
-  Scales usual_scales;              // On data of an ordinary size; empty if these are such data.
-  std::optional<double> timeout_s;  // For the oracle and the variants alike.
-  double memory_share = 1;          // Of what is free.
+  Scales usual_scales;               // On data of an ordinary size; empty if these are such data.
+  std::optional<double> timeout_s;   // For the oracle and the variants alike.
+  double memory_share = 1;           // Of what is free.
   std::optional<double> most_error;  // The template's `limit`, on the tuned problem.
 
   bool operator==(const Judging&) const = default;

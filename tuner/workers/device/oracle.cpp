@@ -8,13 +8,13 @@
 
 #include "tuner/backend/value_probe.hpp"
 #include "tuner/backend/variant_program.hpp"
+#include "tuner/language/arrays/data_set.hpp"
 #include "tuner/language/arrays/given_arrays.hpp"
 #include "tuner/language/arrays/npy.hpp"
 #include "tuner/language/directives/parts.hpp"
 #include "tuner/language/limits.hpp"
 #include "tuner/language/problems.hpp"
 #include "tuner/support/text.hpp"
-#include "tuner/language/arrays/data_set.hpp"
 
 namespace tuner {
 namespace {
@@ -251,7 +251,8 @@ class SpecBuilder {
   Generator generator(const Source& source, const BufferSpec& spec,
                       std::optional<BuiltinType> builtin) {
     if (const auto* file = std::get_if<FileData>(&source)) {
-      return {Generator::Kind::bytes, read_npy(file_of(*file, defaults_.problem), builtin, spec.element_bytes, spec.length)};
+      return {Generator::Kind::bytes, read_npy(file_of(*file, defaults_.problem), builtin,
+                                               spec.element_bytes, spec.length)};
     }
     if (!std::holds_alternative<Formula>(source)) return {};
     return {Generator::Kind::kernel, kernels_[next_kernel_++].symbol};
@@ -313,7 +314,8 @@ InputError compile_error(const Template& kt, std::string_view log) {
           hint_for(kt, log)};
 }
 
-Oracle::Oracle(const Instance& defaults, Binary binary, const DeviceInfo& device, std::string host_library)
+Oracle::Oracle(const Instance& defaults, Binary binary, const DeviceInfo& device,
+               std::string host_library)
     : kt_(defaults.kt),
       defaults_(defaults.configuration),
       binary_(std::move(binary)),
@@ -330,7 +332,8 @@ void Oracle::check(const Problem& problem) const {
     const ProbedType& type = interface_.buffers.at(&buffer - kt_.buffers.data());
     for (const auto* file :
          {std::get_if<FileData>(&buffer.init), std::get_if<FileData>(&buffer.expected)}) {
-      if (file != nullptr) read_npy(file_of(*file, problem), type.builtin(), type.bytes, planner.length_of(buffer));
+      if (file != nullptr)
+        read_npy(file_of(*file, problem), type.builtin(), type.bytes, planner.length_of(buffer));
     }
   }
 }

@@ -37,7 +37,8 @@ struct PreparedProblem {
 class Oracle {
  public:
   // Throws InputError if `binary` did not compile.
-  Oracle(const Instance& defaults, Binary binary, const DeviceInfo& device, std::string host_library = {});
+  Oracle(const Instance& defaults, Binary binary, const DeviceInfo& device,
+         std::string host_library = {});
 
   // `problem` has the `fixed` values that the oracle was compiled for. Throws InputError.
   PreparedProblem prepare(DeviceClient& client, Slot slot, const Problem& problem,

@@ -286,7 +286,7 @@ bool may_vary(const Instance& defaults, const Value& value) {
     return std::ranges::count(line.arguments, value.name, &Argument::text) != 0;
   };
   return mentions(code, value.name) || std::ranges::any_of(kt.references, passes_it) ||
- (kt.default_is_reference() && std::ranges::any_of(kt.launches, passes_it));
+         (kt.default_is_reference() && std::ranges::any_of(kt.launches, passes_it));
 }
 
 Program oracle_program(const Instance& defaults, std::string_view arch) {

@@ -12,7 +12,8 @@ TUNER_WIRE_FIELDS(Plan::Symbol, buffer, name)
 
 template <class Archive>
 void serialize(Archive& archive, Plan& plan) {
-  archive(plan.slots, plan.launches, plan.bytes, plan.is_plain, plan.schedule, plan.values, plan.is_host);
+  archive(plan.slots, plan.launches, plan.bytes, plan.is_plain, plan.schedule, plan.values,
+          plan.is_host);
 }
 
 namespace launch {
@@ -57,8 +58,8 @@ TUNER_WIRE_FIELDS(BlindSpot, buffer, kind, is_exact)
 TUNER_WIRE_FIELDS(OracleReport, scales, blind_spots, all_finite, seconds)
 TUNER_WIRE_FIELDS(OracleStep, kind, buffer)
 TUNER_WIRE_FIELDS(Reply, refusal, hint, outcome, fault, worker_ends, device, records, oracle, step,
-                  time_us, at_power_limit, worst_ulps, worst_error, l2_method, seconds_checking, seconds_timing,
-                  reference_times, ceilings, energy, counters)
+                  time_us, at_power_limit, worst_ulps, worst_error, l2_method, seconds_checking,
+                  seconds_timing, reference_times, ceilings, energy, counters)
 
 namespace checks {
 TUNER_WIRE_FIELDS(RandomRange, low, high, integer_low, integer_high, shape)
@@ -71,8 +72,8 @@ template <class Archive>
 void serialize(Archive& /*archive*/, Release& /*request*/) {}
 TUNER_WIRE_FIELDS(Configure, checks_image, check_symbols, timeout_s, cold_l2)
 TUNER_WIRE_FIELDS(Evaluate, image, symbol, numbers, buffer_count)
-TUNER_WIRE_FIELDS(Prepare, slot, oracle_image, numbers, buffers, symbols, reference_run, host_library,
-                  default_run, in_place, judging)
+TUNER_WIRE_FIELDS(Prepare, slot, oracle_image, numbers, buffers, symbols, reference_run,
+                  host_library, default_run, in_place, judging)
 TUNER_WIRE_FIELDS(Measure, runnable, best_us)
 TUNER_WIRE_FIELDS(Check, runnable, least_rounds, most_rounds, seconds)
 TUNER_WIRE_FIELDS(CheckOverread, runnable, alignment)

@@ -13,9 +13,9 @@
 #include "tuner/results/readings.hpp"
 #include "tuner/results/status.hpp"
 #include "tuner/workers/device/device_code/check_types.cuh"
+#include "tuner/workers/device/draws.hpp"
 #include "tuner/workers/device/judging.hpp"
 #include "tuner/workers/device/race_request.hpp"
-#include "tuner/workers/device/draws.hpp"
 
 namespace tuner {
 
@@ -187,8 +187,9 @@ struct ReadCounters {
 using Request =
     std::variant<request::Open, request::Configure, request::Evaluate, request::Prepare,
                  request::Release, request::Measure, request::Check, request::CheckOverread,
-                 request::CheckRaces, request::Sample, request::Sustain, request::SetTimingData, request::MeasureReferenceTimes,
-                 request::MeasureCeilings, request::MeasureEnergy, request::ReadCounters>;
+                 request::CheckRaces, request::Sample, request::Sustain, request::SetTimingData,
+                 request::MeasureReferenceTimes, request::MeasureCeilings, request::MeasureEnergy,
+                 request::ReadCounters>;
 
 struct Reply {
   // A request that could not be served at all.

@@ -31,7 +31,8 @@ const TensorType& tensor_type(Precision precision) {
 
 bool has_tensor_benchmark(std::int64_t arch, Precision precision) {
   const bool needs_tcgen05 = arch >= 100 && arch < 120;
-  return is_of_tensor_cores(precision) && arch >= tensor_type(precision).least_arch && !needs_tcgen05;
+  return is_of_tensor_cores(precision) && arch >= tensor_type(precision).least_arch &&
+         !needs_tcgen05;
 }
 
 std::string tensor_benchmark_name(Precision precision) {
@@ -49,10 +50,11 @@ Program tensor_benchmarks_program(std::int64_t arch) {
     registers.push_back(fmt::format("%{}", at));
     operands.push_back(fmt::format(R"("+f"(sums[{}]))", at));
   }
-  Program program{.source = fmt::format("#define REGISTERS \"{{{}}}\"\n#define OPERANDS {}\n",
-                                        join(registers, ","), join(operands, ",")),
-                  .options = {fmt::format("--gpu-architecture=sm_{}{}", arch, arch == 90 ? "a" : "")},
-                  .needs_no_runtime_api = true};
+  Program program{
+      .source = fmt::format("#define REGISTERS \"{{{}}}\"\n#define OPERANDS {}\n",
+                            join(registers, ","), join(operands, ",")),
+      .options = {fmt::format("--gpu-architecture=sm_{}{}", arch, arch == 90 ? "a" : "")},
+      .needs_no_runtime_api = true};
   program.source += embedded_text(measure_device_code(), "tensor_benchmarks.cuh");
   for (const Precision precision : precisions) {
     if (!has_tensor_benchmark(arch, precision)) continue;

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "tuner/backend/cuda/nvrtc/toolkit.hpp"
 #include "tuner/language/source/host_code.hpp"
 #include "tuner/support/text.hpp"
-#include "tuner/backend/cuda/nvrtc/toolkit.hpp"
 
 namespace tuner {
 namespace {

@@ -49,7 +49,8 @@ Runner Handler::runner_for(const Runnable& runnable, bool may_share_module) {
     modules_.splice(modules_.begin(), modules_, found);
   } else {
     if (modules_.size() == most_modules) modules_.pop_back();
-    modules_.push_front({hash, runnable.plan.is_host ? device().load_host_library(runnable.image) : device().load(runnable.image)});
+    modules_.push_front({hash, runnable.plan.is_host ? device().load_host_library(runnable.image)
+                                                     : device().load(runnable.image)});
   }
   return {device(), *modules_.front().module, runnable.plan};
 }
@@ -182,7 +183,8 @@ Reply Handler::operator()(const request::Sample& request) {
 
 Reply Handler::operator()(const request::Sustain& request) {
   const Runner runner = runner_for(request.runnable);
-  const std::shared_ptr<Monitor> monitor = request.watches_power ? backend_of(device().info()).watch(device().info().uuid) : nullptr;
+  const std::shared_ptr<Monitor> monitor =
+      request.watches_power ? backend_of(device().info()).watch(device().info().uuid) : nullptr;
   Reply reply{.time_us = timer().sustain(runner, request.expected_us, request.seconds)};
   if (monitor) monitor->read_now();
   reply.at_power_limit = monitor && monitor->last_was_power_limit();

@@ -61,9 +61,9 @@ double Microbenchmarks::gflop_per_s(Precision precision, std::string_view tensor
   if (is_tensor && (tensor_image.empty() || !has_tensor_benchmark(device.info().arch, precision)))
     return 0;
   const std::unique_ptr<Module> tensor_kernels = is_tensor ? device.load(tensor_image) : nullptr;
-  const KernelHandle kernel = is_tensor
-                                  ? tensor_kernels->kernel(tensor_benchmark_name(precision))
-                                  : kernels_.kernel(symbols.at(static_cast<std::size_t>(precision)));
+  const KernelHandle kernel =
+      is_tensor ? tensor_kernels->kernel(tensor_benchmark_name(precision))
+                : kernels_.kernel(symbols.at(static_cast<std::size_t>(precision)));
   const std::unique_ptr<Memory> memory = device.allocate(8 * block * sizeof(double));
   device.fill(memory->range(), "\x3c");
   Address data = memory->range().begin;

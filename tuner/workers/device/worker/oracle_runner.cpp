@@ -123,9 +123,9 @@ Outcome OracleRunner::run_reference(Generator::Kind source, const Variation* var
   const bool is_default = source == Generator::Kind::default_run;
   const Plan& plan = is_default ? problem.default_run : problem.reference_run;
   // Loaded afresh, so that no run finds the variables of the last.
-  const std::unique_ptr<Module> module = plan.is_host
-                                             ? context_.device.load_host_library(problem.host_library)
-                                             : context_.device.load(problem.oracle_image);
+  const std::unique_ptr<Module> module =
+      plan.is_host ? context_.device.load_host_library(problem.host_library)
+                   : context_.device.load(problem.oracle_image);
   const Runner reference(context_.device, *module, plan);
   // A library loads its code at the first call, which would pass for a slow oracle.
   if (plan.is_host && variation == nullptr && problem.slot == Slot::tuned)

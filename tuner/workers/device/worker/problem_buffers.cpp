@@ -91,13 +91,15 @@ Address ProblemBuffers::place(std::size_t buffer, int round,
   return working.data().begin;
 }
 
-void ProblemBuffers::randomize(std::size_t buffer, Address target, std::string_view salt, std::optional<Draws> other) {
+void ProblemBuffers::randomize(std::size_t buffer, Address target, std::string_view salt,
+                               std::optional<Draws> other) {
   const BufferSpec& spec = buffers()[buffer];
   if (spec.fields.size() > 1) context_.device.fill({target, spec.bytes()}, {"\0", 1});
   for (std::size_t field = 0; field < spec.fields.size(); ++field) {
-    context_.checker.randomize(view_of(spec, spec.fields[field], target),
-                               hash64(fmt::format("{}.{}{}", spec.name, field, salt)),
-                               other ? range_of(*other, spec.fields[field].scalar) : spec.initial.ranges[field]);
+    context_.checker.randomize(
+        view_of(spec, spec.fields[field], target),
+        hash64(fmt::format("{}.{}{}", spec.name, field, salt)),
+        other ? range_of(*other, spec.fields[field].scalar) : spec.initial.ranges[field]);
   }
 }
 
@@ -279,8 +281,10 @@ ProblemBuffers::Checked ProblemBuffers::check(const Runner& runner, int round,
   const double time_us = run_once(runner, addresses, timeout_s());
   Checked checked = inspect(runner, round);
   checked.time_us = time_us;
-  if (const auto most = problem_.judging.most_error; checked.outcome.ok() && most && checked.worst_error > *most) {
-    checked.outcome = {Status::over_limit, fmt::format("its error is {:.2g} of a typical value, and the limit is {:g}",
+  if (const auto most = problem_.judging.most_error;
+      checked.outcome.ok() && most && checked.worst_error > *most) {
+    checked.outcome = {Status::over_limit,
+                       fmt::format("its error is {:.2g} of a typical value, and the limit is {:g}",
                                    checked.worst_error, *most)};
   }
   for (std::size_t index = 0; checked.outcome.ok() && index < storage_.size(); ++index) {

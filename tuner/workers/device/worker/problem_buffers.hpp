@@ -70,7 +70,8 @@ class ProblemBuffers {
 
   // Lays one buffer out between its guards, and returns where it is.
   Address place(std::size_t buffer, int round, std::optional<std::size_t> end_alignment);
-  void randomize(std::size_t buffer, Address target, std::string_view salt, std::optional<Draws> other = std::nullopt);
+  void randomize(std::size_t buffer, Address target, std::string_view salt,
+                 std::optional<Draws> other = std::nullopt);
   double run_once(const Runner& runner, std::span<const Address> addresses, double timeout_s);
   // The oracle's argument for buffers at these addresses.
   [[nodiscard]] std::vector<std::int64_t> frame_for(std::span<const Address> addresses) const;

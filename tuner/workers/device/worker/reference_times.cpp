@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <chrono>
+#include <cmath>
 #include <thread>
 
 #include "tuner/backend/backend.hpp"
@@ -110,7 +110,8 @@ Ceilings measure_ceilings(const DeviceContext& context, const request::MeasureCe
                       many_blocks;
   for (const Precision precision : precisions) {
     // Each should find the card as rested as the first did, and not at its power limit.
-    if (is_of_tensor_cores(precision) && !on_cpu) std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    if (is_of_tensor_cores(precision) && !on_cpu)
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
     const bool is_lacking = on_cpu && precision == Precision::fp16;
     ceilings.gflop_per_s.push_back(
         is_lacking ? 0 : benchmarks.gflop_per_s(precision, request.tensor_image));

@@ -20,7 +20,8 @@ std::size_t stride_for(std::size_t bytes) {
 
 }  // namespace
 
-Timer::Timer(const DeviceContext& context, ProblemBuffers& problem_buffers, std::vector<Draws> draws)
+Timer::Timer(const DeviceContext& context, ProblemBuffers& problem_buffers,
+             std::vector<Draws> draws)
     : context_(context), problem_buffers_(problem_buffers), draws_(std::move(draws)) {
   plan_copies();
   if (copies_ == 1) return;
