@@ -112,7 +112,13 @@ rmsnorm(bf16* y, const bf16* x, const bf16* weight, size_t rows, int cols, float
   Pack kept[PACKS] = {}, weights[PACKS] = {};
 #pragma unroll
   for (int k = 0; k < PACKS; ++k)
-    if (first + k * all < packs) { if (STREAM) { uint4 w; asm volatile("ld.global.L1::no_allocate.v4.u32 {%0,%1,%2,%3}, [%4];" : "=r"(w.x), "=r"(w.y), "=r"(w.z), "=r"(w.w) : "l"(from + (first + k * all))); kept[k] = {w.x, w.y, w.z, w.w}; } else kept[k] = from[first + k * all]; }
+    if (first + k * all < packs) { 
+#if STREAM && defined(__CUDACC_RTC__)
+ uint4 w; asm volatile("ld.global.L1::no_allocate.v4.u32 {%0,%1,%2,%3}, [%4];" : "=r"(w.x), "=r"(w.y), "=r"(w.z), "=r"(w.w) : "l"(from + (first + k * all))); kept[k] = {w.x, w.y, w.z, w.w};
+#else
+ kept[k] = from[first + k * all];
+#endif
+ }
 #pragma unroll
   for (int k = 0; k < PACKS; ++k)
     if (WEIGHTS_IS_early && first + k * all < packs) weights[k] = weights_at(weight + head + 8 * (first + k * all), head == 0);

@@ -1,8 +1,9 @@
 // y = A x for a sparse matrix in CSR form. Either a few threads take each row, or each block takes
-// as many entries, whatever rows they are in. For your own matrices, see `data` in the manual.
+// as many entries, whatever rows they are in. For your own matrices, use a `data` line and
+// `file(…)`, and remove the `tolerance`.
 #pragma tuner size    (rows, cols, nnz) = (1 << 22, 1 << 22, 1 << 26)
 #pragma tuner verify  (rows, cols, nnz) = (1, 1, 1), (9001, 77, 13), (13, 9001, 30011)
-#pragma tuner require max(rows, cols, nnz) < 1 << 30
+#pragma tuner require min(rows, cols) > 0 and max(rows, cols, nnz) < 1 << 30
 // Rows of one length near the diagonal; or lengths that follow a power law, and any columns.
 #pragma tuner fixed   MATRIX = regular, skewed
 

@@ -1,6 +1,7 @@
 """What can be told of host functions without a GPU."""
 
 import shutil
+import subprocess
 import unittest
 
 from tests import harness
@@ -23,6 +24,35 @@ class HostFunctions(harness.Case):
             with_host(BASELINE + "\n    % options -lm", LAUNCH * 2, "#include <vector>")
         )
         self.assertEqual((again["measured"], again["best"]["baseline"]["name"]), (0, "host"))
+
+    def test_nor_is_a_header_that_only_it_includes(self):
+        def tune(body, text):
+            (self.folder / "own.h").write_text(f"#pragma once\n{body}\n")
+            return self.tune(text)["measured"]
+
+        text = with_host(BASELINE, includes='#include "own.h"')
+        self.assertEqual([tune("int one();", text), tune("int two();", text)], [2, 0])
+        shared = text + '#include "own.h"\n'
+        self.assertEqual([tune("int one();", shared), tune("int two();", shared)], [2, 2])
+
+    def test_only_tuner_defines_the_macro(self):
+        for line in ("#define TUNER_HOST", "% options -DTUNER_HOST"):
+            self.assertIn("only tuner may define", self.check(with_host(line), code=2))
+
+    @unittest.skipUnless(shutil.which("nvcc"), "there is no nvcc")
+    def test_a_deduced_size_is_an_integer_and_a_library_may_be_in_any_folder(self):
+        folder = self.folder / "my $libs"
+        folder.mkdir()
+        command = ["g++", "-shared", "-fPIC", "-xc++", "-", "-o", folder / "libown.so"]
+        subprocess.run(command, input=b"int own(long long n) { return n < 0; }", check=True)
+        lines = """% expect y[i] = alpha * x[i]
+            % baseline twice(y, n)
+            % options -lown "-Lmy $libs"
+        """
+        twice = (
+            "int own(long long); template <class I> int twice(float*, I n) { return own(2 * n); }"
+        )
+        self.assertEqual(self.check(with_host(lines, includes=twice)), "")
 
     def test_slips_in_the_lines_are_named(self):
         for lines, words in (

@@ -116,6 +116,23 @@ class Arguments:
             __global__ void fill(int* y, Divider by) { y[blockIdx.x] = by.d + by.half; }
         """)
 
+    def test_a_function_of_the_users_is_no_formula(self):
+        text = """
+            struct Scaled { float* y; float by; };
+            % size n = 100
+            % out float y[1]
+            % value Scaled s = {y, 1.0f / log2(n)}
+            % launch put<<<1, 1>>>(s)
+            __global__ void put(Scaled s) { *s.y = s.by; }
+            // own
+        """
+        own = "__host__ __device__ constexpr int log2(long long n) { return 6; }"
+        self.tune(
+            text.replace("// own", f"namespace other {{ {own} }}").replace("(n)", "(1.0f * n)")
+        )
+        for code in (own, f"namespace a {{ {own} }} using namespace a;", "#define log2(n) 6"):
+            self.assertIn("cannot work out", self.refusal(text.replace("// own", code)))
+
     def test_members_of_every_integer_type_compile_as_written(self):
         self.tune_right("""
             struct Shape { size_t bytes; int step; long long least; short rest; };

@@ -75,6 +75,42 @@ class DataSets:
         tall, _ = self.tune_all(None, "--data", "sets/tall", "--data", "sets/more")
         self.assertEqual((tall["measured"], tall["best"]["checked_data"]), (0, ["tall", "more"]))
 
+    def test_a_fault_on_one_set_counts_on_another_of_equal_sizes(self):
+        self.write_matrix("even", 10, 20)
+        self.write_matrix("skew", 10, 20)
+        starts = npy("<i8", "q", [0, *range(191, 201)])
+        (self.folder / "sets/skew/starts.npy").write_bytes(starts)
+        (skew,) = self.tune_all(ROW_SUMS, "--data", "sets/skew")
+        self.assertEqual(statuses(skew, "V")["short_rows"], "wrong")
+        (even,) = self.tune_all(None, "--data", "sets/even")
+        self.assertEqual(even["best"]["params"], {"V": "fast"})
+        self.assertEqual(self.query("--data", "sets/skew")["best"]["params"], {"V": "fast"})
+
+    def test_a_repaired_set_leaves_nothing_against_the_others(self):
+        text = ROW_SUMS.replace("y[i] = row_sum(starts, values, i, 1 << 30)", 'y = file("y.npy")')
+
+        def write(name, rows, error):
+            self.write_matrix(name, rows, 1)
+            sums = [1 + at % 7 + error for at in range(rows)]
+            (self.folder / "sets" / name / "y.npy").write_bytes(npy("<f8", "d", sums))
+
+        write("good", 10, 0)
+        write("bad", 20, 1)
+        both = ("--data", "sets/good", "--data", "sets/bad")
+        self.tuner("run", self.write(text), "--device", self.device, *both, code=1)
+        (alone,) = self.tune_all(None, *both[:2])
+        self.assertEqual(set(statuses(alone, "V").values()), {"ok"})
+        write("bad", 20, 0)
+        for result in self.tune_all(None, *both):
+            self.assertEqual(set(statuses(result, "V").values()), {"ok"})
+        self.assertFalse(self.query("--data", "sets/good")["best"]["tuned_size_only"])
+
+        write("bad", 20, 2)
+        self.assertEqual(
+            self.query("--data", "sets/bad")["best"]["checked_data"],
+            ["bad (before its files changed)", "good"],
+        )
+
     def test_a_length_needs_no_data_line(self):
         self.write_matrix("tall", 100, 2)
         text = ROW_SUMS.replace("% data", "//").replace('("', '("sets/tall/')

@@ -25,21 +25,30 @@ std::string host_argument(const Instance& defaults, const Argument& argument, st
   }
   if (const auto* value = std::get_if<Argument::OfValue>(&argument.source))
     return passed_as(defaults.expand(defaults.kt.values[value->index].type.text));
-  if (std::holds_alternative<Expression>(argument.source)) return passed_as("tuner_Integer");
+  if (std::holds_alternative<Expression>(argument.source))
+    return passed_as("decltype(tuner_integer)");
   if (std::holds_alternative<Argument::Stream>(argument.source)) return "tuner_stream";
   return defaults.expand(argument.text);
 }
 
+// A parameter whose type is deduced takes nothing in braces, which is how the entry finds out.
 std::string host_entry(const Instance& defaults, const Launch& line) {
   std::vector<std::string> arguments;
-  for (const Argument& argument : line.arguments)
-    arguments.push_back(host_argument(defaults, argument, arguments.size()));
+  std::vector<std::string> braced;
+  for (const Argument& argument : line.arguments) {
+    const std::string text = host_argument(defaults, argument, arguments.size());
+    arguments.push_back(text);
+    braced.push_back(std::holds_alternative<Expression>(argument.source) ? "{" + text + "}" : text);
+  }
   const std::string function = defaults.expand(line.kernel.text);
   return fmt::format(
       "\nextern \"C\" const char* {}(void** tuner_parameters, cudaStream_t tuner_stream) {{\n"
-      "return tuner_call(\"{}\", [&] {{ return {}({}); }}); }}\n",
-      host_entry_name(line), function.substr(0, function.find('<')),
-      placed({function, line.kernel.position}), join(arguments, ", "));
+      "const auto tuner_probe = [&](auto tuner_integer) -> decltype(void({})) {{}};\n"
+      "return tuner_call<decltype(tuner_probe)>(\"{}\", [&](auto tuner_integer) {{ return {}({}); "
+      "}}); }}\n",
+      host_entry_name(line), braced == arguments ? "0" : function + "(" + join(braced, ", ") + ")",
+      function.substr(0, function.find('<')), placed({function, line.kernel.position}),
+      join(arguments, ", "));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <filesystem>
 
 #include "tuner/language/expression/expression_tree.hpp"
 #include "tuner/language/syntax/token.hpp"
@@ -36,6 +37,7 @@ class KeyWriter {
 
   std::string write_baseline() {
     add_all(kt_.baseline);
+    add(libraries_stamp(kt_));
     add_host_code();
     return hasher_.hex();
   }
@@ -183,6 +185,27 @@ class KeyWriter {
 };
 
 }  // namespace
+
+std::string libraries_stamp(const Template& kt) {
+  namespace fs = std::filesystem;
+  Hasher hasher;
+  bool has_any = false;
+  for (const std::string& folder : kt.link_options) {
+    for (const std::string& library : kt.link_options) {
+      if (!folder.starts_with("-L") || !library.starts_with("-l")) continue;
+      for (const char* ending : {".so", ".a"}) {
+        const fs::path path = fs::path(kt.path).parent_path() / folder.substr(2) /
+                              ("lib" + library.substr(2) + ending);
+        std::error_code missing;
+        const fs::file_time_type written = fs::last_write_time(path, missing);
+        if (missing) continue;
+        hasher.add(written.time_since_epoch().count());
+        has_any = true;
+      }
+    }
+  }
+  return has_any ? hasher.hex() : "";
+}
 
 std::string source_key(const Template& kt) { return KeyWriter(kt).write(); }
 

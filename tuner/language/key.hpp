@@ -15,6 +15,9 @@ std::string source_key(const Template& kt);
 // The same for the `baseline`, which is not in that key. Empty if there is none.
 std::string baseline_key(const Template& kt);
 
+// Changes when a library in a folder of `-L` is built again. Empty if there is none.
+std::string libraries_stamp(const Template& kt);
+
 // A digest of each `require` line that uses a size, sorted. They decide where a winner is checked.
 std::vector<std::string> size_requirements(const Template& kt);
 

@@ -119,7 +119,7 @@ Template parse(const SourceFile& main, const FileStore& store) {
   kt.link_options = sources.options.link_flags;
   kt.code = assemble_code(sources);
 
-  Draft draft(kt, sources.files.front(), store);
+  Draft draft(kt, sources, store);
   const Names& names = draft.vocabulary.names;
   read_directives(sources, draft);
   check_fragments(draft);

@@ -16,10 +16,12 @@ namespace {
 
 // The mistake may have been in the expected values, or in the checks. It is taken to be if the
 // configuration has since passed at the same size against other values, or has passed later checks.
+// Another data set has other inputs, so a pass there says nothing.
 bool is_overruled(const storage::Cache& cache, const storage::Task& task,
                   const storage::Measurement& failure) {
   return std::ranges::any_of(cache.passes(task, failure.params), [&](const auto& pass) {
     const auto& [other, later] = pass;
+    if (data_set_of(later) != data_set_of(failure)) return false;
     const int newer = storage::checks_in(later.details) - storage::checks_in(failure.details);
     return check_alike(other, task) ? newer > 0
                                     : newer >= 0 && later.measured_at >= failure.measured_at;
@@ -37,15 +39,14 @@ bool has_own_fault(const storage::Cache& cache, const Template& kt, const storag
   });
 }
 
-// The measurement, if it shows a fault of its configuration that still stands.
+}  // namespace
+
 std::optional<Evaluation> standing_fault(const storage::Cache& cache, const Template& kt,
                                          const storage::Task& task,
                                          const storage::Measurement& measurement) {
   if (!is_fault(measurement) || is_overruled(cache, task, measurement)) return std::nullopt;
   return evaluation_from(kt, measurement);
 }
-
-}  // namespace
 
 bool is_allowed(const Template& kt, const Scope& scope, const Problem& problem,
                 const Configuration& configuration) try {
@@ -85,15 +86,27 @@ std::vector<KnownFault> known_faults(const storage::Cache& cache, const Template
   return faults;
 }
 
-const std::vector<Problem>& LaterFailures::wrong_at(const storage::Task& task,
-                                                    const Configuration& configuration) {
-  const auto [entry, is_new] = wrong_at_.try_emplace(params_json(kt_, configuration));
-  if (!is_new) return entry->second;
-  for (const auto& [other, record] : cache_.failures(task, entry->first)) {
-    const auto problem = problem_from(kt_, other.problem);
-    if (problem && standing_fault(cache_, kt_, other, record)) entry->second.push_back(*problem);
+std::vector<Problem> LaterFailures::wrong_at(const storage::Task& task, const Verdict& verdict,
+                                             const Configuration& configuration) {
+  const auto [entry, is_new] = failures_.try_emplace(params_json(kt_, configuration));
+  if (is_new) {
+    for (const auto& [other, record] : cache_.failures(task, entry->first)) {
+      const auto problem = problem_from(kt_, other.problem);
+      if (!problem || !standing_fault(cache_, kt_, other, record)) continue;
+      entry->second.push_back(
+          {*problem, data_set_of(record), data_digest_of(other), record.measured_at});
+    }
   }
-  return entry->second;
+  std::vector<Problem> problems;
+  for (const Failure& failure : entry->second) {
+    const auto replaces_its_data = [&](const Verdict::CheckedData& data) {
+      return data.name == failure.data_set && data.digest != failure.data_digest &&
+             cache_.verdict(task).value_or(storage::Verdict{}).decided_at >= failure.measured_at;
+    };
+    if (std::ranges::none_of(verdict.checked_data, replaces_its_data))
+      problems.push_back(failure.problem);
+  }
+  return problems;
 }
 
 bool LaterFailures::restrict_verdict(const storage::Task& task, const Scope& scope,
@@ -102,7 +115,7 @@ bool LaterFailures::restrict_verdict(const storage::Task& task, const Scope& sco
   const bool loosened = !std::ranges::includes(size_requirements(kt_), verdict.size_requirements);
   // Whether it still stands at the tuned size.
   const auto judge = [&](const Configuration& configuration, bool& right_at_other_sizes) {
-    const std::vector<Problem>& wrong = wrong_at(task, configuration);
+    const std::vector<Problem> wrong = wrong_at(task, verdict, configuration);
     const auto counts = [&](const Problem& other) {
       return other.fixed == problem.fixed && is_allowed(kt_, scope, other, configuration);
     };

@@ -6,13 +6,18 @@
 
 #include "storage/cache.hpp"
 #include "tuner/language/template.hpp"
-#include "tuner/results/verdict.hpp"
+#include "tuner/results/tuning_result.hpp"
 
 namespace tuner {
 
 // Whether today's `require` lines allow it at a size that was tuned earlier.
 bool is_allowed(const Template& kt, const Scope& scope, const Problem& problem,
                 const Configuration& configuration);
+
+// The measurement, if it shows a fault of its configuration that still stands.
+std::optional<Evaluation> standing_fault(const storage::Cache& cache, const Template& kt,
+                                         const storage::Task& task,
+                                         const storage::Measurement& measurement);
 
 // What a run found out against a configuration. It outlasts that run's verdict.
 struct KnownFault {
@@ -42,12 +47,19 @@ class LaterFailures {
   bool restrict_verdict(const storage::Task& task, const Scope& scope, Verdict& verdict);
 
  private:
-  const std::vector<Problem>& wrong_at(const storage::Task& task,
-                                       const Configuration& configuration);
+  struct Failure {
+    Problem problem;
+    std::string data_set;
+    std::string data_digest;
+    std::int64_t measured_at;
+  };
+
+  std::vector<Problem> wrong_at(const storage::Task& task, const Verdict& verdict,
+                                const Configuration& configuration);
 
   const storage::Cache& cache_;
   const Template& kt_;
-  std::map<std::string, std::vector<Problem>> wrong_at_;  // By params.
+  std::map<std::string, std::vector<Failure>> failures_;  // By params.
 };
 
 }  // namespace tuner

@@ -154,7 +154,11 @@ std::string method_json(const Template& kt, bool cold_l2, const Configuration& d
     json["oracle"][kt.params[param].name] = json_of(defaults.at(param));
   }
   if (!kt.given_digest.empty()) json["arrays"] = kt.given_digest;
-  if (data != nullptr && !data->name().empty()) json["data"] = data->digest(kt);
+  if (data == nullptr) return text_of(json);
+  if (!data->name().empty()) json["data"] = data->digest(kt);
+  if (const std::string stamp = kt.reference_is_on_host() ? libraries_stamp(kt) : "";
+      !stamp.empty())
+    json["libraries"] = stamp;
   return text_of(json);
 }
 
@@ -164,10 +168,19 @@ bool has_given_arrays(const storage::Task& task) {
   return object_from(task.method).contains("arrays");
 }
 
+std::string data_digest_of(const storage::Task& task) {
+  return object_from(task.method).value("data", "");
+}
+
+std::string data_set_of(const storage::Measurement& record) {
+  return object_from(record.details).value("data_set", "");
+}
+
 std::string method_without_arrays(const std::string& method) {
   Json json = object_from(method);
   json.erase("arrays");
   json.erase("data");
+  json.erase("libraries");
   return text_of(json);
 }
 
@@ -185,6 +198,7 @@ storage::Measurement to_record(const Template& kt, const Evaluation& evaluation,
     details[storage::requires_key] = fmt::format("{:016x}", hash64(join(lines, " ")));
   if (evaluation.size_requirements)
     details[storage::other_size_key] = *evaluation.size_requirements;
+  if (!evaluation.data_set.empty()) details["data_set"] = evaluation.data_set;
   return {.params = params_json(kt, evaluation.configuration),
           .status = std::string(name_of(evaluation.outcome.status)),
           .message = evaluation.outcome.message,
@@ -214,7 +228,8 @@ std::optional<Evaluation> evaluation_from(const Template& kt, const storage::Mea
       .final_us = record.final_us,
       .resources = {number("registers"), number("spill_bytes"), number("shared_bytes")},
       .run_digest = details.value("run", ""),
-      .size_requirements = std::move(requirements)};
+      .size_requirements = std::move(requirements),
+      .data_set = details.value("data_set", "")};
 }
 
 }  // namespace tuner

@@ -27,12 +27,16 @@ std::string problem_json(const Template& kt, const Problem& problem);
 std::optional<Problem> problem_from(const Template& kt, const std::string& json);
 
 // A task's `method`: how it is timed, and the default values that its right results depend on.
+// With `data`, it also has what only a run can read: that set's files, and a reference's libraries.
 std::string method_json(const Template& kt, bool cold_l2, const Configuration& defaults,
                         const DataSet* data = nullptr);
 bool is_cold(const storage::Task& task);
 // A verdict is served whatever arrays a caller tuned it on.
 std::string method_without_arrays(const std::string& method);
 bool has_given_arrays(const storage::Task& task);
+// Both are empty without a `data` line.
+std::string data_digest_of(const storage::Task& task);
+std::string data_set_of(const storage::Measurement& record);
 
 // From its text. The macro need not list it any more.
 Literal stored_literal(const Macro& macro, const std::string& text);

@@ -31,6 +31,7 @@ struct Evaluation {
   std::string run_digest;  // Equal for configurations that run the same code in the same way.
   // For a failure at a `verify` size: the `require` lines that let it run there.
   std::optional<std::vector<std::string>> size_requirements;
+  std::string data_set;  // The name of the one that it ran on, if any.
 
   [[nodiscard]] std::optional<double> time_us() const { return final_us ? final_us : search_us; }
 };

@@ -201,7 +201,7 @@ Evaluator::Readied Evaluator::ready_baseline() try {
   if (!code_.host_library)
     return Outcome{Status::cannot_launch, "the cpu device cannot call host functions"};
   const Binary& library = code_.host_library->binary();
-  if (!library.ok) return Outcome{Status::compile_error, library.log};
+  if (!library.ok) return Outcome{Status::compile_error, library.log, lacks_dependency(library)};
   const Planner planner({job_.kt, job_.problem, job_.defaults}, interface(), session_.device(),
                         &prepared_->constants);
   return Runnable{Slot::tuned, library.image, planner.plan_lines(job_.kt.baseline), "baseline"};

@@ -7,6 +7,7 @@
 #include "storage/faults.hpp"
 #include "storage/objective.hpp"
 #include "tuner/language/key.hpp"
+#include "tuner/results/other_data.hpp"
 #include "tuner/results/records.hpp"
 
 namespace tuner {
@@ -79,6 +80,8 @@ void MeasurementLog::load() {
   }
   const std::vector<storage::Measurement> records = cache_.measurements(task_);
   load_faults(records);
+  for (Evaluation& fault : faults_on_other_data(cache_, job_.kt, task_, job_.data_sets))
+    other_data_faults_.try_emplace(index_key(fault.configuration), std::move(fault.outcome));
   if (session_.options().force) return;
   std::vector<Evaluation> usable;
   std::vector<Evaluation> outdated;
@@ -113,7 +116,13 @@ void MeasurementLog::load() {
 }
 
 Evaluation& MeasurementLog::remember(Evaluation evaluation) {
-  Evaluation*& entry = index_[index_key(evaluation.configuration)];
+  const std::string key = index_key(evaluation.configuration);
+  if (const auto fault = other_data_faults_.find(key);
+      fault != other_data_faults_.end() && evaluation.outcome.ok()) {
+    evaluation.outcome = fault->second;
+    evaluation.search_us = evaluation.final_us = std::nullopt;
+  }
+  Evaluation*& entry = index_[key];
   if (entry == nullptr) entry = &evaluations_.emplace_back();
   if (!entry->outcome.ok()) --failed_;
   *entry = std::move(evaluation);
@@ -155,6 +164,7 @@ void MeasurementLog::withdraw_if_won(const storage::Task& task, const std::strin
 }
 
 const Evaluation& MeasurementLog::record(Evaluation evaluation) {
+  if (job_.problem.data) evaluation.data_set = job_.problem.data->name();
   const Evaluation* fault = evaluation.outcome.ok() ? fault_of(evaluation) : nullptr;
   if (fault != nullptr) {
     evaluation.outcome = fault->outcome;
@@ -175,6 +185,7 @@ void MeasurementLog::record_failure(const Configuration& configuration, Outcome 
   const Evaluation* known = find(configuration);
   Evaluation failed = known != nullptr ? *known : Evaluation{.configuration = configuration};
   failed.outcome = std::move(outcome);
+  if (job_.problem.data) failed.data_set = job_.problem.data->name();
   if (at_other_size) failed.size_requirements = size_requirements(job_.kt);
   failed.search_us = failed.final_us = std::nullopt;
   if (!failed.outcome.blames_machine)
@@ -190,6 +201,23 @@ void MeasurementLog::record_failure(const Configuration& configuration, Outcome 
     store_failure(failed);
     remember(failed);
   }
+}
+
+void MeasurementLog::record_failure_on(const Problem& other, const Configuration& configuration,
+                                       const Outcome& outcome) {
+  const Template& kt = job_.kt;
+  const storage::Measurement record = to_record(
+      kt, {.configuration = configuration, .outcome = outcome, .data_set = other.data->name()},
+      session_.toolchain());
+  if (!outcome.blames_machine) withdraw_if_won(verdict_task_, record.params);
+  if (!outcome.blames_machine && is_fault(record)) {
+    storage::Task task = task_;
+    task.problem = problem_json(kt, other);
+    task.method = method_json(kt, is_cold(task_), job_.defaults, other.data.get());
+    cache_.put(task, {&record, 1});
+  }
+  other_data_faults_.insert_or_assign(index_key(configuration), outcome);
+  if (const Evaluation* known = find(configuration)) remember(*known);
 }
 
 void MeasurementLog::record(const Verdict& verdict, const storage::Code& code) {
@@ -229,6 +257,7 @@ std::optional<Verdict> MeasurementLog::standing_verdict() const {
   const Configuration& configuration = verdict.configuration;
   const bool offered = in_template_lists(job_.kt, configuration) || space_.point_of(configuration);
   if (!offered || faults_.contains(index_key(configuration)) ||
+      other_data_faults_.contains(index_key(configuration)) ||
       !requirements_hold(job_.kt, job_.scope, job_.problem, configuration))
     return std::nullopt;
   return verdict;

@@ -47,6 +47,9 @@ class MeasurementLog {
   // Stores the failure of a standing verdict, which need not be among the evaluations.
   void record_failure(const Configuration& configuration, Outcome outcome,
                       bool at_other_size = false);
+  // The same for a failure on the data set of `other`.
+  void record_failure_on(const Problem& other, const Configuration& configuration,
+                         const Outcome& outcome);
 
   [[nodiscard]] storage::Cache& cache() const { return cache_; }
   [[nodiscard]] const storage::Task& task() const { return task_; }
@@ -75,6 +78,7 @@ class MeasurementLog {
   std::unordered_map<std::string, Evaluation*> index_;
   // By configuration, and also by run, where the fault showed at the tuned size.
   std::unordered_map<std::string, Evaluation> faults_;
+  std::unordered_map<std::string, Outcome> other_data_faults_;  // Never stored under this task.
   std::vector<Configuration> outdated_;
   const Evaluation* best_ = nullptr;
   std::size_t reused_ = 0;

@@ -30,8 +30,11 @@ T tuner_argument(const void* bytes) {
 }
 
 // Success is 0 in the runtime and in each of CUDA's libraries.
-template <class Call>
-const char* tuner_call(const char* name, Call call) {
+template <class Probe, class Call>
+const char* tuner_call(const char* name, Call call_with) {
+  using Integer =
+      std::conditional_t<std::is_invocable_v<Probe, tuner_Integer>, tuner_Integer, long long>;
+  const auto call = [&] { return call_with(Integer{}); };
   static std::string failure;
   try {
     if constexpr (std::is_enum_v<decltype(call())> || std::is_same_v<decltype(call()), int>) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "tuner/language/expression/expression_parser.hpp"
-#include "tuner/language/source/file_store.hpp"
+#include "tuner/language/source/sources.hpp"
 #include "tuner/language/template.hpp"
 
 namespace tuner {
@@ -35,12 +35,13 @@ struct Fragment {
 
 // A template whose directives are being read.
 struct Draft {
-  Draft(Template& growing, const LexedFile& text, const FileStore& files)
-      : kt(growing), file(text), store(files), vocabulary(growing) {
+  Draft(Template& growing, const Sources& code, const FileStore& files)
+      : kt(growing), sources(code), file(code.files.front()), store(files), vocabulary(growing) {
     vocabulary.sized_types = &kt.sized_types;
   }
 
   Template& kt;
+  const Sources& sources;
   const LexedFile& file;
   const FileStore& store;
   Vocabulary vocabulary;

@@ -3,6 +3,7 @@
 
 #include "tuner/language/directives/draft.hpp"
 #include "tuner/language/limits.hpp"
+#include "tuner/language/source/code.hpp"
 #include "tuner/language/syntax/number.hpp"
 
 namespace tuner {
@@ -106,13 +107,15 @@ class RealFormulaReader {
          {"log", RealOp::log},
          {"log2", RealOp::log2},
          {"pow", RealOp::pow}}};
+    const std::string_view called = name;
     const bool is_single = name.ends_with('f');
     if (is_single) name.remove_suffix(1);
     const auto* function =
         std::ranges::find(functions, name, [](const auto& each) { return each.first; });
     const std::size_t comma = find_outside_brackets(arguments, ",");
     if (function == functions.end() ||
-        (comma < arguments.size()) != (function->second == RealOp::pow))
+        (comma < arguments.size()) != (function->second == RealOp::pow) ||
+        defines_function(draft_.sources, called))
       return std::nullopt;
     const Type first = read(arguments.first(comma));
     const Type second = comma < arguments.size() ? read(arguments.subspan(comma + 1)) : first;

@@ -234,7 +234,8 @@ void find_parts(const Draft& draft, Tokens code, Value& value) {
   if (has_address && !finder.unknown.empty()) {
     draft.file.fail(
         finder.unknown.front(), "a launcher cannot work out " + quote(as_written(finder.unknown)),
-        "beside an address, a member is arithmetic on the sizes, a constant or the "
+        "beside an address, a member is an EXPR, a formula with no macro or integer cast, a "
+        "constant or the "
         "name of a `value`; give anything else a `value` line, and callers will pass it");
   }
   const bool is_empty = code.back().is("}") && token_at(code, code.size() - 2).is("{");

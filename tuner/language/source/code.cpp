@@ -167,8 +167,8 @@ Code assemble_code(const Sources& sources) {
   for (const std::vector<SourceLine>& block : sources.host_blocks) {
     code.host_digest += digest_of(sources, block);
     for (const SourceLine& line : std::span(block).subspan(1)) {
-      if (line.system_header.empty()) break;
-      code.host_includes.push_back(line.system_header);
+      if (line.keyword != "include" && !is_pragma_once(line)) break;
+      if (!line.system_header.empty()) code.host_includes.push_back(line.system_header);
     }
   }
   return code;

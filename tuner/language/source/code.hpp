@@ -15,6 +15,9 @@ Code assemble_code(const Sources& sources);
 // Fills in Code::declarations and Code::kernels.
 void scan_declarations(const Sources& sources, const Names& names, Code& code);
 
+// Whether a call of that name at global scope could mean a macro or a function of the user's.
+bool defines_function(const Sources& sources, std::string_view name);
+
 // The kernel that a top-level declaration with `__global__` in it declares, if that can be told.
 std::optional<Code::Kernel> read_kernel(Tokens declaration, const LexedFile& file);
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "tuner/language/source/code.hpp"
+#include "tuner/language/source/top_level.hpp"
 #include "tuner/language/syntax/cpp_names.hpp"
 
 namespace tuner {
@@ -221,6 +222,30 @@ Code::Declaration declaration_of(const Macro& macro) {
 }
 
 }  // namespace
+
+bool defines_function(const Sources& sources, std::string_view name) {
+  if (std::ranges::count(sources.definitions, name, &Definition::name) != 0 ||
+      std::ranges::count(sources.options.definitions, name, &Definition::name) != 0)
+    return true;
+  std::vector<Token> code;
+  for (const SourceLine& line : sources.lines) {
+    if (line.keyword.empty()) code.insert(code.end(), line.tokens.begin(), line.tokens.end());
+  }
+  if (!has(code, name)) return false;
+  std::vector<std::string> scopes;  // That declare it.
+  std::vector<Tokens> usings;
+  for (const TopLevel& each : split_top_level(code)) {
+    const std::vector<Token> top = outline(each.head);
+    const auto found = std::ranges::find(top, name, &Token::text);
+    if (found < std::ranges::find(top, "=", &Token::text)) scopes.push_back(each.scope);
+    if (has(top, "using") && has(top, "namespace")) usings.push_back(each.head);
+  }
+  return std::ranges::any_of(scopes, [&](const std::string& scope) {
+    const std::string outermost = scope.substr(0, scope.find(':'));
+    return scope.empty() ||
+           std::ranges::any_of(usings, [&](Tokens each) { return has(each, outermost); });
+  });
+}
 
 void scan_declarations(const Sources& sources, const Names& names, Code& code) {
   Scanner scanner(sources, names, code);

@@ -152,6 +152,7 @@ class Loader {
     if (!path) return false;
     const auto [entry, is_new] = indices_.emplace(file_name(*path), sources_.files.size());
     sources_.rewrites[spelling.data()] = {spelling.size(), '"' + flat_name(entry->second) + '"'};
+    sources_.inclusions.emplace(entry->second, sources_.all_lines.size() - 1);
     if (!is_new) return true;
     const Position where = line.file->position(line.operands.front());
     const LexedFile& file = add_file({entry->first, store_.read_header(*path, where)});
@@ -187,27 +188,49 @@ bool opens_host_block(const SourceLine& line) {
          words.front().is(host_macro);
 }
 
-// How many lines the block at the start has, or 0 if device code could need some of them: those
-// after an #else, or those of a header, which are listed only at its first #include.
-std::size_t host_block_length(std::span<const SourceLine> lines) {
+// Whether lines [first, last) have a header that others name too. Its lines are listed only once.
+bool shares_header(const Sources& sources, std::size_t first, std::size_t last) {
+  const auto is_inside = [&](const auto& each) {
+    return each.second >= first && each.second < last;
+  };
+  return std::ranges::any_of(sources.inclusions, [&](const auto& inclusion) {
+    if (!is_inside(inclusion)) return false;
+    const auto [begin, end] = sources.inclusions.equal_range(inclusion.first);
+    return is_inside(*begin) && !std::all_of(begin, end, is_inside);
+  });
+}
+
+// How many lines the block has, or 0 if device code could need some of them.
+std::size_t host_block_length(const Sources& sources, std::size_t first) {
   int depth = 0;
-  for (const SourceLine& line : lines) {
-    if (line.file != lines.front().file || (depth == 1 && line.continues_condition())) return 0;
+  for (std::size_t at = first; at < sources.all_lines.size(); ++at) {
+    const SourceLine& line = sources.all_lines[at];
+    if (depth == 1 && line.continues_condition()) return 0;
     depth += int{line.opens_condition()} - int{line.closes_condition()};
-    if (depth == 0) return &line - lines.data() + 1;
+    if (depth == 0) return shares_header(sources, first, at) ? 0 : at + 1 - first;
   }
   return 0;
 }
 
+void refuse_host_macro(const std::vector<Definition>& definitions) {
+  const auto found = std::ranges::find(definitions, host_macro, &Definition::name);
+  if (found == definitions.end()) return;
+  throw InputError(found->position, fmt::format("only tuner may define {}", host_macro),
+                   "remove it; `tuner check` compiles the host functions");
+}
+
 void set_host_blocks_apart(Sources& sources) {
-  for (std::span<const SourceLine> rest = sources.all_lines; !rest.empty();) {
-    const std::size_t length = opens_host_block(rest.front()) ? host_block_length(rest) : 0;
+  refuse_host_macro(sources.definitions);
+  refuse_host_macro(sources.options.definitions);
+  for (std::size_t at = 0; at < sources.all_lines.size();) {
+    const auto line = sources.all_lines.begin() + at;
+    const std::size_t length = opens_host_block(*line) ? host_block_length(sources, at) : 0;
     if (length == 0) {
-      sources.lines.push_back(rest.front());
+      sources.lines.push_back(*line);
     } else {
-      sources.host_blocks.emplace_back(rest.begin(), rest.begin() + length);
+      sources.host_blocks.emplace_back(line, line + length);
     }
-    rest = rest.subspan(std::max<std::size_t>(length, 1));
+    at += std::max<std::size_t>(length, 1);
   }
 }
 

@@ -27,6 +27,8 @@ struct Sources {
   // The same without the blocks under `#ifdef TUNER_HOST`, and those blocks.
   std::vector<SourceLine> lines;
   std::vector<std::vector<SourceLine>> host_blocks;
+  // For each of `files`, those of `all_lines` that name it.
+  std::multimap<std::size_t, std::size_t> inclusions;
   std::map<const Token*, Rewrite> rewrites;  // By their first token.
   CompilerOptions options;
   std::vector<Definition> definitions;  // Of the #define lines.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "tuner/language/arrays/data_set.hpp"
 #include "tuner/report/document/limit_rows.hpp"
 #include "tuner/results/coverage.hpp"
 #include "tuner/support/text.hpp"
@@ -37,17 +38,21 @@ std::string checked_data(const Verdict& verdict) {
   return join(parts, ", ");
 }
 
-std::vector<std::string> checked_data_sets(const Verdict& verdict) {
+std::vector<std::string> checked_data_sets(const Template& kt, const Verdict& verdict,
+                                           const Problem& asked) {
   std::vector<std::string> names;
   for (const Verdict::CheckedData& data : verdict.checked_data) {
-    if (data.applies) names.push_back(data.name);
+    const bool has_changed =
+        asked.data && asked.data->name() == data.name && asked.data->digest(kt) != data.digest;
+    if (data.applies)
+      names.push_back(data.name + (has_changed ? " (before its files changed)" : ""));
   }
   return names;
 }
 
 }  // namespace
 
-std::string verified_rows(const Template& kt, const Verdict& verdict) {
+std::string verified_rows(const Template& kt, const Verdict& verdict, const Problem& asked) {
   if (std::ranges::none_of(kt.buffers, &Buffer::is_output))
     return row("verified", "there is no output to check");
   const bool has_predicate = std::ranges::any_of(
@@ -66,7 +71,8 @@ std::string verified_rows(const Template& kt, const Verdict& verdict) {
   }
   if (has_predicate && is_compared) text += ", and by `accept`";
   if (const std::string data = checked_data(verdict); !data.empty()) text += "\n" + data;
-  if (const std::vector<std::string> names = checked_data_sets(verdict); !names.empty()) {
+  if (const std::vector<std::string> names = checked_data_sets(kt, verdict, asked);
+      !names.empty()) {
     text += "\non the data set " + names.front();
     if (names.size() > 1) text += ", and also on " + join({names.begin() + 1, names.end()}, ", ");
   }
@@ -74,12 +80,12 @@ std::string verified_rows(const Template& kt, const Verdict& verdict) {
   return row("verified", text);
 }
 
-Json verified_fields(const Template& kt, const Verdict& verdict) {
+Json verified_fields(const Template& kt, const Verdict& verdict, const Problem& asked) {
   const bool is_known = verdict.checks >= current_checks;
   return {{"max_error", is_known ? Json(verdict.worst_error) : Json()},
           {"max_error_ulps", verdict.worst_ulps},
           {"data_sets", verdict.data_sets},
-          {"checked_data", checked_data_sets(verdict)},
+          {"checked_data", checked_data_sets(kt, verdict, asked)},
           {"range", verdict.right_at_other_sizes ? range_json(kt, verdict.range) : Json()},
           {"tuned_size_only", !verdict.right_at_other_sizes}};
 }

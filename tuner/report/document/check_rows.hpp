@@ -9,9 +9,9 @@
 
 namespace tuner::report {
 
-std::string verified_rows(const Template& kt, const Verdict& verdict);
+std::string verified_rows(const Template& kt, const Verdict& verdict, const Problem& asked);
 // Fields of `best`.
-Json verified_fields(const Template& kt, const Verdict& verdict);
+Json verified_fields(const Template& kt, const Verdict& verdict, const Problem& asked);
 // What stands in place of a verdict.
 std::string no_verdict_text(const TuningResult& result);
 

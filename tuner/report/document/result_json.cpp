@@ -66,7 +66,7 @@ Json best_json(const Template& kt, const DeviceInfo& device, const Verdict& verd
       {"ties", ties},
       {"warnings", verdict.warnings}};
   json.update(baseline_fields(verdict));
-  json.update(verified_fields(kt, verdict));
+  json.update(verified_fields(kt, verdict, asked));
   json.update(limit_fields(kt, verdict, evidence));
   return json;
 }

@@ -128,7 +128,7 @@ std::string verdict_text(const Template& kt, const DeviceInfo& device, const Ver
   text += advice_rows(kt, diagnosis, verdict.effects) + energy_rows(kt, verdict) +
           effect_rows(kt, device, verdict.effects);
   text += launch_rows({kt, asked, verdict.configuration}, verdict.interface, device);
-  text += timing_row(verdict) + verified_rows(kt, verdict);
+  text += timing_row(verdict) + verified_rows(kt, verdict, asked);
   for (const std::string& warning : verdict.warnings) text += row("warning", warning);
   return text;
 }

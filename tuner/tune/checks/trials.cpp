@@ -177,6 +177,8 @@ void Trials::record(const Trial& trial, const OracleReport& report, Candidate& c
     add_context(outcome, trial.context);
     candidate.outcome = std::move(outcome);
     candidate.failed_at_other_size = is_other_size;
+    if (trial.is_asked_for && trial.problem.data != job_.problem.data)
+      candidate.failed_on = trial.problem;
     return;
   }
   ++candidate.passes;

@@ -21,6 +21,7 @@ struct Candidate {
   VariantQueue::Handle variant;
   Outcome outcome;
   bool failed_at_other_size = false;
+  std::optional<Problem> failed_on;  // If that has another data set.
   std::size_t passes = 0;
   std::vector<Problem> passed_at;  // Besides the tuned size.
   std::vector<std::string> data_sets;

@@ -23,6 +23,7 @@ BaselineRun::BaselineRun(const Job& job, DeviceSession& session, Evaluator& eval
 }
 
 void BaselineRun::give_up(const Outcome& outcome) {
+  if (outcome.blames_machine) result_.key = "to be tried again";
   runnable_.reset();
   result_.metrics.clear();
   result_.failure = outcome.message.substr(0, outcome.message.find('\n'));

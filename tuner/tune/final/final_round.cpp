@@ -127,8 +127,13 @@ bool FinalRound::drop_failed() {
   return finalists_.remove_if([this](const Finalist& finalist) {
     if (finalist.outcome.ok()) return false;
     rejected_.push_back(finalist.configuration);
-    measurements_.record_failure(finalist.configuration, finalist.outcome,
-                                 finalist.failed_at_other_size);
+    if (finalist.failed_on) {
+      measurements_.record_failure_on(*finalist.failed_on, finalist.configuration,
+                                      finalist.outcome);
+    } else {
+      measurements_.record_failure(finalist.configuration, finalist.outcome,
+                                   finalist.failed_at_other_size);
+    }
     return true;
   }) == 0;
 }

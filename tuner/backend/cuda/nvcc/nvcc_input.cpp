@@ -77,20 +77,22 @@ void require_plain(const std::string& flag) {
       flag));
 }
 
-void adapt_for_library(std::vector<std::string>& flags) {
+// Folders may have any name, so they reach g++ in a file, which no shell reads.
+void adapt_for_library(NvccInput& input, std::vector<std::string> folders) {
   constexpr std::string_view arch_flag = "--gpu-architecture=sm_";
-  std::vector<std::string> folders;
-  for (std::string& flag : flags) {
-    if (flag.starts_with("-L")) folders.push_back(flag.substr(2));
+  for (std::string& flag : input.flags) {
     // The short form would also compile for the target without its suffix.
     if (flag.starts_with(arch_flag))
       flag = fmt::format("-gencode=arch=compute_{0},code=sm_{0}", flag.substr(arch_flag.size()));
   }
-  if (const std::string toolkit = find_toolkit().library.parent_path(); is_plain(toolkit)) {
-    flags.push_back("-L" + toolkit);
-    folders.push_back(toolkit);
+  folders.push_back(find_toolkit().library.parent_path());
+  std::string lines;
+  for (const std::string& folder : folders) {
+    lines += fmt::format("\"-L{0}\" -Xlinker \"-rpath={0}\"\n",
+                         replace_all(replace_all(folder, "\\", "\\\\"), "\"", "\\\""));
   }
-  for (const std::string& folder : folders) flags.push_back("-Xlinker=-rpath=" + folder);
+  input.files.push_back({"folders.txt", std::move(lines)});
+  input.flags.emplace_back("-Xcompiler=@folders.txt");
 }
 
 }  // namespace
@@ -98,15 +100,18 @@ void adapt_for_library(std::vector<std::string>& flags) {
 NvccInput nvcc_input(const Program& program) {
   NvccInput input{.flags = {"-w", "--expt-relaxed-constexpr", "--extended-lambda"}};
   std::string source(pragma_macros);
+  std::vector<std::string> library_folders;
   for (const std::string& flag : program.options) {
     if (flag.starts_with("-D") || flag.starts_with("-U")) {
       source += directive_for_flag(flag);
+    } else if (flag.starts_with("-L")) {
+      library_folders.push_back(flag.substr(2));
     } else if (flag != nvcc_flag && !is_only_for_nvrtc(flag)) {
       require_plain(flag);
       input.flags.push_back(flag);
     }
   }
-  if (program.is_host_library) adapt_for_library(input.flags);
+  if (program.is_host_library) adapt_for_library(input, std::move(library_folders));
   source += with_unrolls_expanded(program.source) + symbol_pointers(program);
   input.files.push_back({NvccInput::main_file, std::move(source)});
   for (const SourceFile& header : program.headers) {
