@@ -10,7 +10,6 @@
 #pragma tuner param   CLUSTER = 1, 2, 4, 8                    // blocks for a row
 #pragma tuner param   AHEAD   = 0, 1, 2, 4                    // MiB by which the loads into L2 lead
 #pragma tuner param   WEIGHTS = late, early                   // early ones take as many registers again
-#pragma tuner param   STREAM = 0, 1
 #pragma tuner require THREADS * PACKS <= (WEIGHTS == early ? 4096 : 8192)
 #pragma tuner require CLUSTER == 1 or (device.arch >= 90 and THREADS >= 128)
 #pragma tuner let     rows_each = THREADS == 32 ? 4 : 1
@@ -112,13 +111,7 @@ rmsnorm(bf16* y, const bf16* x, const bf16* weight, size_t rows, int cols, float
   Pack kept[PACKS] = {}, weights[PACKS] = {};
 #pragma unroll
   for (int k = 0; k < PACKS; ++k)
-    if (first + k * all < packs) { 
-#if STREAM && defined(__CUDACC_RTC__)
- uint4 w; asm volatile("ld.global.L1::no_allocate.v4.u32 {%0,%1,%2,%3}, [%4];" : "=r"(w.x), "=r"(w.y), "=r"(w.z), "=r"(w.w) : "l"(from + (first + k * all))); kept[k] = {w.x, w.y, w.z, w.w};
-#else
- kept[k] = from[first + k * all];
-#endif
- }
+    if (first + k * all < packs) kept[k] = from[first + k * all];
 #pragma unroll
   for (int k = 0; k < PACKS; ++k)
     if (WEIGHTS_IS_early && first + k * all < packs) weights[k] = weights_at(weight + head + 8 * (first + k * all), head == 0);

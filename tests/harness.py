@@ -56,6 +56,11 @@ def statuses(result, name):
     return {value: variant["status"] for value, variant in by_param(result, name).items()}
 
 
+def code_warnings(best):
+    """Without those about the state of the GPU, which others may be using."""
+    return [warning for warning in best["warnings"] if "GPU" not in warning]
+
+
 def wait_for(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():
@@ -118,7 +123,7 @@ class Case(unittest.TestCase):
         results = self.tune_all(text, *options)
         for result in results:
             self.assertEqual([v for v in result["variants"] if v["status"] != "ok"], [])
-            self.assertEqual([w for w in result["best"]["warnings"] if "GPU" not in w], [])
+            self.assertEqual(code_warnings(result["best"]), [])
         return results[0]
 
     def refusal(self, text, *options, code=2):

@@ -1,6 +1,6 @@
 """Addresses in arguments, repeats, and checks other than element by element."""
 
-from tests.harness import statuses
+from tests.harness import code_warnings, statuses
 
 WEIGH = """
     struct Cells {{ const float* mass; float* weight; {members} }};
@@ -175,7 +175,7 @@ class Arguments:
         for lines in (in_place, from_input):
             with self.subTest(lines):
                 best = self.tune_right(filled(STEPS, lines=lines))["best"]
-                self.assertEqual((best["tuned_size_only"], best["warnings"]), (False, []))
+                self.assertEqual((best["tuned_size_only"], code_warnings(best)), (False, []))
 
     def test_a_struct_follows_the_swaps(self):
         self.tune_right("""
@@ -246,7 +246,7 @@ class Arguments:
             statuses(result, "V"),
             {"first": "ok", "last": "ok", "lowest": "wrong", "skips": "unwritten"},
         )
-        self.assertEqual(result["best"]["warnings"], [])
+        self.assertEqual(code_warnings(result["best"]), [])
 
     def test_complex_numbers_are_numbers(self):
         result = self.tune("""

@@ -13,8 +13,8 @@ SIGNS = """
     % expect y[i] = {function}(x[i])
     __global__ void k(float* y, const float* x) {{
       const float own = x[blockIdx.x];
-      volatile int turns = V_IS_even ? 3000 : own < 0 ? 60000 : 0;
-      while (turns > 0) turns = turns - 1;
+      const int ticks = V_IS_even ? 3000 : own < 0 ? 60000 : 0;
+      for (long long start = clock64(); clock64() - start < ticks;) {{}}
       y[blockIdx.x] = {function}(own);
     }}
 """
@@ -31,8 +31,8 @@ PARTS = """
     % expect y[i] = x[i]
     % limit workspace {limit}
     __global__ void k(int* y, int* parts, const int* x) {{
-      volatile int turns = PARTS == 1 ? 20000 : 0;
-      while (turns > 0) turns = turns - 1;
+      const int ticks = PARTS == 1 ? 20000 : 0;
+      for (long long start = clock64(); clock64() - start < ticks;) {{}}
       y[blockIdx.x] = parts[blockIdx.x] = x[blockIdx.x];
     }}
 """

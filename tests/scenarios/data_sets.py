@@ -20,8 +20,8 @@ ROW_SUMS = """
       return sum;
     }
     __global__ void sum(float* y, const int* starts, const float* values) {
-      volatile int turns = V_IS_slow ? 40000 : V_IS_fast ? 4000 : 0;
-      while (turns > 0) turns = turns - 1;
+      const int ticks = V_IS_slow ? 40000 : V_IS_fast ? 4000 : 0;
+      for (long long start = clock64(); clock64() - start < ticks;) {}
       y[blockIdx.x] = row_sum(starts, values, blockIdx.x, V_IS_short_rows ? 32 : 1 << 30);
     }
 """

@@ -1,6 +1,6 @@
 """What must hold of the bundled templates on any device."""
 
-from tests.harness import ROOT
+from tests.harness import ROOT, code_warnings
 
 FOLDER = ROOT / "kernel_templates"
 
@@ -35,7 +35,7 @@ class Bundled:
         for result in self.json("run", FOLDER / f"{name}.kt", *options)["results"]:
             self.assertGreater(len(result["variants"]), 1)
             self.assertEqual([v for v in result["variants"] if v["status"] != "ok"], [])
-            self.assertEqual([w for w in result["best"]["warnings"] if "GPU" not in w], [])
+            self.assertEqual(code_warnings(result["best"]), [])
             if result["best"]["baseline"] and result["best"]["baseline"]["time_us"]:
                 self.assertIsNone(result["best"]["baseline"]["error"])
             self.assertFalse(result["best"]["tuned_size_only"])
