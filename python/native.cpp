@@ -175,6 +175,8 @@ void bind_options(nb::module_& module) {
       .def_rw("force", &TuneOptions::force)
       .def_rw("data", &TuneOptions::data)
       .def_rw("objective", &TuneOptions::objective)
+      .def_rw("shapes", &TuneOptions::shapes)
+      .def_rw("most_variants", &TuneOptions::most_variants)
       .def_rw("jobs", &TuneOptions::jobs)
       .def(
           "limit_time",

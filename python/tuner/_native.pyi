@@ -57,6 +57,8 @@ class TuneOptions:
     force: bool
     data: list[str | PathLike[str]]
     objective: str
+    shapes: str | PathLike[str]
+    most_variants: int | None
     jobs: int
     def limit_time(self, most_time_s: float | None, timeout_s: float | None, /) -> None: ...
 

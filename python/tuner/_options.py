@@ -67,6 +67,14 @@ def _spelled(value: Any, around: str = "{}") -> str:
     return str(value).lower() if str(value) in ("True", "False") else str(value)
 
 
+def as_range(sizes: object) -> object:
+    """A short `range` is a list like any other, with a verdict for each size."""
+    if not isinstance(sizes, range) or not sizes[64:]:
+        return sizes
+    least, most = sorted((sizes[0], sizes[-1]))
+    return f"{least}..{most} step {abs(sizes.step)}"
+
+
 def assignments(values: Mapping[Any, object] | None) -> dict[str, str]:
     """Each entry as the two sides of an option such as `--size (m, n)=(1, 2), (3, 4)`."""
     return {_spelled(name, "({})"): _spelled(each) for name, each in (values or {}).items()}

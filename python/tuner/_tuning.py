@@ -7,7 +7,7 @@ from typing import Any
 
 from tuner import _native
 from tuner._arrays import on_host
-from tuner._options import Path, Value, assignments, count_of, device_of, seconds_of, source_of
+from tuner._options import Path, Value, as_range, assignments, count_of, device_of, seconds_of, source_of
 from tuner._results import Progress, Result, progress_from, result_from
 
 _log = logging.getLogger("tuner")
@@ -22,6 +22,8 @@ def tune(
     fixed: Mapping[str, Value | Iterable[Value]] | None = None,
     params: Mapping[str, Value | Iterable[Value]] | None = None,
     data: Path | Iterable[Path] = (),
+    shapes: Path | None = None,
+    variants: int | None = None,
     device: int | str | None = None,
     cache: Path | None = None,
     strategy: str = "auto",
@@ -41,11 +43,17 @@ def tune(
     `expected` map the names of buffers to NumPy, CuPy or PyTorch arrays, which stand in for the
     template's INIT and `expect`. Ctrl-C, or an exception from `on_progress`, ends the search with
     all finished work stored.
+
+    A size that is a `range` of over 64 values or a text such as "1..4096", a CSV file of `shapes`,
+    or a number of `variants` asks for a rule. There is then a result for each of its variants.
     """
     options = _native.TuneOptions()
     options.cache = cache or ""
     options.device = device_of(device)
-    options.sizes = assignments(sizes)
+    options.sizes = assignments({name: as_range(each) for name, each in (sizes or {}).items()})
+    options.shapes = shapes or ""
+    if variants is not None:
+        options.most_variants = count_of("variants", variants, least=1)
     options.fixed = assignments(fixed)
     options.params = assignments(params)
     options.data = [data] if isinstance(data, (str, PathLike)) else list(data)

@@ -32,7 +32,7 @@ class HostFunctions(harness.Case):
 
         text = with_host(BASELINE, includes='#include "own.h"')
         self.assertEqual([tune("int one();", text), tune("int two();", text)], [2, 0])
-        shared = text + '#include "own.h"\n'
+        shared = text + '    #include "own.h"\n'
         self.assertEqual([tune("int one();", shared), tune("int two();", shared)], [2, 2])
 
     def test_only_tuner_defines_the_macro(self):
@@ -46,8 +46,8 @@ class HostFunctions(harness.Case):
         command = ["g++", "-shared", "-fPIC", "-xc++", "-", "-o", folder / "libown.so"]
         subprocess.run(command, input=b"int own(long long n) { return n < 0; }", check=True)
         lines = """% expect y[i] = alpha * x[i]
-            % baseline twice(y, n)
-            % options -lown "-Lmy $libs"
+    % baseline twice(y, n)
+    % options -lown "-Lmy $libs"
         """
         twice = (
             "int own(long long); template <class I> int twice(float*, I n) { return own(2 * n); }"

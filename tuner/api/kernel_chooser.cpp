@@ -59,7 +59,7 @@ std::string KernelChooser::miss_at(const Problem& problem) const {
 
 Pick KernelChooser::select(const Problem& problem) {
   const OnMiss on_miss = options_.on_miss;
-  const auto is_tuned = [&](const KernelTable::Row& row) { return row.stored->problem == problem; };
+  const auto is_tuned = [&](const KernelTable::Row& row) { return row.is_for(problem.sizes); };
   const bool has_own = table_ && std::ranges::any_of(table_->verdict_rows(), is_tuned);
   if (!has_own && on_miss == OnMiss::fail) {
     if (failure_) std::rethrow_exception(failure_);
@@ -80,21 +80,23 @@ Pick KernelChooser::select(const Problem& problem) {
   });
   Pick pick{build_of(row), row.is_default ? nullptr : row.stored.get(), miss.text,
             miss.is_outside_range && on_miss == OnMiss::nearest,
-            row.stored->verdict.checks < current_checks};
+            row.stored->verdict.checks < current_checks, is_tuned(row)};
   if (!has_own) pick.miss = miss_at(problem) + (pick.miss.empty() ? "" : ", and ") + pick.miss;
   return pick;
 }
 
 Build& KernelChooser::less_aligned(const Problem& problem, Build& first) {
-  if (options_.on_miss == OnMiss::fail || !table_) return first;
+  Build* least = &first;
+  const auto needs_less = [&](const KernelTable::Row& row) {
+    const bool is_tuned = !row.is_default && row.is_for(problem.sizes);
+    return row.alignment < least->alignment && (options_.on_miss != OnMiss::fail || is_tuned);
+  };
   try {
-    const auto needs_less = [&](const KernelTable::Row& row) {
-      return row.alignment < first.alignment;
-    };
-    return build_of(table_->choose(problem, needs_less).row);
+    while (table_) least = &build_of(table_->choose(problem, needs_less).row);
   } catch (const Error&) {
-    return first;
+    return *least;
   }
+  return first;
 }
 
 Build& KernelChooser::build_of(const KernelTable::Row& row) {

@@ -22,6 +22,7 @@ struct Pick {
   std::string miss;
   bool is_outside_range = false;  // Only that keeps a verdict from serving.
   bool has_earlier_checks = false;
+  bool is_tuned = false;  // For these very sizes, alone or by a rule.
 };
 
 // All that one template, at one set of `fixed` values, may run on one kind of device. The cache is
@@ -36,7 +37,7 @@ class KernelChooser {
 
   // Throws NoResult, or what kept the cache from being read.
   Pick select(const Problem& problem);
-  // For buffers that are not aligned as `first` needs: what needs less, or else `first` itself.
+  // For buffers that are not aligned as `first` needs: what needs least, or else `first` itself.
   Build& less_aligned(const Problem& problem, Build& first);
   // Compiles a default whose code is not stored.
   void provide_image(Build& build, const Problem& problem) const;

@@ -104,7 +104,7 @@ runtime::Choice Launcher::lookup(Sizes sizes) {
   choice.origin = Origin::default_configuration;
   choice.miss = pick.miss;
   if (const StoredVerdict* entry = pick.verdict) {
-    choice.origin = entry->problem == problem ? Origin::tuned : Origin::nearest;
+    choice.origin = pick.is_tuned ? Origin::tuned : Origin::nearest;
     add_figures(choice, source_.kt, entry->problem, entry->verdict, chooser.device());
   }
   lock.unlock();

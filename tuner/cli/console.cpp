@@ -46,8 +46,9 @@ std::string time_left(double seconds) {
 
 std::string status_line(const Template& kt, const Progress& progress) {
   if (progress.stage == Progress::Stage::final) return "checking and timing the finalists";
-  if (progress.done == 0) return "starting";
+  if (progress.done == 0 && progress.shapes == 0) return "starting";
   std::string line = with_commas(progress.done);
+  if (progress.shapes != 0) return line + " tried at shape " + with_commas(progress.shapes);
   line += progress.total && *progress.total < 1e18
               ? " of " + with_commas(std::llround(*progress.total))
               : " tried";

@@ -9,6 +9,9 @@
 #include "tuner/report/document/result_text.hpp"
 #include "tuner/results/coverage.hpp"
 #include "tuner/workers/compile/compile_options.hpp"
+#include "tuner/language/shapes_file.hpp"
+#include "tuner/report/document/rule_text.hpp"
+#include "tuner/support/text.hpp"
 
 namespace tuner::cli {
 namespace {
@@ -42,16 +45,20 @@ ExitCode query_command(const Arguments& arguments) {
   CommandLine line("query T.kt|NAME [options]",
                    "Prints the stored verdict for a device and a size. At a size that was not "
                    "tuned, it gives the\n"
-                   "nearest verdict that applies there, or else the default. It never tunes.");
+                   "variant that a rule has for it, else the nearest verdict that applies there, or else the\n"
+                   "default. It never tunes.");
   line.option("device", "0|cpu", device,
               "a device in this machine (default: GPU 0, or the CPU if there is none)");
   line.option("gpu", "NAME", gpu, "a stored GPU, by its name or a part of it; no GPU is needed");
   add_problem_options(line, overrides);
+  std::string shapes;
+  add_shapes_option(line, shapes);
   line.option("l2", "cold|warm", l2, "which results (default: cold if there are any)");
   add_objective_option(line, objective);
   line.cache_option();
   TemplateArguments source(line);
   if (!line.parse(arguments, 1, 1)) return ExitCode::done;
+  if (!shapes.empty()) overrides.shapes = load_shapes(shapes);
 
   const storage::Cache cache(line.cache_path(), storage::Cache::Access::read);
   const auto [kt, source_key] = source.find(cache);
@@ -68,13 +75,28 @@ ExitCode query_command(const Arguments& arguments) {
   };
   if (std::ranges::any_of(choices, is_unchecked)) print_notice(earlier_checks_notice(kt));
 
+  std::vector<StoredRule> rules = table.rules();
+  std::erase_if(rules, [&](const StoredRule& rule) {
+    return std::ranges::none_of(answers, [&](const auto& each) { return each.problem.fixed == rule.fixed; });
+  });
   if (line.json()) {
-    print_json(report::query_json(kt, table.device(), answers));
+    Json json = report::query_json(kt, table.device(), answers);
+    json["rules"] = Json::array();
+    for (const StoredRule& rule : rules) json["rules"].push_back(report::rule_json(kt, table.device(), rule));
+    print_json(json);
     return ExitCode::done;
   }
-  for (const report::Answer& answer : answers)
-    print((&answer == answers.data() ? "" : "\n") +
-          emphasized(report::query_text(kt, table.device(), answer)));
+  const bool asks_for_range = !overrides.shapes && has_ranges(kt, overrides);
+  std::vector<std::string> parts;
+  for (const report::Answer& answer : answers) {
+    if (!asks_for_range || answer.stored == nullptr || !answer.stored->verdict.rule)
+      parts.push_back(emphasized(report::query_text(kt, table.device(), answer)));
+  }
+  for (const StoredRule& rule : rules) {
+    if (asks_for_range || (overrides.sizes.empty() && !overrides.shapes))
+      parts.push_back(emphasized(report::rule_text(kt, table.device(), rule)));
+  }
+  print(join(parts, "\n"));
   return ExitCode::done;
 }
 

@@ -11,6 +11,8 @@
 #include "tuner/workers/mpi/coordinator.hpp"
 #include "tuner/workers/mpi/mpi_library.hpp"
 #include "tuner/workers/mpi/relay.hpp"
+#include "tuner/report/document/rule_text.hpp"
+#include "tuner/language/shapes_file.hpp"
 
 namespace tuner::cli {
 namespace {
@@ -24,6 +26,7 @@ struct RunArguments {
   std::string timeout;
   std::string l2;
   std::string objective = "time";
+  std::string variants;
   bool mpi = false;
   bool verbose = false;
 };
@@ -39,6 +42,7 @@ void apply(const RunArguments& typed, TuneOptions& options) {
   if (!typed.timeout.empty()) options.timeout_s = parse_seconds(typed.timeout, "--timeout");
   options.cold_l2 = parse_l2(typed.l2).value_or(true);
   options.objective = parse_objective(typed.objective).value_or(Objective::time);
+  if (!typed.variants.empty()) options.variants = parse_count(typed.variants, "--variants", 1);
 }
 
 // "all" is left for each process to spell out.
@@ -58,6 +62,17 @@ ComputeResources resources_for(const std::vector<std::string>& devices, TuneOpti
   return {.groups = {device_group_of(options)}};
 }
 
+// The variants of a rule wait for the last of them.
+void print_last(const Template& kt, std::span<const TuningResult> results, bool verbose) {
+  const std::optional<Verdict>& verdict = results.back().verdict;
+  const bool is_rule = verdict && verdict->rule;
+  const std::size_t count = is_rule ? verdict->rule->variants.size() : 1;
+  if (is_rule && verdict->place_in_rule + 1 != count) return;
+  print((results.size() == count ? "" : "\n") +
+        emphasized(is_rule ? report::rule_run_text(kt, results.last(count), verbose)
+                           : report::run_text(kt, results.back(), verbose)));
+}
+
 // `coordinator` is null without MPI.
 ExitCode tune_and_print(const CommandLine& line, const TemplateArguments& source,
                         const RunArguments& typed, const TuneOptions& options,
@@ -70,13 +85,13 @@ ExitCode tune_and_print(const CommandLine& line, const TemplateArguments& source
   tune(kt, cache, options, resources_for(devices, options, coordinator, console.observer()),
        console.observer(), [&](TuningResult result) {
          console.clear();
-         if (!line.json())
-           print((results.empty() ? "" : "\n") +
-                 emphasized(report::run_text(kt, result, typed.verbose)));
          if (line.json() && !result.verdict)
            std::fputs(report::run_text(kt, result, false).c_str(), stderr);
          results.push_back(std::move(result));
+         if (!line.json()) print_last(kt, results, typed.verbose);
        });
+  if (const std::string table = report::sizes_text(kt, results); !line.json() && !table.empty())
+    print("\n" + emphasized(table));
   if (line.json()) print_json(report::run_json(kt, results, stopwatch.seconds()));
   const bool all_decided = std::ranges::all_of(
       results, [](const TuningResult& each) { return each.verdict.has_value(); });
@@ -99,12 +114,16 @@ ExitCode run_command(const Arguments& arguments) {
   line.flag("own-gpu", options.own_gpu,
             "tune even under MPS, where a faulting variant kills other programs on the GPU");
   add_problem_options(line, options.overrides);
+  std::string shapes;
+  add_shapes_option(line, shapes);
+  line.option("variants", "N", typed.variants,
+              "serve all the sizes by a rule with at most so many (default: 12, for ranges and --shapes)");
   add_param_option(line, options.overrides);
   line.option("strategy", "NAME", typed.strategy,
               "auto|exhaustive|random|hill-climb|model (default: auto)");
   line.option("budget", "N|TIME", typed.budget,
               "the most configurations, reused ones included, or a time such as 30s; for each "
-              "device and size");
+              "device and size, or for a whole rule");
   line.option("seed", "N", typed.seed, "the seed of the search (default: 0)");
   line.option("timeout", "TIME", typed.timeout,
               "the limit for one run (default: 10s, or 60s on the CPU)");
@@ -119,6 +138,7 @@ ExitCode run_command(const Arguments& arguments) {
   TemplateArguments source(line);
   if (!line.parse(arguments, 1, 1)) return ExitCode::done;
   apply(typed, options);
+  if (!shapes.empty()) options.overrides.shapes = load_shapes(shapes);
   options.compile = compile.parsed();
   options.exits_after = true;
 

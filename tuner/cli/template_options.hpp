@@ -38,6 +38,7 @@ std::vector<std::filesystem::path> inputs_of(const Template& kt,
                                              const std::filesystem::path& cache);
 
 void add_problem_options(CommandLine& line, Overrides& overrides);
+void add_shapes_option(CommandLine& line, std::string& path);
 void add_param_option(CommandLine& line, Overrides& overrides);
 
 // --jobs and --compile-timeout.

@@ -3,6 +3,7 @@
 #include "tuner/results/coverage.hpp"
 #include "tuner/results/records.hpp"
 #include "tuner/support/json.hpp"
+#include "tuner/report/document/rule_text.hpp"
 
 namespace tuner {
 namespace {
@@ -89,6 +90,13 @@ std::string results_json(const Export& exported) {
   for (const Export::Device& device : exported.devices) {
     for (const KernelTable::Choice& answer : device.answers)
       json["results"].push_back(result_of(device.table, answer));
+    for (const StoredRule& rule : device.table.rules()) {
+      const auto is_of_it = [&](const StoredVerdict& each) {
+        return each.verdict.rule && each.verdict.rule->made_at == rule.rule->made_at;
+      };
+      if (std::ranges::any_of(device.verdicts, is_of_it))
+        json["rules"].push_back(report::rule_json(exported.kt, device.table.device(), rule));
+    }
   }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

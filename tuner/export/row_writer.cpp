@@ -67,6 +67,11 @@ std::string initializer(const launch::Member& member) {
                      initializer(source), target, bytes, unless_given);
 }
 
+std::string initializer(const launch::SizeBounds& bounds) {
+  const auto& [least, most, multiple, not_multiple] = bounds;
+  return braced({initializer(least), initializer(most), initializer(multiple), initializer(not_multiple)});
+}
+
 std::string initializer(const launch::Swap& swap) {
   return fmt::format("{{{}, {}, {}}}", swap.kept, swap.spare, swap.has_contents);
 }
@@ -102,7 +107,7 @@ std::string write_row(const KernelTable::Row& row, Definitions& definitions) {
        list("rt::Swap", "swaps", swaps), std::to_string(built_bytes), initializer(most_workspace)});
   return braced({list("std::int64_t", "sizes", row.sizes),
                  fmt::format("{}, {}", row.is_default, row.any_size),
-                 list("std::int64_t", "range", row.range), schedule});
+                 list("std::int64_t", "range", row.range), schedule, list("rt::SizeBounds", "regions", row.regions)});
 }
 
 std::string shape_members(std::span<const KernelTable> tables) {

@@ -55,6 +55,15 @@ Export::Device select_from(KernelTable table, const Overrides& problems, const W
       misses.push_back(miss);
     }
   }
+  // No one shape shows the need for every variant of a rule.
+  const bool takes_rules = problems.sizes.empty() || has_ranges(device.table.kt(), problems);
+  for (const KernelTable::Row& row : device.table.verdict_rows()) {
+    const auto has_its_fixed = [&](const KernelTable::Choice& answer) {
+      return answer.problem.fixed == row.stored->problem.fixed;
+    };
+    if (takes_rules && row.stored->verdict.rule && std::ranges::any_of(device.answers, has_its_fixed))
+      wanted.insert(row.stored.get());
+  }
   if (wanted.empty()) throw NoResult(misses.front());
   if (!misses.empty()) {
     warn(fmt::format("the export leaves out {} of those asked for: {}",
@@ -191,11 +200,17 @@ std::string describe(const KernelTable& table, const StoredVerdict& stored) {
   const std::string params = describe(kt, stored.verdict.configuration);
   const std::optional<SizeRange>& range = stored.verdict.range;
   const bool has_range = range && stored.verdict.right_at_other_sizes && !kt.sizes.empty();
-  return fmt::format("{}{}on {}{}: {}{}{} ({}){}", problem, problem.empty() ? "" : " ",
+  std::vector<std::string> regions;
+  if (const std::shared_ptr<const Rule>& rule = stored.verdict.rule) {
+    for (const Region& region : stored.verdict.rule_variant().regions)
+      regions.push_back(region_text(kt, region, rule->bounds));
+    regions.front().insert(0, ", and chosen in " + bounds_text(kt, rule->bounds) + " for ");
+  }
+  return fmt::format("{}{}on {}{}: {}{}{} ({}){}{}", problem, problem.empty() ? "" : " ",
                      table.device().is_cpu() ? "the CPU " : "", table.record().key, params,
                      params.empty() ? "" : ", ", duration_text(stored.verdict.timing.value),
                      stored.verdict.toolchain,
-                     has_range ? ", checked " + checked_sizes_text(kt, *range) : "");
+                     has_range ? ", checked " + checked_sizes_text(kt, *range) : "", join(regions, " or "));
 }
 
 }  // namespace tuner

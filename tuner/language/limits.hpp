@@ -30,5 +30,7 @@ inline constexpr std::size_t unordered_fields = 16;
 inline constexpr std::size_t data_sets = 256;
 inline constexpr std::size_t real_formula_tokens = 100;
 inline constexpr std::size_t problems = 10'000;
+inline constexpr std::size_t shapes = 100'000;  // Distinct ones, in a workload.
+inline constexpr std::size_t shapes_bytes = std::size_t{64} << 20;
 
 }  // namespace tuner::limits

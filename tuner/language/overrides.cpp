@@ -9,6 +9,7 @@
 #include "tuner/language/expression/separators.hpp"
 #include "tuner/language/problems.hpp"
 #include "tuner/language/syntax/wording.hpp"
+#include "tuner/language/shapes_file.hpp"
 
 namespace tuner {
 namespace {
@@ -82,7 +83,7 @@ void check_order(const Template& kt, const SizeLine& line) {
 
 // The columns of `line` that are not `replaced`, with no row twice.
 SizeLine remainder(const SizeLine& line, const std::set<std::size_t>& replaced) {
-  SizeLine kept{.position = line.position};
+  SizeLine kept{.position = line.position, .ranges = line.ranges};
   for (const std::size_t size : line.sizes) {
     if (!replaced.contains(size)) kept.sizes.push_back(size);
   }
@@ -110,15 +111,16 @@ std::vector<std::vector<Literal>> fixed_values(const Template& kt,
   return macro_values(kt, Name::Kind::fixed, arguments);
 }
 
-std::vector<SizeLine> size_lines(const Template& kt, const std::vector<std::string>& arguments) {
+std::vector<SizeLine> size_lines(const Template& kt, const Overrides& overrides) {
   const Vocabulary vocabulary(kt);
   std::vector<SizeLine> lines;
-  for (const std::string& argument : arguments) {
+  for (const std::string& argument : overrides.sizes) {
     const LexedFile file("--size", argument);
     Cursor cursor = argument_cursor(file);
     reject_split_sizes(file, file.tokens());
-    parse_other_sizes(cursor, vocabulary, {"a size"}, lines);
+    parse_other_sizes(cursor, vocabulary, {.name = "a size", .allows_ranges = true}, lines);
   }
+  if (overrides.shapes) lines.push_back(read_shapes(kt, *overrides.shapes, lines));
   std::set<std::size_t> replaced;
   for (const SizeLine& line : lines) {
     check_order(kt, line);
@@ -130,6 +132,12 @@ std::vector<SizeLine> size_lines(const Template& kt, const std::vector<std::stri
   }
   std::ranges::sort(lines, {}, [](const SizeLine& line) { return line.sizes.front(); });
   return lines;
+}
+
+bool has_ranges(const Template& kt, const Overrides& overrides) {
+  return overrides.shapes || std::ranges::any_of(size_lines(kt, overrides), [](const auto& line) {
+           return !line.ranges.empty();
+         });
 }
 
 }  // namespace tuner

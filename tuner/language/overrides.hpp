@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "tuner/language/template.hpp"
+#include "tuner/language/problems.hpp"
 
 namespace tuner {
 
@@ -11,7 +11,7 @@ namespace tuner {
 std::vector<std::vector<Literal>> fixed_values(const Template& kt,
                                                const std::vector<std::string>& arguments);
 
-// The template's `size` lines, once the arguments of --size have replaced some or parts of some.
-std::vector<SizeLine> size_lines(const Template& kt, const std::vector<std::string>& arguments);
+// The template's `size` lines, once --size and --shapes have replaced some or parts of some.
+std::vector<SizeLine> size_lines(const Template& kt, const Overrides& overrides);
 
 }  // namespace tuner

@@ -117,11 +117,19 @@ void append(std::string& text, std::string_view name, std::string_view value) {
 
 }  // namespace
 
+std::vector<std::vector<Literal>> fixed_combinations(const Template& kt, const Overrides& overrides) {
+  return combinations(kt, fixed_values(kt, overrides.fixed));
+}
+
+Problem with_expressions(const Template& kt, const Scope& scope, const Recipe& expressions) {
+  return follow(kt, scope, *scope.problem, expressions, expressions);
+}
+
 std::vector<Problem> list_problems(const Template& kt, const Overrides& overrides,
                                    const Scope& scope) {
-  const std::vector<SizeLine> lines = size_lines(kt, overrides.sizes);
+  const std::vector<SizeLine> lines = size_lines(kt, overrides);
   const std::vector<Recipe> all = recipes(kt, lines);
-  const auto all_fixed = combinations(kt, fixed_values(kt, overrides.fixed));
+  const auto all_fixed = fixed_combinations(kt, overrides);
   const DataSets sets = data_sets(kt, overrides.data);
   check_count(kt, all.size() * all_fixed.size() * sets.size());
   std::vector<Problem> problems;

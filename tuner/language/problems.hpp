@@ -16,9 +16,21 @@ struct Overrides {
   std::vector<std::string> fixed;
   std::vector<std::string> params;
   std::vector<std::string> data;  // The folders of --data.
+  std::optional<SourceFile> shapes;  // From load_shapes().
 };
 
-// Every problem to tune, none twice. Of `scope`, only the device and size_of are used.
+// Whether the sizes are to be served by a rule: some have ranges, or there is a workload.
+bool has_ranges(const Template& kt, const Overrides& overrides);
+
+// Each way to take a value for each `fixed`.
+std::vector<std::vector<Literal>> fixed_combinations(const Template& kt, const Overrides& overrides);
+
+// `scope.problem`, with the sizes for which `expressions` has one worked out in order.
+Problem with_expressions(const Template& kt, const Scope& scope,
+                         const std::vector<const Expression*>& expressions);
+
+// Every problem to tune, none twice; of a range, only its ends. Of `scope`, only the device and
+// size_of are used.
 std::vector<Problem> list_problems(const Template& kt, const Overrides& overrides,
                                    const Scope& scope);
 

@@ -26,9 +26,17 @@ struct Snippet {
 
 // A `size` or `verify` line: each row holds one expression for each of `sizes`.
 struct SizeLine {
+  struct Range {
+    std::int64_t first = 0;
+    std::int64_t last = 0;  // One of its values.
+    std::int64_t step = 1;
+  };
+
   std::vector<std::size_t> sizes;
   std::vector<std::vector<Expression>> rows;
   Position position;
+  std::vector<Range> ranges;    // Only in a line of one size. Their ends are among `rows`.
+  std::vector<double> weights;  // For each row, if they come from --shapes.
 };
 
 // A `param` or a `fixed`.

@@ -88,8 +88,8 @@ constexpr const Config* find_config(const Config* configs, const Devices& device
     if (!device.key.empty() && name != device.name && name != device.key) continue;
     const Config* rows = configs + device.first;
     const std::size_t found = choose(
-        device.verdicts, device.count,
-        [&](std::size_t at) { return size_distance(rows[at].candidate.row.sizes, sizes); },
+        device.verdicts, device.count, sizes,
+        [&](std::size_t at) -> const ConstantRow& { return rows[at].candidate.row; },
         [&](std::size_t at) {
           FixedPlan<Shape> plan{};
           return rows[at].candidate.applies(sizes, plan);

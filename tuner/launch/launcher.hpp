@@ -92,7 +92,7 @@ class Launcher {
                     "code was checked over; a `verify` line widens it"
                   : "ran the default configuration"};
     }
-    if (chosen.row.is_at(call.sizes))
+    if (choice.is_tuned)
       return {Origin::tuned, chosen.params, "ran the code tuned for this GPU and size"};
     return {Origin::nearest, chosen.params, "ran the code tuned for this GPU at the nearest size"};
   }
@@ -142,6 +142,7 @@ class Launcher {
     FixedPlan<Shape> plan;
     Result refusal;                 // Of the nearest row, unless another has a weightier reason.
     bool is_outside_range = false;  // Of some verdict.
+    bool is_tuned = false;  // For these very sizes.
     std::size_t row = 0;
     const Context<Shape>* made_in = nullptr;
     Sizes<Shape> made_at{};
@@ -164,10 +165,8 @@ class Launcher {
       made_in = &context;
       made_at = sizes;
       const Span<LauncherRow> rows = context.gpu->rows;
-      const auto distance = [&](std::size_t at) {
-        return size_distance(rows[at].row.sizes, sizes);
-      };
-      row = choose(context.gpu->verdicts, rows.size(), distance, [&](std::size_t at) {
+      const auto row_at = [&](std::size_t at) -> const ConstantRow& { return rows[at].row; };
+      row = choose(context.gpu->verdicts, rows.size(), sizes, row_at, [&](std::size_t at) {
         const LoadedRow<Shape>& loaded = context.rows[at];
         if (loaded.load_error != 0) return refuse(unloadable(loaded));
         const auto count_blocks = [&](std::size_t line, const Geometry& geometry) {
@@ -181,6 +180,7 @@ class Launcher {
         if ((address_bits(plan) & (rows[at].alignment - 1)) == 0) return true;
         return refuse({Status::misaligned, "a buffer is not aligned as the kernel needs"});
       });
+      is_tuned = row != rows.size() && rows[row].row.is_for(sizes);
     }
 
     // A default has a range only if it failed outside it, which matters more than any other reason.

@@ -10,6 +10,36 @@
 
 namespace tuner::launch {
 
+// The values of one size in a region of a rule.
+struct SizeBounds {
+  std::int64_t least = 0;
+  std::int64_t most = launch::most;
+  std::int64_t multiple = 1;
+  std::int64_t not_multiple = 0;  // 0 if any will do.
+
+  [[nodiscard]] constexpr bool divides_well(std::int64_t size) const {
+    return (multiple == 1 || size % multiple == 0) && (not_multiple == 0 || size % not_multiple != 0);
+  }
+  [[nodiscard]] constexpr bool holds(std::int64_t size) const {
+    return within(size, least, most) && divides_well(size);
+  }
+};
+
+// The greater of two sizes over the lesser.
+constexpr double size_ratio(std::int64_t one, std::int64_t other) {
+  const double a = one > 0 ? static_cast<double>(one) : 0.5;
+  const double b = other > 0 ? static_cast<double>(other) : 0.5;
+  return (a > b ? a : b) / (a > b ? b : a);
+}
+
+// The product of the ratios, which orders as the sum of |log ratio| does.
+template <class Sizes, class OtherSizes>
+constexpr double size_distance(const Sizes& one, const OtherSizes& other) {
+  double product = 1;
+  for (std::size_t at = 0; at != one.size(); ++at) product *= size_ratio(one[at], other[at]);
+  return product;
+}
+
 // A verdict, or the default that was checked along with it, and the sizes that it serves.
 template <class Storage>
 struct BasicRow {
@@ -21,6 +51,37 @@ struct BasicRow {
   // The least sizes that it was checked at, then each of the largest. Empty if there is no limit.
   Sizes range;
   BasicSchedule<Storage> schedule;
+  // Of a rule's variant: the bounds of each size, for one region after another.
+  typename Storage::template List<SizeBounds> regions;
+
+  // Whether it was chosen for those very sizes.
+  template <class Asked>
+  [[nodiscard]] constexpr bool is_for(const Asked& asked) const {
+    for (std::size_t region = 0; region < regions.size(); region += sizes.size()) {
+      bool is_inside = true;
+      for (std::size_t at = 0; at != sizes.size() && is_inside; ++at)
+        is_inside = regions[region + at].holds(asked[at]);
+      if (is_inside) return true;
+    }
+    return regions.size() == 0 && is_at(asked);
+  }
+
+  // From the tuned sizes, or from the nearest region.
+  template <class Asked>
+  [[nodiscard]] constexpr double distance(const Asked& asked) const {
+    double shortest = size_distance(sizes, asked);
+    for (std::size_t region = 0; region < regions.size(); region += sizes.size()) {
+      double product = 1;
+      for (std::size_t at = 0; at != sizes.size(); ++at) {
+        const SizeBounds& bounds = regions[region + at];
+        if (asked[at] < bounds.least) product *= size_ratio(asked[at], bounds.least);
+        if (asked[at] > bounds.most) product *= size_ratio(asked[at], bounds.most);
+        if (!bounds.divides_well(asked[at])) product *= 2;
+      }
+      if (region == 0 || product < shortest) shortest = product;
+    }
+    return shortest;
+  }
 
   template <class Asked>
   [[nodiscard]] constexpr bool is_at(const Asked& asked) const {
@@ -86,21 +147,6 @@ constexpr Fault plan_row(const Row& row, const Sizes& sizes, const DeviceFacts& 
   return {Fault::Kind::range};
 }
 
-// The product of the ratios, which orders as the sum of |log ratio| does. It is 0 for equal sizes,
-// which huge ones could otherwise not tell from their neighbours.
-template <class Sizes, class OtherSizes>
-constexpr double size_distance(const Sizes& one, const OtherSizes& other) {
-  double product = 1;
-  bool equal = true;
-  for (std::size_t at = 0; at != one.size(); ++at) {
-    const double a = one[at] > 0 ? static_cast<double>(one[at]) : 0.5;
-    const double b = other[at] > 0 ? static_cast<double>(other[at]) : 0.5;
-    product *= (a > b ? a : b) / (a > b ? b : a);
-    equal = equal && one[at] == other[at];
-  }
-  return equal ? 0 : product;
-}
-
 // The nearest of rows [first, last) that `accept` takes, or `last`. Of equally near ones, the
 // first.
 template <class Distance, class Accept>
@@ -119,15 +165,19 @@ constexpr std::size_t nearest(std::size_t first, std::size_t last, Distance dist
   return found;
 }
 
-// There are `count` rows: first the `verdicts`, then the defaults, each with the larger sizes
-// first. Gives the nearest verdict that `accept` takes, else such a default, else `count`. If one
-// is found, it is the last that `accept` was asked about.
-template <class Distance, class Accept>
-constexpr std::size_t choose(std::size_t verdicts, std::size_t count, Distance distance_of,
-                             Accept accept) {
+// There are `count` rows: first the `verdicts`, then the defaults. Gives the first verdict for those
+// very sizes that `accept` takes, else the nearest, else such a default, else `count`. If one is
+// found, it is the last that `accept` was asked about.
+template <class Asked, class RowAt, class Accept>
+constexpr std::size_t choose(std::size_t verdicts, std::size_t count, const Asked& sizes,
+                             RowAt row_at, Accept accept) {
+  const auto distance_of = [&](std::size_t at) { return row_at(at).distance(sizes); };
   for (const bool defaults : {false, true}) {
     const std::size_t first = defaults ? verdicts : 0;
     const std::size_t last = defaults ? count : verdicts;
+    for (std::size_t at = first; at != last; ++at) {
+      if (row_at(at).is_for(sizes) && accept(at)) return at;
+    }
     std::size_t found = nearest(first, last, distance_of, [](std::size_t) { return true; });
     if (found == last) continue;
     if (accept(found)) return found;

@@ -8,6 +8,7 @@
 #include "tuner/results/coverage.hpp"
 #include "tuner/results/records.hpp"
 #include "tuner/support/text.hpp"
+#include "tuner/planning/shape_set.hpp"
 
 namespace tuner {
 namespace {
@@ -26,6 +27,15 @@ bool is_larger(const StoredVerdict& one, const StoredVerdict& other) {
   const double other_volume = volume_of(other.problem);
   return std::tie(volume, one.problem.sizes, other.task.problem) >
          std::tie(other_volume, other.problem.sizes, one.task.problem);
+}
+
+// Verdicts of single sizes, then the variants of the latest rule, and so on.
+bool comes_before(const StoredVerdict& one, const StoredVerdict& other) {
+  const auto rank = [](const Verdict& verdict) {
+    return std::pair(verdict.rule ? -verdict.rule->made_at : launch::least, verdict.place_in_rule);
+  };
+  if (rank(one.verdict) != rank(other.verdict)) return rank(one.verdict) < rank(other.verdict);
+  return is_larger(one, other);
 }
 
 // The others may show a mistake in the template.
@@ -57,7 +67,7 @@ const std::string& KernelTable::Row::image() const {
 KernelTable::KernelTable(const Template& kt, const storage::Device& device,
                          std::vector<StoredVerdict> verdicts, bool is_portable)
     : kt_(&kt), record_(device), device_(device_from(device)), is_portable_(is_portable) {
-  std::ranges::sort(verdicts, is_larger);
+  std::ranges::sort(verdicts, comes_before);
   std::vector<std::shared_ptr<const StoredVerdict>> shared;
   shared.reserve(verdicts.size());
   for (StoredVerdict& each : verdicts)
@@ -88,6 +98,11 @@ void KernelTable::add_row(std::shared_ptr<const StoredVerdict> stored, bool is_d
   // Untuned GPUs may be newer, with wider accesses.
   row.alignment = alignment_for(*kt_, is_portable_ ? launch::most : device_.arch,
                                 has_ptx ? std::string_view(row.stored->code.default_ptx) : "");
+  if (verdict.rule && !is_default) {
+    row.alignment = verdict.rule_variant().alignment;
+    for (const Region& region : verdict.rule_variant().regions)
+      row.regions.insert(row.regions.end(), region.begin(), region.end());
+  }
   row.schedule = lower(lowering_of(row, row.stored->problem));
 }
 
@@ -107,10 +122,38 @@ std::vector<Problem> KernelTable::problems(const Overrides& overrides) const {
   // The files that the tuned sizes came from need not be on this machine.
   if (overrides.sizes.empty() && overrides.fixed.empty() && has_sizes_from_files(*kt_)) {
     for (const Row& row : verdict_rows()) add(row.stored->problem);
+  } else if (!overrides.shapes && has_ranges(*kt_, overrides)) {
+    problems = problems_in_ranges(overrides);
   } else {
     std::ranges::for_each(list_problems(*kt_, overrides, scope), add);
   }
   return problems;
+}
+
+// Those at which something was tuned, or else the ends.
+std::vector<Problem> KernelTable::problems_in_ranges(const Overrides& overrides) const {
+  std::vector<Problem> problems;
+  for (const std::vector<Literal>& fixed : fixed_combinations(*kt_, overrides)) {
+    const Problem blank{std::vector<std::int64_t>(kt_->sizes.size()), fixed};
+    Scope scope = rows_.front().stored->scope(device_);
+    scope.problem = &blank;
+    const ShapeSet shapes(*kt_, overrides, scope);
+    const std::size_t before = problems.size();
+    for (const Row& row : verdict_rows()) {
+      const Problem& tuned = row.stored->problem;
+      if (tuned.fixed == fixed && holds(shapes.bounds(), tuned.sizes) &&
+          std::ranges::count(problems, tuned) == 0)
+        problems.push_back(tuned);
+    }
+    if (problems.size() == before) std::ranges::move(shapes.ends(), std::back_inserter(problems));
+  }
+  return problems;
+}
+
+std::vector<StoredRule> KernelTable::rules() const {
+  std::vector<StoredRule> rules;
+  for (const Row& row : verdict_rows()) add_variant(rules, row.stored->problem, row.stored->verdict);
+  return rules;
 }
 
 Lowering KernelTable::lowering_of(const Row& row, const Problem& problem) const {
@@ -135,9 +178,7 @@ launch::Fault KernelTable::fault_of(const Row& row, const Problem& problem) cons
 KernelTable::Miss KernelTable::nearest_miss(std::span<const Row* const> rows,
                                             const Problem& problem) const {
   if (rows.empty()) return {"the default failed its checks"};
-  const auto distance = [&](std::size_t at) {
-    return launch::size_distance(rows[at]->sizes, problem.sizes);
-  };
+  const auto distance = [&](std::size_t at) { return rows[at]->distance(problem.sizes); };
   std::size_t found = launch::nearest(0, rows.size(), distance, [&](std::size_t at) {
     return fault_of(*rows[at], problem).kind == FaultKind::range;
   });
@@ -202,10 +243,8 @@ KernelTable::Choice KernelTable::choose(const Problem& problem,
     }
     return !fault;
   };
-  const auto distance = [&](std::size_t at) {
-    return launch::size_distance(rows[at]->sizes, problem.sizes);
-  };
-  const std::size_t found = launch::choose(verdicts, rows.size(), distance, accept);
+  const auto row_at = [&](std::size_t at) -> const Row& { return *rows[at]; };
+  const std::size_t found = launch::choose(verdicts, rows.size(), problem.sizes, row_at, accept);
   if (found < verdicts) return {problem, *rows[found]};
 
   Miss miss = nearest_miss(std::span(rows).first(verdicts), problem);

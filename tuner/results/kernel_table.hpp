@@ -44,10 +44,12 @@ class KernelTable {
   [[nodiscard]] const storage::Device& record() const { return record_; }
   [[nodiscard]] const DeviceInfo& device() const { return device_; }
   [[nodiscard]] bool is_portable() const { return is_portable_; }
-  // The verdicts, then the defaults that passed their checks, each with the larger sizes first.
+  // The verdicts, then the defaults that passed their checks. Of each, single sizes come first, the
+  // larger before the smaller, and then the variants of rules.
   [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
   [[nodiscard]] std::span<const Row> verdict_rows() const;
   [[nodiscard]] std::vector<Problem> problems(const Overrides& overrides) const;
+  [[nodiscard]] std::vector<StoredRule> rules() const;
   // It refers to its arguments and to this.
   [[nodiscard]] Lowering lowering_of(const Row& row, const Problem& problem) const;
 
@@ -58,6 +60,7 @@ class KernelTable {
 
  private:
   void add_row(std::shared_ptr<const StoredVerdict> stored, bool is_default);
+  [[nodiscard]] std::vector<Problem> problems_in_ranges(const Overrides& overrides) const;
   [[nodiscard]] launch::Fault fault_of(const Row& row, const Problem& problem) const;
   [[nodiscard]] Miss nearest_miss(std::span<const Row* const> rows, const Problem& problem) const;
   [[nodiscard]] std::string explain(launch::Fault fault, const Row& row,

@@ -17,6 +17,7 @@ struct Progress {
   std::optional<double> total;  // Empty if the search decides for itself when to stop.
   std::optional<double> seconds_left;
   const Evaluation* best = nullptr;
+  std::size_t shapes = 0;  // For a rule: those begun so far. The rest is of the last.
 };
 
 struct Observer {

@@ -67,7 +67,9 @@ void keep_latest(std::vector<StoredVerdict>& entries, const storage::Cache& cach
   };
   std::vector<StoredVerdict> kept;
   for (StoredVerdict& entry : entries) {
-    const auto same = std::ranges::find(kept, entry.problem, &StoredVerdict::problem);
+    const auto same = std::ranges::find_if(kept, [&](const StoredVerdict& each) {
+      return each.problem == entry.problem && !each.verdict.rule && !entry.verdict.rule;
+    });
     if (same == kept.end()) {
       kept.push_back(std::move(entry));
     } else if (decided_at(entry) >= decided_at(*same)) {
@@ -75,6 +77,19 @@ void keep_latest(std::vector<StoredVerdict>& entries, const storage::Cache& cach
     }
   }
   entries = std::move(kept);
+}
+
+// A merge can bring together rules that would have replaced each other.
+void keep_latest_rules(std::vector<StoredVerdict>& entries) {
+  std::vector<std::pair<std::vector<Literal>, std::shared_ptr<const Rule>>> rules;
+  for (const StoredVerdict& entry : entries) {
+    if (entry.verdict.rule) rules.emplace_back(entry.problem.fixed, entry.verdict.rule);
+  }
+  std::erase_if(entries, [&](const StoredVerdict& entry) {
+    return entry.verdict.rule && std::ranges::any_of(rules, [&](const auto& other) {
+             return other.first == entry.problem.fixed && other.second->replaces(*entry.verdict.rule);
+           });
+  });
 }
 
 // A default that one tuning found wrong beyond some range must not serve there through another,
@@ -121,8 +136,21 @@ std::vector<storage::Device> devices_with(const storage::Cache& cache,
   return devices;
 }
 
+void add_variant(std::vector<StoredRule>& rules, const Problem& problem, const Verdict& verdict) {
+  if (!verdict.rule) return;
+  auto known = std::ranges::find_if(rules, [&](const StoredRule& each) {
+    return each.rule->made_at == verdict.rule->made_at && each.fixed == problem.fixed &&
+           each.serves.size() == verdict.rule->variants.size();
+  });
+  if (known == rules.end()) {
+    known = rules.insert(
+        known, {verdict.rule, problem.fixed, std::vector<bool>(verdict.rule->variants.size())});
+  }
+  known->serves[verdict.place_in_rule] = verdict.right_at_other_sizes;
+}
+
 double distance_between(const Problem& one, const Problem& other) {
-  return std::log(std::max(launch::size_distance(one.sizes, other.sizes), 1.0));
+  return std::log(launch::size_distance(one.sizes, other.sizes));
 }
 
 Scope StoredVerdict::scope(const DeviceInfo& device) const {
@@ -164,6 +192,7 @@ std::vector<StoredVerdict> stored_verdicts(const storage::Cache& cache, const Te
   }
   keep_one_method(current, filter.objective);
   keep_latest(current, cache);
+  keep_latest_rules(current);
   if (!current.empty()) return current;
   if (!has_tasks) throw_nothing_stored(cache, kt.name, device.name);
   const std::string_view reason =

@@ -19,6 +19,16 @@ struct StoredVerdict {
   [[nodiscard]] Scope scope(const DeviceInfo& device) const;
 };
 
+// A rule as it stands: a variant that was found wrong since no longer serves.
+struct StoredRule {
+  std::shared_ptr<const Rule> rule;
+  std::vector<Literal> fixed;
+  std::vector<bool> serves;  // For each variant.
+};
+
+// Notes the verdict with its rule, if it has one.
+void add_variant(std::vector<StoredRule>& rules, const Problem& problem, const Verdict& verdict);
+
 struct VerdictFilter {
   std::optional<bool> cold_l2;         // Without it, cold ones if there are any.
   std::optional<Objective> objective;  // Without it, those for time if there are any.

@@ -12,6 +12,8 @@
 #include "tuner/results/measurement.hpp"
 #include "tuner/results/readings.hpp"
 #include "tuner/results/size_range.hpp"
+#include "tuner/results/rule.hpp"
+#include <memory>
 
 namespace tuner {
 
@@ -68,6 +70,10 @@ struct Verdict {
   std::optional<ReferenceTimes> reference_times;  // Never for the cpu device.
   std::optional<Counters> counters;
   std::string counters_refusal;  // Why this run could not read them. It is not stored.
+  std::shared_ptr<const Rule> rule;  // If it is a variant of one.
+  std::size_t place_in_rule = 0;
+
+  [[nodiscard]] const Rule::Variant& rule_variant() const { return rule->variants[place_in_rule]; }
 };
 
 }  // namespace tuner

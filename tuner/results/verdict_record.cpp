@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tuner/results/records.hpp"
+#include <bit>
 
 template <class Value>
 struct nlohmann::adl_serializer<std::optional<Value>> {
@@ -12,6 +13,10 @@ struct nlohmann::adl_serializer<std::optional<Value>> {
     value = source.is_null() ? std::nullopt : std::optional(source.get<Value>());
   }
 };
+
+namespace tuner::launch {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeBounds, least, most, multiple, not_multiple)
+}
 
 namespace tuner {
 
@@ -25,6 +30,7 @@ void from_json(const Document& json, Metric& time) {
   time = {json.at(metric::time), json.at("noise"), json.at("samples")};
 }
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeRange, least, most)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rule::Loss, shapes, are_unseen, configurations, mean, worst, worst_at, gain)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict::Baseline, name, key, metrics, failure)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict::CheckedData, name, digest, applies)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValueLayout::Part, offset, bytes, scalar)
@@ -103,6 +109,42 @@ ParamEffect effect_from(const Template& kt, const Document& json) {
   return effect;
 }
 
+Document stored_rule(const Template& kt, const Rule& rule) {
+  Document json = {{"bounds", rule.bounds}, {"signature", rule.signature}, {"made_at", rule.made_at},
+                   {"shapes", rule.shapes}, {"loss", rule.loss}, {"warnings", rule.warnings}};
+  for (const Rule::Variant& variant : rule.variants) {
+    json["variants"].push_back({{"params", Document::parse(params_json(kt, variant.configuration))},
+                                {"regions", variant.regions},
+                                {"is_for_misaligned", variant.is_for_misaligned},
+                                {"alignment", variant.alignment},
+                                {"gain", variant.gain}});
+  }
+  return json;
+}
+
+// A launcher indexes and divides by these.
+Rule rule_from(const Template& kt, const Document& json) {
+  Rule rule{json.at("bounds"), json.at("signature"), json.at("made_at"), {}, json.at("shapes"),
+            json.at("loss"), json.at("warnings")};
+  const auto fits = [&](const Region& region) {
+    return !region.empty() && region.size() == kt.sizes.size() &&
+           std::ranges::all_of(region, [](const launch::SizeBounds& bounds) {
+             return bounds.multiple > 0 && bounds.not_multiple >= 0 && bounds.least >= 0;
+           });
+  };
+  for (const Document& each : json.at("variants")) {
+    rule.variants.push_back({configuration_from(kt, each.at("params").dump()).value(),
+                             each.at("regions"), each.at("is_for_misaligned"), each.at("alignment"),
+                             each.at("gain").get<std::optional<double>>()});
+    const Rule::Variant& variant = rule.variants.back();
+    if (!fits(rule.bounds) || !std::ranges::all_of(variant.regions, fits) ||
+        !std::has_single_bit(variant.alignment) || variant.alignment > launch::texture_alignment ||
+        (rule.loss.shapes != 0 && rule.loss.worst_at.size() != kt.sizes.size()))
+      throw std::length_error("its rule does not match its sizes");
+  }
+  return rule;
+}
+
 }  // namespace
 
 std::string ceilings_json(const Ceilings& ceilings) {
@@ -167,6 +209,10 @@ storage::Verdict to_record(const Template& kt, const Verdict& verdict) {
   if (verdict.reference_times) details["yardsticks"] = *verdict.reference_times;
   if (!verdict.layouts.empty()) details["layouts"] = verdict.layouts;
   if (verdict.counters) details["counters"] = *verdict.counters;
+  if (verdict.rule) {
+    details["rule"] = stored_rule(kt, *verdict.rule);
+    details["place_in_rule"] = verdict.place_in_rule;
+  }
   return {.params = params_json(kt, verdict.configuration),
           .time_us = verdict.timing.value,
           .toolchain = verdict.toolchain,
@@ -228,6 +274,12 @@ Verdict verdict_from(const Template& kt, const storage::Verdict& record) try {
   if (details.contains("yardsticks"))
     verdict.reference_times = details["yardsticks"].get<ReferenceTimes>();
   if (details.contains("counters")) verdict.counters = details["counters"].get<Counters>();
+  if (details.contains("rule")) {
+    verdict.rule = std::make_shared<const Rule>(rule_from(kt, details["rule"]));
+    details.at("place_in_rule").get_to(verdict.place_in_rule);
+    if (verdict.rule->variants.at(verdict.place_in_rule).configuration != verdict.configuration)
+      throw std::length_error("it is not in its rule");
+  }
   return verdict;
 } catch (const std::exception& error) {
   throw InputError(

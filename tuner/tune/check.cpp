@@ -13,6 +13,8 @@
 #include "tuner/tune/evaluator.hpp"
 #include "tuner/workers/compile/compile_options.hpp"
 #include "tuner/workers/device/oracle_program.hpp"
+#include "tuner/planning/shape_set.hpp"
+#include "tuner/language/arrays/data_set.hpp"
 
 namespace tuner {
 namespace {
@@ -81,7 +83,7 @@ class Checker {
     Scope scope{.device = facts_of(device_),
                 .size_of = compiled_sizes(kt_, std::nullopt, arch_, pool_)};
     std::vector<CheckResult> results;
-    for (const Problem& problem : list_problems(kt_, options_.overrides, scope)) {
+    for (const Problem& problem : problems(scope)) {
       scope.problem = &problem;
       scope.size_of = compiled_sizes(kt_, problem, arch_, pool_);
       const Configuration defaults = default_configuration(kt_, scope);
@@ -92,6 +94,19 @@ class Checker {
   }
 
  private:
+  std::vector<Problem> problems(Scope scope) {
+    if (!has_ranges(kt_, options_.overrides)) return list_problems(kt_, options_.overrides, scope);
+    std::vector<Problem> ends;
+    for (const std::vector<Literal>& fixed : fixed_combinations(kt_, options_.overrides)) {
+      const Problem blank{std::vector<std::int64_t>(kt_.sizes.size()), fixed,
+                          data_sets(kt_, options_.overrides.data).front()};
+      scope.problem = &blank;
+      scope.size_of = compiled_sizes(kt_, blank, arch_, pool_);
+      std::ranges::move(ShapeSet(kt_, options_.overrides, scope).ends(), std::back_inserter(ends));
+    }
+    return ends;
+  }
+
   CheckResult check_problem(const Job& job, const ParamSpace& space) {
     CheckResult result{arch_, job.problem, space.space().size()};
     if (options_.all_variants && result.space.value > most_variants) {

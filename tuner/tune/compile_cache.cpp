@@ -49,7 +49,9 @@ CompileCache::CompileCache(const Template& kt, const TuneOptions& options, const
     : kt_(kt),
       options_(options),
       observer_(observer),
-      loop_([this] { observer_.on_progress(progress_); }),
+      loop_([this] {
+ progress_.shapes = shapes_;
+ observer_.on_progress(progress_); }),
       compilers_(resources.compilers) {
   if (resources.network != nullptr) loop_.add(*resources.network);
 }

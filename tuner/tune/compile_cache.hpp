@@ -48,12 +48,14 @@ class CompileCache {
   EventLoop& loop() { return loop_; }
   CompilePool& pool() { return *pool_; }
   Progress& progress() { return progress_; }
+  void count_shapes(std::size_t shapes) { shapes_ = shapes; }
 
  private:
   const Template& kt_;
   const TuneOptions& options_;
   const Observer& observer_;
   Progress progress_;
+  std::size_t shapes_ = 0;
   EventLoop loop_;
   std::vector<CompileHost> compilers_;
   std::optional<CompilePool> pool_;

@@ -27,7 +27,7 @@ double rank_time(const Evaluation& evaluation) {
 
 MeasurementLog::MeasurementLog(const Job& job, const DeviceSession& session,
                                const ParamSpace& space, storage::Cache& cache, storage::Task task,
-                               Profile& profile)
+                               Profile& profile, bool is_revisit)
     : job_(job),
       session_(session),
       space_(space),
@@ -35,7 +35,7 @@ MeasurementLog::MeasurementLog(const Job& job, const DeviceSession& session,
       task_(std::move(task)),
       verdict_task_(for_objective(task_, name_of(session.options().objective))),
       profile_(profile) {
-  load();
+  load(is_revisit || !session.options().force);
 }
 
 bool MeasurementLog::still_holds(const storage::Measurement& record) const {
@@ -74,7 +74,7 @@ void MeasurementLog::load_faults(std::span<const storage::Measurement> records) 
   }
 }
 
-void MeasurementLog::load() {
+void MeasurementLog::load(bool reuses) {
   for (const storage::Task& other : cache_.tasks(task_.template_name)) {
     if (other != task_ && check_alike(other, task_)) load_faults(cache_.measurements(other));
   }
@@ -82,7 +82,7 @@ void MeasurementLog::load() {
   load_faults(records);
   for (Evaluation& fault : faults_on_other_data(cache_, job_.kt, task_, job_.data_sets))
     other_data_faults_.try_emplace(index_key(fault.configuration), std::move(fault.outcome));
-  if (session_.options().force) return;
+  if (!reuses) return;
   std::vector<Evaluation> usable;
   std::vector<Evaluation> outdated;
   bool has_default = false;

@@ -16,9 +16,9 @@ namespace tuner {
 class MeasurementLog {
  public:
   // Takes up the stored results that still hold, as far as the budget goes, unless --force is
-  // given. `task` is that of the search, whatever the objective.
+  // given and this run has not been here before. `task` is that of the search, whatever the objective.
   MeasurementLog(const Job& job, const DeviceSession& session, const ParamSpace& space,
-                 storage::Cache& cache, storage::Task task, Profile& profile);
+                 storage::Cache& cache, storage::Task task, Profile& profile, bool is_revisit = false);
 
   // Adds or replaces an evaluation, and stores it unless the machine is to blame for it. A
   // configuration that was once seen to be wrong stays so, and that is what is returned.
@@ -58,7 +58,7 @@ class MeasurementLog {
   [[nodiscard]] bool still_holds(const storage::Measurement& record) const;
   [[nodiscard]] bool is_outdated(const storage::Measurement& record,
                                  const Evaluation& evaluation) const;
-  void load();
+  void load(bool reuses);
   void load_faults(std::span<const storage::Measurement> records);
   void note_fault(const Evaluation& fault);
   [[nodiscard]] const Evaluation* fault_of(const Evaluation& evaluation) const;

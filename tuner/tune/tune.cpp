@@ -10,6 +10,8 @@
 #include "tuner/tune/final/final_round.hpp"
 #include "tuner/tune/search/search_loop.hpp"
 #include "tuner/workers/compile/compile_options.hpp"
+#include "tuner/tune/rule/tune_rule.hpp"
+#include <fmt/core.h>
 
 namespace tuner {
 namespace {
@@ -85,12 +87,51 @@ void tune_problem(const Job& job, const ParamSpace& space, DeviceSession& sessio
   profile.restarts = session.workers().restarts() - restarts;
 }
 
+void require_plain_timing(const Template& kt, const TuneOptions& options) {
+  const auto refuse = [](std::string_view what) {
+    throw InputError(fmt::format("a rule for many shapes cannot be tuned with {}", what),
+                     "list the sizes to tune, without ranges, --shapes or --variants");
+  };
+  if (options.objective != Objective::time) refuse("another objective than time");
+  if (options.counters) refuse("--counters");
+  if (!kt.given_digest.empty()) refuse("given arrays, which have one size");
+  if (!kt.data_folders.empty() || !options.overrides.data.empty() || has_sizes_from_files(kt))
+    refuse("data sets, whose files give the sizes");
+}
+
+// False if there is only one shape, which needs no rule.
+bool tune_rules(DeviceSession& session, storage::Cache& cache, const storage::Source& source,
+                const Scope& general, const std::function<void(TuningResult)>& on_result) {
+  const Template& kt = session.compile_cache().kt();
+  const TuneOptions& options = session.options();
+  const storage::Device device = to_record(session.device());
+  const auto combinations = fixed_combinations(kt, options.overrides);
+  for (const std::vector<Literal>& fixed : combinations) {
+    const Problem blank{std::vector<std::int64_t>(kt.sizes.size()), fixed, data_sets(kt, {}).front()};
+    const Scope scope{.problem = &blank,
+                      .device = general.device,
+                      .size_of = compiled_sizes(kt, blank, session.arch(), session.pool())};
+    const ShapeSet shapes(kt, options.overrides, scope);
+    if (shapes.axes().empty() && &fixed == combinations.data()) return false;
+    cache.put(device);
+    cache.put(source);
+    RuleJob job{kt, session, cache, {kt.name, source.key, device.key}, scope, shapes};
+    if (options.budget_s) job.budget_s = *options.budget_s / combinations.size();
+    if (options.budget_configurations)
+      job.budget_configurations = std::max<std::uint64_t>(*options.budget_configurations / combinations.size(), 1);
+    for (TuningResult& result : tune_rule(job)) on_result(std::move(result));
+  }
+  return true;
+}
+
 void tune_with(CompileCache& compile_cache, const DeviceGroup& group, storage::Cache& cache,
                const std::function<void(TuningResult)>& on_result) {
   const Template& kt = compile_cache.kt();
   const TuneOptions& options = compile_cache.options();
   Stopwatch stopwatch;
   const auto values = param_values(kt, options.overrides);
+  const bool wants_rule = options.variants || has_ranges(kt, options.overrides);
+  if (wants_rule) require_plain_timing(kt, options);
   const storage::Source source = to_record(kt);
   const std::vector<storage::Source> versions = cache.sources(kt.name);
   const bool is_new = std::ranges::count(versions, source.key, &storage::Source::key) == 0;
@@ -105,8 +146,8 @@ void tune_with(CompileCache& compile_cache, const DeviceGroup& group, storage::C
   const Scope general{.device = facts_of(session.device()),
                       .size_of = compiled_sizes(kt, std::nullopt, session.arch(), session.pool())};
 
+  const std::vector<Problem> problems = wants_rule && tune_rules(session, cache, source, general, on_result) ? std::vector<Problem>() : list_problems(kt, options.overrides, general);
   // A size that no configuration suits is refused before any other is tuned.
-  const std::vector<Problem> problems = list_problems(kt, options.overrides, general);
   std::vector<std::pair<Scope, Configuration>> starts;
   DataSets named_data;
   for (const Problem& problem : problems) {

@@ -27,12 +27,14 @@ struct TuneOptions {
   bool force = false;
   bool own_gpu = false;  // No other program minds a fault. $TUNER_OWN_GPU=1 says the same.
   Objective objective = Objective::time;
+  std::optional<std::size_t> variants;  // The most that a rule may have. It asks for one.
   bool counters = false;
   CompileOptions compile;
   bool exits_after = false;  // The process does, so it need not wait for a GPU's worker to die.
 };
 
 // Tunes each problem of the template on one device, and hands over each result as it is reached.
+// Sizes with ranges get a rule instead: see tune_rule().
 // Throws InputError, Unavailable and CacheError.
 void tune(const Template& kt, storage::Cache& cache, const TuneOptions& options,
           const Observer& observer, const std::function<void(TuningResult)>& on_result);

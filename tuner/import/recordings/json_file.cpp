@@ -7,7 +7,7 @@
 #include <istream>
 #include <nlohmann/json.hpp>
 
-#include "tuner/import/recordings/text.hpp"
+#include "tuner/support/cell_text.hpp"
 
 namespace tuner::formats {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "tuner/import/recordings/json_file.hpp"
-#include "tuner/import/recordings/text.hpp"
+#include "tuner/support/cell_text.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner::formats {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tuner/import/recordings/text.hpp"
+#include "tuner/support/cell_text.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner::formats {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "tuner/import/recordings/csv.hpp"
+#include "tuner/support/csv.hpp"
 
 namespace tuner::formats {
 

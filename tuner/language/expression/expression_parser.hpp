@@ -37,6 +37,7 @@ struct Place {
   bool is_let = false;
   Expression::Tree::Owner owner;
   bool allows_files = false;
+  bool allows_ranges = false;
 };
 
 // Reads one EXPR, and stops at the first token that cannot continue it.

@@ -19,9 +19,9 @@ void remove_repeats(std::vector<Literal>& values);
 // `n =` or `(rows, cols) =`.
 std::vector<Token> parse_size_names(Cursor& cursor);
 
-// What follows them: `1, 2` or `(1, 2), (3, 4)`. Stops at the end, or before the next `name =`.
-std::vector<std::vector<Expression>> parse_size_rows(Cursor& cursor, const Vocabulary& vocabulary,
-                                                     std::size_t columns, const Place& place);
+// What follows them: `1, 2..9` or `(1, 2), (3, 4)`. Stops at the end, or before the next `name =`.
+void parse_size_rows(Cursor& cursor, const Vocabulary& vocabulary, std::size_t columns,
+                     const Place& place, SizeLine& line);
 
 // Reads a whole line that gives other values to declared sizes, and adds it to `lines`. Its rows
 // join those of an earlier line for the same sizes.

@@ -26,9 +26,48 @@ std::vector<Expression> parse_row(Cursor& cursor, const Vocabulary& vocabulary, 
   for (std::size_t column = 0; column < columns; ++column) {
     cursor.expect(column == 0 ? "(" : ",", hint);
     row.push_back(parse_expression(cursor, vocabulary, place));
+    if (cursor.peek().is(".."))
+      cursor.fail("paired sizes have no ranges", "give each size by itself: m = 1..64");
   }
   cursor.expect(")", hint);
   return row;
+}
+
+void add_range(SizeLine& line, SizeLine::Range range) {
+  line.ranges.push_back(range);
+  line.rows.push_back({constant_expression(range.first, line.position)});
+  line.rows.push_back({constant_expression(range.last, line.position)});
+}
+
+// The cursor is at the `..` after `start`.
+void parse_range(Cursor& cursor, const Vocabulary& vocabulary, const Expression& start,
+                 SizeLine& line) {
+  constexpr const char* place = "a range of sizes";
+  if (!is_compile_time(start) || !start.tree().inputs.empty())
+    throw InputError(start.position(), "the ends of a range must be constants", "such as 1..1 << 20");
+  const auto refuse = [&](const char* message, const char* hint) {
+    throw InputError(start.position(), message, hint);
+  };
+  cursor.accept("..");
+  const std::int64_t first = start.evaluate({});
+  const std::int64_t last = parse_constant(cursor, vocabulary, place);
+  if (first < 0) refuse("this range has negative sizes", "sizes are 0 or more");
+  if (first > last) refuse("this range is empty", "put the smaller end first");
+  if (cursor.accept("times")) {
+    const std::int64_t factor = parse_constant(cursor, vocabulary, place);
+    if (first < 1 || factor < 2) {
+      refuse("this range never grows",
+             "with `times`, start at 1 or more and multiply by 2 or more");
+    }
+    for (std::int64_t value = first; value <= last;) {
+      add_range(line, {value, value});
+      if (__builtin_mul_overflow(value, factor, &value)) break;
+    }
+    return;
+  }
+  const std::int64_t step = cursor.accept("step") ? parse_constant(cursor, vocabulary, place) : 1;
+  if (step < 1) refuse("a range of sizes must count up", "try `step 1`");
+  add_range(line, {first, last - ((last - first) % step), step});
 }
 
 std::size_t find_size(const LexedFile& file, const Names& names, const Token& token) {
@@ -46,6 +85,7 @@ void add_line(std::vector<SizeLine>& lines, SizeLine line, const Template& kt) {
   const auto same = std::ranges::find(lines, line.sizes, &SizeLine::sizes);
   if (same != lines.end()) {
     std::ranges::move(line.rows, std::back_inserter(same->rows));
+    std::ranges::copy(line.ranges, std::back_inserter(same->ranges));
     return;
   }
   for (const std::size_t size : line.sizes) {
@@ -72,19 +112,24 @@ std::vector<Token> parse_size_names(Cursor& cursor) {
   return names;
 }
 
-std::vector<std::vector<Expression>> parse_size_rows(Cursor& cursor, const Vocabulary& vocabulary,
-                                                     std::size_t columns, const Place& place) {
-  std::vector<std::vector<Expression>> rows;
+void parse_size_rows(Cursor& cursor, const Vocabulary& vocabulary, std::size_t columns,
+                     const Place& place, SizeLine& line) {
   do {
-    if (rows.size() == limits::problems) {
+    if (line.rows.size() >= limits::problems) {
       cursor.fail(fmt::format("more sizes than the limit of {}", limits::problems), "list fewer");
     }
-    rows.push_back(parse_row(cursor, vocabulary, columns, place));
-    if (cursor.peek().is("..")) cursor.fail("sizes have no ranges", "list them one by one");
+    std::vector<Expression> row = parse_row(cursor, vocabulary, columns, place);
+    if (cursor.peek().is("...")) cursor.fail("unexpected '...'", "a range has two dots: 1..8");
+    if (!cursor.peek().is("..")) {
+      line.rows.push_back(std::move(row));
+    } else if (place.allows_ranges && columns == 1) {
+      parse_range(cursor, vocabulary, row.front(), line);
+    } else {
+      cursor.fail("these sizes have no ranges", "list them one by one");
+    }
     if (cursor.at_end()) break;
     cursor.expect(",", size_usage);
   } while (!at_assignment(cursor));
-  return rows;
 }
 
 void parse_other_sizes(Cursor& cursor, const Vocabulary& vocabulary, const Place& place,
@@ -94,7 +139,7 @@ void parse_other_sizes(Cursor& cursor, const Vocabulary& vocabulary, const Place
     for (const Token& token : parse_size_names(cursor)) {
       line.sizes.push_back(find_size(cursor.file(), vocabulary.names, token));
     }
-    line.rows = parse_size_rows(cursor, vocabulary, line.sizes.size(), place);
+    parse_size_rows(cursor, vocabulary, line.sizes.size(), place, line);
     add_line(lines, std::move(line), vocabulary.names.kt());
   } while (!cursor.at_end());
 }

@@ -7,6 +7,7 @@
 #include "tuner/report/document/baseline_rows.hpp"
 #include "tuner/report/document/check_rows.hpp"
 #include "tuner/report/document/limit_fields.hpp"
+#include "tuner/report/document/rule_text.hpp"
 
 namespace tuner::report {
 namespace {
@@ -65,6 +66,8 @@ Json best_json(const Template& kt, const DeviceInfo& device, const Verdict& verd
       {"timed_on_signed", verdict.timed_on_signed},
       {"ties", ties},
       {"warnings", verdict.warnings}};
+  json["rule"] = verdict.rule ? rule_json(kt, device, rule_of(tuned, verdict)) : Json();
+  json["place_in_rule"] = verdict.rule ? Json(verdict.place_in_rule) : Json();
   json.update(baseline_fields(verdict));
   json.update(verified_fields(kt, verdict, asked));
   json.update(limit_fields(kt, verdict, evidence));
@@ -139,6 +142,11 @@ Json first_and_others(const Template& kt, std::span<const Item> items, Render re
 Json run_json(const Template& kt, std::span<const TuningResult> results, double seconds) {
   Json json = {{"template", kt.name}, {"wall_s", seconds}, {"results", Json::array()}};
   for (const TuningResult& result : results) json["results"].push_back(result_json(kt, result));
+  json["rules"] = Json::array();
+  for (const TuningResult& result : results) {
+    if (result.verdict && result.verdict->rule && result.verdict->place_in_rule == 0)
+      json["rules"].push_back(rule_json(kt, result.device, rule_of(result.problem, *result.verdict)));
+  }
   return json;
 }
 

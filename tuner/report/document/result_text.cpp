@@ -13,6 +13,8 @@
 #include "tuner/report/explain/wording.hpp"
 #include "tuner/results/records.hpp"
 #include "tuner/support/text.hpp"
+#include "tuner/report/document/rule_text.hpp"
+#include <set>
 
 namespace tuner::report {
 namespace {
@@ -84,6 +86,7 @@ std::string against_default(const Verdict& verdict) {
   const double gain = (*by_default)[objective].value / verdict.finalists.front()[objective].value;
   if (verdict.objective == Objective::energy)
     return percent_text(1 - (1 / gain)) + " less energy than the default";
+  if (gain < 1) return factor_text(gain) + " the default's speed";  // A rule's variant may be slower.
   return fmt::format("{:.{}f}x faster than the default", gain, gain < 1.01 ? 3 : 2);
 }
 
@@ -123,7 +126,7 @@ std::string verdict_text(const Template& kt, const DeviceInfo& device, const Ver
   std::string text = headline(kt, verdict) + subject_row(kt, asked, device);
   if (tuned != asked)
     text += row("tuned at", describe(kt, tuned) + ", where the time and speed were measured");
-  text +=
+  text += rule_row(kt, verdict) +
       baseline_rows(verdict) + limit_rows(evidence, diagnosis) + counter_rows(evidence, verdict);
   text += advice_rows(kt, diagnosis, verdict.effects) + energy_rows(kt, verdict) +
           effect_rows(kt, device, verdict.effects);
@@ -155,9 +158,16 @@ std::string failure_rows(const Template& kt, std::span<const Evaluation> evaluat
   return rows;
 }
 
+std::string work_text(const TuningResult& result) {
+  const Profile& profile = result.profile;
+  return fmt::format("{} measured, {} from the cache, in {}", with_commas(result.measured),
+                     with_commas(result.reused),
+                     duration_text(1e6 * (profile.starting + profile.preparing + profile.searching + profile.final)));
+}
+
 std::string search_row(const TuningResult& result) {
   if (result.space.value == 0) return {};  // It was read from the cache, and not searched.
-  const std::size_t tried = result.measured + result.reused;
+  const std::size_t tried = result.evaluations.size();
   const std::string all = tried == 1 ? "the only configuration" : "all " + space_text(result.space);
   std::string text =
       tried >= result.space.value && result.space.exact
@@ -165,12 +175,7 @@ std::string search_row(const TuningResult& result) {
           : fmt::format("{} of {} ({:.3g}%)", with_commas(tried), space_text(result.space),
                         100.0 * tried / result.space.value);
   if (result.space.exact && tried > result.space.value) text += " and the default";
-  const Profile& profile = result.profile;
-  text += fmt::format(": {} measured, {} from the cache, in {}", with_commas(result.measured),
-                      with_commas(result.reused),
-                      duration_text(1e6 * (profile.starting + profile.preparing +
-                                           profile.searching + profile.final)));
-  return row("tried", text);
+  return row("tried", text + ": " + work_text(result));
 }
 
 std::string sharing_row(const TuningResult& result) {
@@ -188,7 +193,7 @@ std::string sharing_row(const TuningResult& result) {
   return row("shared", text);
 }
 
-std::string verbose_rows(const Template& kt, const TuningResult& result) {
+std::string finalist_rows(const Template& kt, const TuningResult& result) {
   std::string rows;
   if (result.verdict) {
     for (const Measurement& finalist : result.verdict->finalists) {
@@ -198,8 +203,11 @@ std::string verbose_rows(const Template& kt, const TuningResult& result) {
                                       params_text(kt, finalist.configuration)));
     }
   }
-  const Profile& profile = result.profile;
-  return rows + row("time",
+  return rows;
+}
+
+std::string profile_row(const Profile& profile) {
+  return row("time",
                     fmt::format(
                         "{:.3f} s starting, {:.3f} s preparing, {:.3f} s searching, {:.3f} s in "
                         "the final\n"
@@ -216,13 +224,31 @@ std::string verbose_rows(const Template& kt, const TuningResult& result) {
 
 }  // namespace
 
+std::string rule_run_text(const Template& kt, std::span<const TuningResult> variants, bool verbose) {
+  const TuningResult& first = variants.front();
+  std::string text = rule_text(kt, first.device, rule_of(first.problem, *first.verdict));
+  std::set<std::string> warnings;
+  for (const TuningResult& each : variants) {
+    for (const std::string& warning : each.verdict->warnings) {
+      if (warnings.insert(warning).second)
+        text += row("warning", fmt::format("of variant {}, {}", each.verdict->place_in_rule + 1, warning));
+    }
+  }
+  text += row("tried", work_text(first)) + sharing_row(first);
+  return verbose ? text + profile_row(first.profile) : text;
+}
+
 std::string run_text(const Template& kt, const TuningResult& result, bool verbose) {
+  if (result.verdict && result.verdict->rule) {
+    return verdict_text(kt, result.device, *result.verdict, result.problem, result.problem) + "\n" +
+           rule_text(kt, result.device, rule_of(result.problem, *result.verdict));
+  }
   std::string text =
       result.verdict
           ? verdict_text(kt, result.device, *result.verdict, result.problem, result.problem)
           : no_verdict_text(result) + subject_row(kt, result.problem, result.device);
   text += search_row(result) + sharing_row(result) + failure_rows(kt, result.evaluations);
-  return verbose ? text + verbose_rows(kt, result) : text;
+  return verbose ? text + finalist_rows(kt, result) + profile_row(result.profile) : text;
 }
 
 std::string check_text(const Template& kt, const CheckResult& result) {

@@ -158,6 +158,21 @@ void SizeTrials::try_odd_sizes(Candidates candidates) {
   if (!stands) excuse(candidates);
 }
 
+void SizeTrials::try_at(std::span<const Problem> problems, Candidate& candidate) {
+  const std::array candidates = {&candidate};
+  const SizeAxes axes = axes_of(job_, candidates);
+  for (const Problem& problem : problems) {
+    if (problem == job_.problem || std::ranges::count(candidate.passed_at, problem) != 0) continue;
+    Trial trial = size_trial(job_, problem);
+    trial.checks_overread = true;
+    if (const double growth = axes.volume_of(problem) / axes.volume_of(job_.problem); growth > 1) {
+      trial.expected_s = growth * trials_.tuned_seconds(candidates);
+      trial.conditions.judging.memory_share = trials_.session().policy().memory_share;
+    }
+    trials_.run(trial, candidates);
+  }
+}
+
 void SizeTrials::explain_limit(Candidate& candidate) {
   const auto warning = std::ranges::find_if(candidate.warnings, [](const std::string& each) {
     return each.starts_with("the winner is only for this size");

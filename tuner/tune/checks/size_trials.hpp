@@ -16,6 +16,8 @@ class SizeTrials {
   void verify(Candidates candidates);
   // If no variant passes them all, the candidates are left standing, for the tuned size only.
   void try_odd_sizes(Candidates candidates);
+  // At problems that may be far larger than the tuned one.
+  void try_at(std::span<const Problem> problems, Candidate& candidate);
   // Says why, if it is for the tuned size only.
   void explain_limit(Candidate& candidate);
 

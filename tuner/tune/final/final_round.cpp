@@ -72,16 +72,40 @@ std::optional<Verdict> FinalRound::run() {
   return verdict;
 }
 
+std::optional<Verdict> FinalRound::confirm(const Configuration& configuration,
+                                           std::span<const Problem> edges) {
+  session_.progress() = {Progress::Stage::final};
+  if (!evaluator_.prepare().usable) return std::nullopt;
+  data_trials_.emplace(trials_);
+  first_is_chosen_ = true;
+  for (const Configuration* each : {&configuration, &job_.defaults}) {
+    const Evaluation* known = measurements_.find(*each);
+    if (known != nullptr && known->outcome.ok()) admit(*each, *known->search_us);
+  }
+  while (!is_refused() && !finalists_.empty() && finalists_.front().configuration == configuration) {
+    if (screen() && try_edges(edges) && time() && recheck() && grow() && !is_refused())
+      return decide();
+  }
+  return std::nullopt;
+}
+
+bool FinalRound::try_edges(std::span<const Problem> edges) {
+  Candidate& chosen = finalists_.front();
+  if (!chosen.tuned_size_only) size_trials_.try_at(edges, chosen);
+  return drop_failed();
+}
+
 bool FinalRound::is_refused() {
   const ReferenceDoubt doubt = doubt_reference(job_, measurements_);
   if (refusal_.empty() && doubt.is_grave) refusal_ = doubt.text;
   return !refusal_.empty();
 }
 
-void FinalRound::store(const Verdict& verdict) {
-  measurements_.record(
-      verdict, {*finalists_.front().variant->image, evaluator_.variants().default_variant()->ptx});
+storage::Code FinalRound::code() const {
+  return {*winner().image, evaluator_.variants().default_variant()->ptx};
 }
+
+void FinalRound::store(const Verdict& verdict) { measurements_.record(verdict, code()); }
 
 void FinalRound::add_counters(Verdict& verdict) {
   if (!session_.capabilities().has_meters) {
@@ -182,6 +206,7 @@ bool FinalRound::time() {
     finalist.outcome = std::move(timed.outcome);
   }
   if (!drop_failed()) return false;
+  if (first_is_chosen_) return true;
   finalists_.sort([&](const Finalist& one, const Finalist& other) {
     return one.measured[metric_of(objective)].value < other.measured[metric_of(objective)].value;
   });
@@ -298,7 +323,7 @@ Verdict FinalRound::decide() {
     if (by_default->tuned_size_only || by_default->fails_above)
       verdict.by_default.range = range_of(job_, *by_default);
   }
-  if (verdict.objective == Objective::time)
+  if (verdict.objective == Objective::time && !first_is_chosen_)
     verdict.effects = effects_of(kt, session_.device(), session_.policy().least_slowdown,
                                  measurements_.evaluations(), winner.configuration);
   verdict.reference_times = winner.reference_times;

@@ -29,6 +29,12 @@ class FinalRound {
 
   // Stores the verdict, if there is one.
   std::optional<Verdict> run();
+  // The same checks for one configuration of the log, which must also be right at `edges`. It
+  // stores only failures.
+  std::optional<Verdict> confirm(const Configuration& configuration, std::span<const Problem> edges);
+  // These two are of the last verdict.
+  [[nodiscard]] storage::Code code() const;
+  [[nodiscard]] const Variant& winner() const { return *finalists_.front().variant; }
   // Why there is none, where the variants' statuses do not say.
   [[nodiscard]] const std::string& refusal() const { return refusal_; }
 
@@ -48,6 +54,7 @@ class FinalRound {
   void admit(const Configuration& configuration, double expected_us);
   // Each of these stages returns whether every finalist came through it.
   bool screen();
+  bool try_edges(std::span<const Problem> edges);
   bool time();
   bool recheck();
   bool grow();
@@ -75,6 +82,7 @@ class FinalRound {
   std::vector<Configuration> rejected_;
   InterleavedTiming timing_;
   std::string refusal_;
+  bool first_is_chosen_ = false;
 };
 
 }  // namespace tuner

@@ -24,10 +24,10 @@ search::Outcome search_outcome(const Evaluation& evaluation) {
 
 SearchLoop::SearchLoop(const Job& job, DeviceSession& session, const ParamSpace& space,
                        MeasurementLog& measurements, std::optional<Evaluator>& evaluator,
-                       Profile& profile)
+                       Profile& profile, std::optional<SearchPlan> plan)
     : job_(job),
       session_(session),
-      options_(session.options()),
+      plan_(std::move(plan).value_or(SearchPlan{session.options().strategy, session.options().budget_configurations, session.options().budget_s})),
       space_(space),
       measurements_(measurements),
       evaluator_(evaluator),
@@ -42,15 +42,15 @@ SearchLoop::SearchLoop(const Job& job, DeviceSession& session, const ParamSpace&
 
 void SearchLoop::start_strategy() {
   const Stopwatch stopwatch;
-  search::Settings settings{.seed = options_.seed,
-                            .budget = options_.budget_configurations,
-                            .caller_stops = options_.budget_configurations || options_.budget_s,
+  search::Settings settings{.seed = session_.options().seed,
+                            .budget = plan_.budget_configurations,
+                            .caller_stops = plan_.budget_configurations || plan_.budget_s,
                             .rest_is_quick = [this] { return rest_is_quick(); }};
-  if (learns(options_.strategy)) {
+  if (learns(plan_.strategy)) {
     settings.priors = priors_for(job_, session_.device(), space_, measurements_);
     settings.traits = launch_traits(job_, space_);
   }
-  strategy_ = search::make_strategy(options_.strategy, space_.space(), std::move(settings));
+  strategy_ = search::make_strategy(plan_.strategy, space_.space(), std::move(settings));
   for (const Evaluation& evaluation : measurements_.evaluations()) {
     if (const auto point = space_.point_of(evaluation.configuration))
       strategy_->tell(*point, search_outcome(evaluation));
@@ -63,8 +63,12 @@ void SearchLoop::run() {
   awaits_default_ = measurements_.find(job_.defaults) == nullptr;
   if (awaits_default_) admit(job_.defaults, default_point_);
   // A strategy need not come back to these, and it gains from knowing them.
-  outdated_ = measurements_.outdated();
-  if (!outdated_.empty()) drain();
+  for (const Configuration& configuration : measurements_.outdated()) {
+    if (measurements_.find(configuration) == nullptr && std::ranges::count(plan_.first, configuration) == 0)
+      plan_.first.push_back(configuration);
+  }
+  due_ = plan_.first;
+  if (!due_.empty()) drain();
   if (remaining() >= 1) start_strategy();
   drain();
   dispatcher_.await_all();
@@ -102,7 +106,7 @@ void SearchLoop::drain() {
 void SearchLoop::admit(Configuration configuration, std::optional<search::Point> point) {
   if (!evaluator_) {
     evaluator_.emplace(job_, session_, profile_);
-    evaluator_->variants().put_slow_first(sweeps(options_.strategy) && !options_.budget_s);
+    evaluator_->variants().put_slow_first(sweeps(plan_.strategy) && !plan_.budget_s);
   }
   VariantQueue::Handle variant = evaluator_->variants().request(configuration);
   compiling_.push_back({std::move(configuration), std::move(point), std::move(variant)});
@@ -110,7 +114,7 @@ void SearchLoop::admit(Configuration configuration, std::optional<search::Point>
 }
 
 bool SearchLoop::out_of_time() const {
-  return options_.budget_s && !awaits_default_ && stopwatch_.seconds() > *options_.budget_s;
+  return plan_.budget_s && !awaits_default_ && stopwatch_.seconds() > *plan_.budget_s;
 }
 
 // A strategy that learns does better with few configurations in flight. One that does not is asked
@@ -122,7 +126,7 @@ bool SearchLoop::has_room() {
   const VariantQueue& variants = evaluator_->variants();
   const std::size_t jobs = session_.pool().settings().jobs;
   const std::size_t depth = dispatcher_.capacity();
-  const Kind kind = options_.strategy;
+  const Kind kind = plan_.strategy;
   if (sweeps(kind) || (kind == Kind::automatic && rest_is_quick())) {
     return in_flight() < std::max(most_in_flight, 2 * (jobs + depth)) &&
            variants.waiting() < variants.ample_waiting();
@@ -137,8 +141,8 @@ bool SearchLoop::has_room() {
 void SearchLoop::ask_for_more() {
   const Stopwatch stopwatch;
   const auto may_ask = [this] { return remaining() >= 1 && !out_of_time() && has_room(); };
-  for (; !outdated_.empty() && may_ask(); outdated_ = outdated_.subspan(1))
-    admit(outdated_.front(), std::nullopt);
+  for (; !due_.empty() && may_ask(); due_ = due_.subspan(1))
+    admit(due_.front(), std::nullopt);
   while (strategy_ && may_ask()) {
     auto point = strategy_->ask();
     if (!point) break;
@@ -238,8 +242,8 @@ double SearchLoop::remaining() const {
   double total = size.exact ? size.value + (default_point_ ? 0 : 1)
                             : std::max<double>(
                                   size.value, measurements_.evaluations().size() + in_flight() + 1);
-  if (options_.budget_configurations)
-    total = std::min<double>(total, *options_.budget_configurations);
+  if (plan_.budget_configurations)
+    total = std::min<double>(total, *plan_.budget_configurations);
   return total - measurements_.evaluations().size() - in_flight();
 }
 
@@ -265,7 +269,7 @@ bool SearchLoop::rest_is_quick() const {
   const double rest = space_.space().size().value - measurements_.evaluations().size();
   const double spent = stopwatch_.seconds();
   const double allowed =
-      options_.budget_s ? *options_.budget_s - spent : std::max(quick_s - spent, spent / 4);
+      plan_.budget_s ? *plan_.budget_s - spent : std::max(quick_s - spent, spent / 4);
   return rest <= remaining() + in_flight() && *seconds_for(std::max(rest, 0.0)) < allowed;
 }
 
@@ -275,13 +279,13 @@ void SearchLoop::report_progress() {
               measurements_.failed()};
   progress.best = measurements_.best();
   const bool ends_by_itself =
-      options_.strategy == Kind::automatic && !options_.budget_configurations && !rest_is_quick();
+      plan_.strategy == Kind::automatic && !plan_.budget_configurations && !rest_is_quick();
   if (!ends_by_itself) {
     progress.total = progress.done + in_flight() + remaining();
     progress.seconds_left = seconds_for(in_flight() + remaining());
   }
-  if (options_.budget_s) {
-    const double left = std::max(*options_.budget_s - stopwatch_.seconds(), 0.0);
+  if (plan_.budget_s) {
+    const double left = std::max(*plan_.budget_s - stopwatch_.seconds(), 0.0);
     progress.seconds_left = std::min(progress.seconds_left.value_or(left), left);
   }
 }

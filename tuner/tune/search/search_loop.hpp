@@ -15,13 +15,22 @@
 
 namespace tuner {
 
+// How far one search goes.
+struct SearchPlan {
+  search::Kind strategy = search::Kind::automatic;
+  std::optional<std::uint64_t> budget_configurations;  // With those that are known already.
+  std::optional<double> budget_s;
+  std::vector<Configuration> first;  // Not yet measured; they come before the strategy's.
+};
+
 // Asks a strategy for configurations and takes them through compiling and measuring, with enough of
 // them in flight to keep both the pool and the devices busy.
 class SearchLoop {
  public:
-  // `evaluator` is made when the first configuration needs it.
+  // `evaluator` is made when the first configuration needs it. With no plan, the options give it.
   SearchLoop(const Job& job, DeviceSession& session, const ParamSpace& space,
-             MeasurementLog& measurements, std::optional<Evaluator>& evaluator, Profile& profile);
+             MeasurementLog& measurements, std::optional<Evaluator>& evaluator, Profile& profile,
+ std::optional<SearchPlan> plan = {});
 
   void run();
 
@@ -57,14 +66,14 @@ class SearchLoop {
 
   Job job_;
   DeviceSession& session_;
-  const TuneOptions& options_;
+  SearchPlan plan_;
   const ParamSpace& space_;
   MeasurementLog& measurements_;
   std::optional<Evaluator>& evaluator_;
   Profile& profile_;
   std::optional<search::Point> default_point_;  // Empty if --param leaves it out.
   std::unique_ptr<search::Strategy> strategy_;
-  std::span<const Configuration> outdated_;  // Those of the log that are yet to be admitted.
+  std::span<const Configuration> due_;  // Those of the plan and the log that are yet to be admitted.
   std::list<Candidate> compiling_;
   std::unordered_map<std::string, Duplicates> duplicates_;
   Dispatcher dispatcher_;

@@ -345,6 +345,9 @@ struct TuneOptions {
 
   std::vector<std::filesystem::path> data;  // Folders that replace those of the `data` line.
   std::string objective = "time";
+  // With either of these, or a range among the sizes, there is a result for each variant of a rule.
+  std::filesystem::path shapes;  // A workload, as a CSV file.
+  std::optional<std::size_t> most_variants;
 };
 
 // One problem on one device.

@@ -1,12 +1,12 @@
-#include "tuner/import/recordings/csv.hpp"
+#include "tuner/support/csv.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "tuner/import/recordings/text.hpp"
+#include "tuner/support/cell_text.hpp"
 
-namespace tuner::formats {
+namespace tuner {
 namespace {
 
 constexpr std::size_t most_columns = 1024;
@@ -83,4 +83,4 @@ char CsvReader::advance() {
   return '\n';
 }
 
-}  // namespace tuner::formats
+}  // namespace tuner

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace tuner::formats {
+namespace tuner {
 
 // Without spaces, tabs and no-break spaces at either end.
 std::string_view trimmed(std::string_view text);
@@ -14,4 +14,4 @@ std::string_view trimmed(std::string_view text);
 std::optional<std::int64_t> parse_integer(std::string_view text);
 std::optional<double> parse_real(std::string_view text);
 
-}  // namespace tuner::formats
+}  // namespace tuner

@@ -6,7 +6,7 @@
 
 #include "tuner/support/error.hpp"
 
-namespace tuner::formats {
+namespace tuner {
 
 struct Cell {
   std::string text;  // Unquoted and trimmed.
@@ -42,4 +42,4 @@ class CsvReader {
   int column_ = 1;
 };
 
-}  // namespace tuner::formats
+}  // namespace tuner

@@ -1,8 +1,8 @@
-#include "tuner/import/recordings/text.hpp"
+#include "tuner/support/cell_text.hpp"
 
 #include <charconv>
 
-namespace tuner::formats {
+namespace tuner {
 namespace {
 
 template <class Number>
@@ -33,4 +33,4 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
 
 std::optional<double> parse_real(std::string_view text) { return parse_number<double>(text); }
 
-}  // namespace tuner::formats
+}  // namespace tuner

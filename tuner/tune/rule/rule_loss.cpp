@@ -1,0 +1,102 @@
+#include "tuner/tune/rule/rule_loss.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <list>
+
+#include "tuner/tune/final/interleaved_timing.hpp"
+
+namespace tuner {
+namespace {
+
+constexpr std::size_t unseen_shapes = 24;
+constexpr std::size_t rivals = 2;
+
+struct Times {
+  double chosen = 0;
+  double best = 0;
+  std::optional<double> by_default;
+};
+
+// The least of many noisy times is too short, so the search's own would overstate the loss.
+std::optional<Times> time_again(ShapeJob& shape, ShapeSearch& search, DeviceSession& session,
+                                const TimeTable::Row& row, std::size_t chosen) {
+  const TimeTable& table = search.table();
+  std::vector<std::pair<double, std::size_t>> by_time;
+  for (const auto& [column, time_us] : row.times) by_time.emplace_back(table.time(row, column), column);
+  std::ranges::sort(by_time);
+  std::vector<std::size_t> columns = {chosen, row.default_column};
+  for (std::size_t at = 0; at < std::min(rivals, by_time.size()); ++at) columns.push_back(by_time[at].second);
+
+  if (!shape.evaluator) shape.evaluator.emplace(shape.job, session, search.profile());
+  Evaluator& evaluator = *shape.evaluator;
+  evaluator.prepare();
+  std::list<Runnable> runnables;
+  std::vector<TimedVariant> variants;
+  std::map<std::size_t, std::size_t> places;
+  for (const std::size_t column : columns) {
+    if (table.time(row, column) == TimeTable::never || places.contains(column)) continue;
+    const VariantQueue::Handle variant = evaluator.variants().request(table.configuration(column));
+    session.loop().run_until([&] { return variant->state != Variant::State::compiling; });
+    auto readied = evaluator.ready(table.configuration(column), *variant);
+    if (!std::holds_alternative<Runnable>(readied)) continue;
+    places[column] = variants.size();
+    variants.push_back({&runnables.emplace_back(std::get<Runnable>(std::move(readied))), table.time(row, column)});
+  }
+  if (!places.contains(chosen)) return std::nullopt;
+  time_interleaved(session, variants);
+  if (!std::ranges::all_of(variants, &Outcome::ok, &TimedVariant::outcome)) return std::nullopt;
+  Times times{variants.front().timing.value, variants.front().timing.value};
+  for (const TimedVariant& each : variants) times.best = std::min(times.best, each.timing.value);
+  if (places.contains(row.default_column)) times.by_default = variants[places[row.default_column]].timing.value;
+  return times;
+}
+
+}  // namespace
+
+std::optional<Rule::Loss> measure_loss(const RuleJob& job, ShapeSearch& search, Survey& survey,
+                                       const KernelTable& table) {
+  TimeTable& times = search.table();
+  Rule::Loss loss{.are_unseen = !survey.is_whole()};
+  std::vector<std::size_t> columns = survey.contenders();
+  std::vector<std::size_t> served;
+  for (const KernelTable::Row& row : table.verdict_rows()) served.push_back(times.column_of(row.configuration()));
+  double weights = 0;
+  double gain_weights = 0;
+  double log_gains = 0;
+  for (const Shape& shape : loss.are_unseen ? survey.draw_unseen(unseen_shapes) : job.shapes.all()) {
+    if (search.has_spent(1)) break;
+    try {
+      columns.insert(columns.begin(), times.column_of(table.choose(shape.problem).row.configuration()));
+    } catch (const NoResult&) {
+      continue;  // The verdict's warnings say why.
+    }
+    TimeTable::Row row{shape};
+    const auto opened = search.search(row, columns, loss.are_unseen ? survey.tries() : 0, 1);
+    if (std::ranges::any_of(served, std::bind_front(&TimeTable::is_banned, &times))) return std::nullopt;
+    const std::size_t chosen = columns.front();
+    columns.erase(columns.begin());
+    // A search that the budget cut short would understate it.
+    if (!opened || (search.has_spent(1) && loss.are_unseen)) continue;
+    const std::optional<Times> timed = time_again(*opened, search, job.session, row, chosen);
+    if (!timed) continue;
+    const double own = (timed->chosen / timed->best) - 1;
+    if (loss.shapes++ == 0 || own > loss.worst) {
+      loss.worst = own;
+      loss.worst_at = shape.problem.sizes;
+    }
+    loss.configurations += row.times.size();
+    loss.mean += shape.weight * own;
+    weights += shape.weight;
+    if (!timed->by_default) continue;
+    log_gains += shape.weight * std::log(*timed->by_default / timed->chosen);
+    gain_weights += shape.weight;
+  }
+  if (loss.shapes == 0) return loss;
+  loss.configurations /= loss.shapes;
+  loss.mean /= weights;
+  if (gain_weights > 0) loss.gain = std::exp(log_gains / gain_weights);
+  return loss;
+}
+
+}  // namespace tuner

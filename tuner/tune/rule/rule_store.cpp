@@ -1,0 +1,84 @@
+#include "tuner/tune/rule/rule_store.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "storage/objective.hpp"
+#include "tuner/language/key.hpp"
+#include "tuner/results/records.hpp"
+#include "tuner/support/hash.hpp"
+
+namespace tuner {
+namespace {
+
+// Such a verdict has a task of its own, as one for another objective than time has.
+constexpr std::string_view objective_prefix = "rule ";
+
+void remove_replaced(const RuleJob& job, const Rule& rule) {
+  for (const storage::Task& task : job.cache.tasks(job.kt.name)) {
+    if (task.source_key != job.task.source_key || task.device_key != job.task.device_key ||
+        !objective_of(task).starts_with(objective_prefix) || is_cold(task) != job.session.options().cold_l2)
+      continue;
+    const auto problem = problem_from(job.kt, task.problem);
+    const auto record = job.cache.verdict(task);
+    if (!problem || !record || problem->fixed != job.scope.problem->fixed) continue;
+    const Verdict verdict = verdict_from(job.kt, *record);
+    if (verdict.rule && rule.replaces(*verdict.rule)) job.cache.remove_verdict(task);
+  }
+}
+
+}  // namespace
+
+std::string rule_signature(const RuleJob& job, std::size_t most_variants) {
+  if (job.budget_s || job.budget_configurations) return {};
+  const TuneOptions& options = job.session.options();
+  Hasher hasher;
+  hasher.add(job.shapes.digest()).add(most_variants).add(options.seed);
+  hasher.add(static_cast<int>(options.strategy)).add(job.session.toolchain()).add(current_checks);
+  hasher.add(baseline_key(job.kt));
+  for (const std::vector<Literal>& values : param_values(job.kt, options.overrides)) {
+    for (const Literal& value : values) hasher.add(value.text);
+    hasher.add(values.size());
+  }
+  for (const Macro& param : job.kt.params) hasher.add(param.values[param.default_index.value_or(0)].text);
+  for (const Expression& requirement : job.kt.requirements) hasher.add(requirement.digest());
+  return hasher.hex();
+}
+
+std::vector<StoredVerdict> standing_rule(const RuleJob& job, const std::string& signature) try {
+  if (signature.empty() || job.session.options().force) return {};
+  std::vector<StoredVerdict> variants =
+      stored_verdicts(job.cache, job.kt, job.task.source_key, to_record(job.session.device()),
+                      {job.session.options().cold_l2, Objective::time});
+  std::erase_if(variants, [&](const StoredVerdict& each) {
+    return !each.verdict.rule || each.verdict.rule->signature != signature ||
+           each.problem.fixed != job.scope.problem->fixed || !each.verdict.right_at_other_sizes;
+  });
+  if (variants.empty() || variants.size() != variants.front().verdict.rule->variants.size()) return {};
+  std::ranges::sort(variants, {}, [](const StoredVerdict& each) { return each.verdict.place_in_rule; });
+  return variants;
+} catch (const NoResult&) {
+  return {};
+}
+
+void store_rule(const RuleJob& job, const std::vector<StoredVerdict>& variants) {
+  const Rule& rule = *variants.front().verdict.rule;
+  for (const auto& [task, problem, verdict, code] : variants) {
+    std::vector<storage::Measurement> finalists;
+    for (storage::Measurement& record : job.cache.measurements(task)) {
+      const auto finalist = std::ranges::find(verdict.finalists, record.params, [&](const Measurement& each) {
+        return params_json(job.kt, each.configuration);
+      });
+      if (finalist == verdict.finalists.end()) continue;
+      record.final_us = (*finalist)[metric::time].value;
+      finalists.push_back(std::move(record));
+    }
+    const std::string name = fmt::format("{}{}, variant {}", objective_prefix,
+                                         bounds_text(job.kt, rule.bounds), verdict.place_in_rule + 1);
+    job.cache.put(for_objective(task, name), to_record(job.kt, verdict), code, finalists);
+  }
+  remove_replaced(job, rule);
+}
+
+}  // namespace tuner

@@ -1,0 +1,156 @@
+#include "tuner/tune/rule/survey.hpp"
+
+#include <algorithm>
+
+#include "tuner/tune/rule/sampling.hpp"
+
+namespace tuner {
+namespace {
+
+constexpr double most_whole_of_ranges = 64;
+constexpr double most_whole_of_lists = 256;
+constexpr std::size_t shapes_in_a_round = 32;
+constexpr std::size_t rounds = 4;
+constexpr std::size_t candidates_in_a_round = 1024;
+constexpr std::size_t usual_contenders = 32;
+constexpr std::size_t usual_tries = 64;
+constexpr std::size_t tries_in_a_whole_set = 4096;
+// Less than this at one shape may be noise.
+constexpr double least_loss = 0.02;
+// Of the budget, by the end of each stage. The rest is for the checks and the loss.
+constexpr double first_share = 0.2;
+constexpr double spread_share = 0.4;
+constexpr double last_share = 0.6;
+
+}  // namespace
+
+Survey::Survey(const RuleJob& job, ShapeSearch& search)
+    : job_(job),
+      search_(search),
+      table_(search.table()),
+      random_(job.session.options().seed),
+      is_whole_(job.shapes.count() <= (job.shapes.has_ranges() ? most_whole_of_ranges : most_whole_of_lists)),
+      most_contenders_(usual_contenders) {
+  if (job.session.options().strategy == search::Kind::automatic) {
+    tries_ = is_whole_ ? std::max<std::size_t>(tries_in_a_whole_set / job.shapes.count(), usual_tries) : usual_tries;
+  }
+  if (job.budget_configurations) {
+    const std::size_t each = *job.budget_configurations / std::min(4 * job.shapes.count(), 128.0);
+    tries_ = std::clamp<std::size_t>(each, 1, tries_.value_or(SIZE_MAX));
+    most_contenders_ = std::clamp<std::size_t>(each, 2, usual_contenders);
+  }
+}
+
+void Survey::run(std::size_t most_variants) {
+  const ShapeSet& shapes = job_.shapes;
+  std::vector<Shape> all = is_whole_ ? shapes.all() : shapes.draw(candidates_in_a_round, random_);
+  if (all.empty()) throw InputError("no shape of these sizes has any work to do", "start them at 1");
+  // A fairly large one comes first, and has a full search. That also compiles what is worth it.
+  std::ranges::stable_sort(all, {}, [&](const Shape& each) { return volume_of(shapes, each.problem); });
+  add({all[all.size() * 2 / 3]}, std::nullopt, first_share);
+  add(most_telling(shapes, all, table_, {}, is_whole_ ? all.size() : shapes_in_a_round), tries_,
+      is_whole_ ? (spread_share + last_share) / 2 : spread_share);
+  if (hopeless_row() != nullptr) return;
+  fill_gaps(table_.rows.size(), last_share);
+  if (is_whole_) is_whole_ = table_.rows.size() == all.size();
+  for (std::size_t round = 1; round < rounds && !is_whole_ && !search_.has_spent(last_share); ++round) {
+    if (hopeless_row() != nullptr) return;
+    const std::vector<Leaf> leaves = fit(most_variants);
+    const auto fewer_tries = tries_ ? std::optional((*tries_ + 1) / 2) : std::nullopt;
+    add(at_requirements(leaves), fewer_tries, last_share);
+    add(most_telling(shapes, shapes.draw(candidates_in_a_round, random_), table_, leaves, shapes_in_a_round),
+        fewer_tries, last_share);
+    if (hopeless_row() == nullptr) fill_gaps(shapes_in_a_round / 2, last_share);
+  }
+}
+
+void Survey::add(const std::vector<Shape>& shapes, std::optional<std::size_t> tries, double share) {
+  for (const Shape& shape : shapes) {
+    if (!table_.rows.empty() && (search_.has_spent(share) || hopeless_row() != nullptr)) return;
+    if (!seen_.insert(shape.problem.sizes).second) continue;
+    TimeTable::Row row{shape};
+    // A shape that the budget cut short would make the default look good.
+    if (search_.search(row, contenders(), tries, share) &&
+        (table_.rows.empty() || !search_.has_spent(share) || row.times.size() > 1))
+      table_.rows.push_back(std::move(row));
+  }
+}
+
+// Measures each contender at the `reach` shapes nearest to where it wins.
+void Survey::fill_gaps(std::size_t reach, double share) {
+  const std::vector<std::size_t> columns = contenders();
+  std::vector<bool> is_due(table_.rows.size());
+  for (const std::size_t column : columns) {
+    const auto loss = [&](const TimeTable::Row& row) { return table_.time(row, column) / table_.best_time(row); };
+    const Problem& home = std::ranges::min_element(table_.rows, {}, loss)->shape.problem;
+    std::vector<std::pair<double, std::size_t>> near;
+    near.reserve(table_.rows.size());
+    for (const TimeTable::Row& row : table_.rows)
+      near.emplace_back(shape_distance(job_.shapes, home, row.shape.problem), near.size());
+    std::ranges::sort(near);
+    near.resize(std::min(near.size(), reach));
+    for (const auto& [distance, row] : near) {
+      if (!table_.rows[row].times.contains(column)) is_due[row] = true;
+    }
+  }
+  for (std::size_t row = 0; row < is_due.size() && !search_.has_spent(share); ++row) {
+    if (is_due[row]) search_.search(table_.rows[row], columns, 0, share);
+  }
+}
+
+std::vector<Shape> Survey::at_requirements(const std::vector<Leaf>& leaves) const {
+  std::vector<Shape> found;
+  for (const Leaf& leaf : leaves) {
+    const auto inside = std::ranges::find_if(table_.rows, [&](const TimeTable::Row& row) {
+      return holds(leaf.region, row.shape.problem.sizes) && table_.time(row, leaf.column) != TimeTable::never;
+    });
+    if (inside == table_.rows.end()) continue;
+    std::ranges::move(where_it_ends(job_.shapes, inside->shape.problem,
+                                    job_.where_allowed(table_.configuration(leaf.column))),
+                      std::back_inserter(found));
+  }
+  return most_telling(job_.shapes, std::move(found), table_, {}, shapes_in_a_round / 2);
+}
+
+const TimeTable::Row* Survey::hopeless_row() {
+  for (TimeTable::Row& row : table_.rows) {
+    for (std::size_t known = 0; table_.best_time(row) == TimeTable::never;) {
+      const bool all_failed_here = std::ranges::count(row.times, TimeTable::never, &std::pair<const std::size_t, double>::second) == std::ssize(row.times);
+      if (std::exchange(known, row.times.size()) == row.times.size() || search_.has_spent(1) ||
+          (all_failed_here && known > 2 * usual_tries))
+        return &row;
+      search_.search(row, {}, known + usual_tries, 1);
+    }
+  }
+  return nullptr;
+}
+
+double Survey::usual_weight() const {
+  std::vector<double> weights;
+  weights.reserve(table_.rows.size());
+  for (const TimeTable::Row& row : table_.rows) weights.push_back(row.shape.weight);
+  std::ranges::sort(weights);
+  return weights[(weights.size() - 1) / 2];
+}
+
+std::vector<std::size_t> Survey::contenders() const {
+  if (table_.rows.empty()) return {};
+  return cheapest_columns(table_.costs(), most_contenders_, usual_weight() * least_loss / 4);
+}
+
+std::vector<Leaf> Survey::fit(std::size_t most_variants) const {
+  TreeInput input{{}, table_.costs(), job_.shapes.bounds(), job_.shapes.axes(), job_.shapes.multiples(),
+                  most_variants, usual_weight() * least_loss * (is_whole_ ? 1 : 2)};
+  for (const TimeTable::Row& row : table_.rows) input.sizes.push_back(row.shape.problem.sizes);
+  return fit_regions(input);
+}
+
+std::vector<Shape> Survey::draw_unseen(std::size_t count) {
+  std::vector<Shape> shapes = job_.shapes.draw(seen_.size() + count, random_);
+  std::erase_if(shapes, [&](const Shape& shape) { return seen_.contains(shape.problem.sizes); });
+  shapes.resize(std::min(shapes.size(), count));
+  for (const Shape& shape : shapes) seen_.insert(shape.problem.sizes);
+  return shapes;
+}
+
+}  // namespace tuner
