@@ -7,7 +7,16 @@ from typing import Any
 
 from tuner import _native
 from tuner._arrays import on_host
-from tuner._options import Path, Value, as_range, assignments, count_of, device_of, seconds_of, source_of
+from tuner._options import (
+    Path,
+    Value,
+    as_range,
+    assignments,
+    count_of,
+    device_of,
+    seconds_of,
+    source_of,
+)
 from tuner._results import Progress, Result, progress_from, result_from
 
 _log = logging.getLogger("tuner")

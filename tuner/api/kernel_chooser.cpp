@@ -78,9 +78,12 @@ Pick KernelChooser::select(const Problem& problem) {
   const auto [asked, row, miss] = table_->choose(problem, [&](const KernelTable::Row& each) {
     return each.is_default ? on_miss != OnMiss::fail : on_miss == OnMiss::nearest || is_tuned(each);
   });
-  Pick pick{build_of(row), row.is_default ? nullptr : row.stored.get(), miss.text,
+  Pick pick{build_of(row),
+            row.is_default ? nullptr : row.stored.get(),
+            miss.text,
             miss.is_outside_range && on_miss == OnMiss::nearest,
-            row.stored->verdict.checks < current_checks, is_tuned(row)};
+            row.stored->verdict.checks < current_checks,
+            is_tuned(row)};
   if (!has_own) pick.miss = miss_at(problem) + (pick.miss.empty() ? "" : ", and ") + pick.miss;
   return pick;
 }

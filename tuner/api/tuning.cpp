@@ -8,9 +8,9 @@
 #include "tuner/api/source.hpp"
 #include "tuner/api/worker_program.hpp"
 #include "tuner/language/arrays/given_arrays.hpp"
+#include "tuner/language/shapes_file.hpp"
 #include "tuner/results/locate/cache_path.hpp"
 #include "tuner/tune/tune.hpp"
-#include "tuner/language/shapes_file.hpp"
 
 namespace tuner {
 namespace {
@@ -52,22 +52,23 @@ TuneOptions session_options(const runtime::TuneOptions& given) {
   }
   if (given.most_configurations == 0U) throw InputError("most_configurations must be 1 or more");
   if (given.most_variants == 0U) throw InputError("most_variants must be 1 or more");
-  return {.device = device_of(given.device),
-          .overrides = {assignments(given.sizes),
-                        assignments(given.fixed),
-                        assignments(given.params),
-                        {given.data.begin(), given.data.end()},
- given.shapes.empty() ? std::nullopt : std::optional(load_shapes(given.shapes))},
-          .strategy = *strategy,
-          .budget_configurations = given.most_configurations,
-          .budget_s = seconds_of(given.most_time, "most_time"),
-          .seed = given.seed,
-          .timeout_s = seconds_of(given.timeout, "timeout"),
-          .cold_l2 = given.cold_l2,
-          .force = given.force,
-          .objective = *objective,
-.variants = given.most_variants,
-          .compile = {worker_program(given.tuner_program), std::min(given.jobs, most_jobs)}};
+  return {
+      .device = device_of(given.device),
+      .overrides = {assignments(given.sizes),
+                    assignments(given.fixed),
+                    assignments(given.params),
+                    {given.data.begin(), given.data.end()},
+                    given.shapes.empty() ? std::nullopt : std::optional(load_shapes(given.shapes))},
+      .strategy = *strategy,
+      .budget_configurations = given.most_configurations,
+      .budget_s = seconds_of(given.most_time, "most_time"),
+      .seed = given.seed,
+      .timeout_s = seconds_of(given.timeout, "timeout"),
+      .cold_l2 = given.cold_l2,
+      .force = given.force,
+      .objective = *objective,
+      .variants = given.most_variants,
+      .compile = {worker_program(given.tuner_program), std::min(given.jobs, most_jobs)}};
 }
 
 runtime::Progress public_progress(const Template& kt, const Progress& progress,

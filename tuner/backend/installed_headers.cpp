@@ -6,6 +6,7 @@
 #include "tuner/backend/cpu/compile/toolchain.hpp"
 #include "tuner/backend/cuda/nvrtc/toolkit.hpp"
 #include "tuner/language/source/header_names.hpp"
+#include "tuner/language/source/host_code.hpp"
 #include "tuner/language/source/include_paths.hpp"
 #include "tuner/language/source/outside_headers.hpp"
 #include "tuner/support/text.hpp"
@@ -50,11 +51,10 @@ std::string installed_headers_note(const Template& kt, bool is_for_cpu) {
   IncludePaths paths;
   if (is_for_cpu) {
     paths.add_host_variables();
-  } else if (is_for_nvcc) {
-    paths.add_nvcc_variables();
-  } else {
+  } else if (!needs_nvcc(kt)) {
     paths.add_nvrtc_variables();
   }
+  if (is_for_nvcc) paths.add_nvcc_variables();
   OutsideHeaders headers(kt);
   for (const std::string& name : paths.forced) headers.add(name);
   add_replaced_standard_headers(paths, headers);

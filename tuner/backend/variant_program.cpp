@@ -136,11 +136,12 @@ void request_interface(Program& program, const Instance& instance, std::span<con
 }
 
 void provide_for_host_code(Program& program, const Template& kt, std::string_view arch) {
-  std::erase_if(program.options, asks_for_nvcc);
+  const bool wants_nvcc = std::erase_if(program.options, asks_for_nvcc) != 0;
   // What a file hides from NVRTC alone, the host's compiler would see.
   const bool knows_nvrtc = std::ranges::binary_search(kt.code.identifiers, "__CUDACC_RTC__");
   if (arch.empty() && (kt.code.host_code || knows_nvrtc)) remove_host_code(program);
-  if (!arch.empty() && kt.code.host_code) program.options.emplace_back(nvcc_flag);
+  if (!arch.empty() && wants_nvcc) program.options.emplace_back(nvcc_flag);
+  program.has_host_code = !arch.empty() && kt.code.host_code;
 }
 
 Program program_alone(const Instance& instance, std::string_view arch) {
@@ -168,18 +169,21 @@ Program shared_program(std::span<const Instance> instances, std::string_view arc
   }
   Program program = empty_program(instances.front(), arch, values);
   std::string preamble;
-  for (const std::string& include : kt.code.system_includes)
-    preamble += "#include " + include + "\n";
+  for (const std::string& include : kt.code.system_includes) {
+    if (!kt.code.host_code || !is_host_header(include.substr(1, include.size() - 2)))
+      preamble += "#include " + include + "\n";
+  }
   if (has_heavy_includes(kt)) {
     preamble += "#pragma nv_hdrstop\n";
     program.preamble_bytes = preamble.size();
   }
-  program.source.insert(0, preamble);
   if (instances.size() == 1) {
     program.source += instances.front().source();
     request_interface(program, instances.front(), kt.launches);
-    return program;
+    if (kt.code.host_code) remove_host_code(program);
   }
+  program.source.insert(0, preamble);
+  if (instances.size() == 1) return program;
   for (SourceFile& header : program.headers) header.text = without_c_linkage(header.text);
   for (const Instance& instance : instances) {
     const std::string scope = scope_name(&instance - instances.data());

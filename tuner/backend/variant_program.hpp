@@ -38,8 +38,8 @@ Program empty_program(const Instance& instance, std::string_view arch,
 void request_interface(Program& program, const Instance& instance, std::span<const Launch> launches,
                        std::string_view scope = {}, bool has_source = true);
 
-// The last step for a program that holds the template's source: host code in that goes to nvcc, or
-// for the cpu device is left out.
+// The last step for a program that holds the template's source: host code in that is left out, or
+// for a GPU goes to nvcc if it must.
 void provide_for_host_code(Program& program, const Template& kt, std::string_view arch);
 
 // `snippet` on a line of its own, which a compiler will take for its place in the template.

@@ -6,12 +6,12 @@
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/console.hpp"
 #include "tuner/cli/template_options.hpp"
-#include "tuner/report/document/result_text.hpp"
-#include "tuner/results/coverage.hpp"
-#include "tuner/workers/compile/compile_options.hpp"
 #include "tuner/language/shapes_file.hpp"
+#include "tuner/report/document/result_text.hpp"
 #include "tuner/report/document/rule_text.hpp"
+#include "tuner/results/coverage.hpp"
 #include "tuner/support/text.hpp"
+#include "tuner/workers/compile/compile_options.hpp"
 
 namespace tuner::cli {
 namespace {
@@ -42,11 +42,12 @@ ExitCode query_command(const Arguments& arguments) {
   std::string l2;
   std::string objective;
   Overrides overrides;
-  CommandLine line("query T.kt|NAME [options]",
-                   "Prints the stored verdict for a device and a size. At a size that was not "
-                   "tuned, it gives the\n"
-                   "variant that a rule has for it, else the nearest verdict that applies there, or else the\n"
-                   "default. It never tunes.");
+  CommandLine line(
+      "query T.kt|NAME [options]",
+      "Prints the stored verdict for a device and a size. At a size that was not "
+      "tuned, it gives the\n"
+      "variant that a rule has for it, else the nearest verdict that applies there, or else the\n"
+      "default. It never tunes.");
   line.option("device", "0|cpu", device,
               "a device in this machine (default: GPU 0, or the CPU if there is none)");
   line.option("gpu", "NAME", gpu, "a stored GPU, by its name or a part of it; no GPU is needed");
@@ -77,12 +78,14 @@ ExitCode query_command(const Arguments& arguments) {
 
   std::vector<StoredRule> rules = table.rules();
   std::erase_if(rules, [&](const StoredRule& rule) {
-    return std::ranges::none_of(answers, [&](const auto& each) { return each.problem.fixed == rule.fixed; });
+    return std::ranges::none_of(answers,
+                                [&](const auto& each) { return each.problem.fixed == rule.fixed; });
   });
   if (line.json()) {
     Json json = report::query_json(kt, table.device(), answers);
     json["rules"] = Json::array();
-    for (const StoredRule& rule : rules) json["rules"].push_back(report::rule_json(kt, table.device(), rule));
+    for (const StoredRule& rule : rules)
+      json["rules"].push_back(report::rule_json(kt, table.device(), rule));
     print_json(json);
     return ExitCode::done;
   }

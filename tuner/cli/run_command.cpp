@@ -6,13 +6,13 @@
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/console.hpp"
 #include "tuner/cli/template_options.hpp"
+#include "tuner/language/shapes_file.hpp"
 #include "tuner/report/document/result_text.hpp"
+#include "tuner/report/document/rule_text.hpp"
 #include "tuner/tune/device_session.hpp"
 #include "tuner/workers/mpi/coordinator.hpp"
 #include "tuner/workers/mpi/mpi_library.hpp"
 #include "tuner/workers/mpi/relay.hpp"
-#include "tuner/report/document/rule_text.hpp"
-#include "tuner/language/shapes_file.hpp"
 
 namespace tuner::cli {
 namespace {
@@ -116,8 +116,9 @@ ExitCode run_command(const Arguments& arguments) {
   add_problem_options(line, options.overrides);
   std::string shapes;
   add_shapes_option(line, shapes);
-  line.option("variants", "N", typed.variants,
-              "serve all the sizes by a rule with at most so many (default: 12, for ranges and --shapes)");
+  line.option(
+      "variants", "N", typed.variants,
+      "serve all the sizes by a rule with at most so many (default: 12, for ranges and --shapes)");
   add_param_option(line, options.overrides);
   line.option("strategy", "NAME", typed.strategy,
               "auto|exhaustive|random|hill-climb|model (default: auto)");

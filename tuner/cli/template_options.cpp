@@ -74,13 +74,15 @@ std::vector<std::filesystem::path> inputs_of(const Template& kt,
 }
 
 void add_problem_options(CommandLine& line, Overrides& overrides) {
-  line.option("size", "n=V[,V...]", overrides.sizes, "replace the values of a size; a range is n=LEAST..MOST");
+  line.option("size", "n=V[,V...]", overrides.sizes,
+              "replace the values of a size; a range is n=LEAST..MOST");
   line.option("fixed", "F=VALUES", overrides.fixed, "replace the values of a `fixed`");
   line.option("data", "FOLDER", overrides.data, "replace the data sets; give it once for each");
 }
 
 void add_shapes_option(CommandLine& line, std::string& path) {
-  line.option("shapes", "FILE.csv", path, "a workload: a column for each size, and perhaps `weight`");
+  line.option("shapes", "FILE.csv", path,
+              "a workload: a column for each size, and perhaps `weight`");
 }
 
 void add_param_option(CommandLine& line, Overrides& overrides) {

@@ -1,9 +1,9 @@
 
 #include "tuner/export/formats.hpp"
+#include "tuner/report/document/rule_text.hpp"
 #include "tuner/results/coverage.hpp"
 #include "tuner/results/records.hpp"
 #include "tuner/support/json.hpp"
-#include "tuner/report/document/rule_text.hpp"
 
 namespace tuner {
 namespace {

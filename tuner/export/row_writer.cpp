@@ -69,7 +69,8 @@ std::string initializer(const launch::Member& member) {
 
 std::string initializer(const launch::SizeBounds& bounds) {
   const auto& [least, most, multiple, not_multiple] = bounds;
-  return braced({initializer(least), initializer(most), initializer(multiple), initializer(not_multiple)});
+  return braced(
+      {initializer(least), initializer(most), initializer(multiple), initializer(not_multiple)});
 }
 
 std::string initializer(const launch::Swap& swap) {
@@ -107,7 +108,8 @@ std::string write_row(const KernelTable::Row& row, Definitions& definitions) {
        list("rt::Swap", "swaps", swaps), std::to_string(built_bytes), initializer(most_workspace)});
   return braced({list("std::int64_t", "sizes", row.sizes),
                  fmt::format("{}, {}", row.is_default, row.any_size),
-                 list("std::int64_t", "range", row.range), schedule, list("rt::SizeBounds", "regions", row.regions)});
+                 list("std::int64_t", "range", row.range), schedule,
+                 list("rt::SizeBounds", "regions", row.regions)});
 }
 
 std::string shape_members(std::span<const KernelTable> tables) {

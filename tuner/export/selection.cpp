@@ -61,7 +61,8 @@ Export::Device select_from(KernelTable table, const Overrides& problems, const W
     const auto has_its_fixed = [&](const KernelTable::Choice& answer) {
       return answer.problem.fixed == row.stored->problem.fixed;
     };
-    if (takes_rules && row.stored->verdict.rule && std::ranges::any_of(device.answers, has_its_fixed))
+    if (takes_rules && row.stored->verdict.rule &&
+        std::ranges::any_of(device.answers, has_its_fixed))
       wanted.insert(row.stored.get());
   }
   if (wanted.empty()) throw NoResult(misses.front());
@@ -210,7 +211,8 @@ std::string describe(const KernelTable& table, const StoredVerdict& stored) {
                      table.device().is_cpu() ? "the CPU " : "", table.record().key, params,
                      params.empty() ? "" : ", ", duration_text(stored.verdict.timing.value),
                      stored.verdict.toolchain,
-                     has_range ? ", checked " + checked_sizes_text(kt, *range) : "", join(regions, " or "));
+                     has_range ? ", checked " + checked_sizes_text(kt, *range) : "",
+                     join(regions, " or "));
 }
 
 }  // namespace tuner

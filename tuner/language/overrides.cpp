@@ -8,8 +8,8 @@
 #include "tuner/language/expression/macro_value.hpp"
 #include "tuner/language/expression/separators.hpp"
 #include "tuner/language/problems.hpp"
-#include "tuner/language/syntax/wording.hpp"
 #include "tuner/language/shapes_file.hpp"
+#include "tuner/language/syntax/wording.hpp"
 
 namespace tuner {
 namespace {

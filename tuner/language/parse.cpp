@@ -133,8 +133,8 @@ Template parse(const SourceFile& main, const FileStore& store) {
   find_params_in_code(sources, names, kt);
   if (store.is_disk()) reject_params_without_values(sources, names);
   kt.code.host_code = find_host_code(sources);
-  kt.code.includes_hoistable = !kt.code.host_code && can_hoist_includes(sources, names);
-  kt.code.relocatable = is_relocatable(sources, names);
+  kt.code.includes_hoistable = !needs_nvcc(kt) && can_hoist_includes(sources, names);
+  kt.code.relocatable = !kt.code.host_code && is_relocatable(sources, names);
   kt.oracle_needs_source = fragments_need_source(draft);
   kt.files = std::move(sources.originals);
   if (store.is_disk()) add_named_headers(kt);

@@ -117,7 +117,8 @@ void append(std::string& text, std::string_view name, std::string_view value) {
 
 }  // namespace
 
-std::vector<std::vector<Literal>> fixed_combinations(const Template& kt, const Overrides& overrides) {
+std::vector<std::vector<Literal>> fixed_combinations(const Template& kt,
+                                                     const Overrides& overrides) {
   return combinations(kt, fixed_values(kt, overrides.fixed));
 }
 

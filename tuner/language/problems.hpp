@@ -15,7 +15,7 @@ struct Overrides {
   std::vector<std::string> sizes;
   std::vector<std::string> fixed;
   std::vector<std::string> params;
-  std::vector<std::string> data;  // The folders of --data.
+  std::vector<std::string> data;     // The folders of --data.
   std::optional<SourceFile> shapes;  // From load_shapes().
 };
 
@@ -23,7 +23,8 @@ struct Overrides {
 bool has_ranges(const Template& kt, const Overrides& overrides);
 
 // Each way to take a value for each `fixed`.
-std::vector<std::vector<Literal>> fixed_combinations(const Template& kt, const Overrides& overrides);
+std::vector<std::vector<Literal>> fixed_combinations(const Template& kt,
+                                                     const Overrides& overrides);
 
 // `scope.problem`, with the sizes for which `expressions` has one worked out in order.
 Problem with_expressions(const Template& kt, const Scope& scope,

@@ -29,7 +29,9 @@ char delimiter_of(std::string_view text) {
 class ShapesReader {
  public:
   ShapesReader(const Template& kt, const SourceFile& file)
-      : kt_(kt), reader_(file.text, delimiter_of(file.text), file.name), line_{.position = {file.name, 1, 1}} {}
+      : kt_(kt),
+        reader_(file.text, delimiter_of(file.text), file.name),
+        line_{.position = {file.name, 1, 1}} {}
 
   SizeLine read(std::span<const SizeLine> given) {
     if (!reader_.read_row(header_)) throw InputError(line_.position, "this file is empty", usage());
@@ -54,7 +56,8 @@ class ShapesReader {
       throw InputError(line_.position, "this file has no shape with a weight above 0", usage());
     for (const auto& [sizes, weight] : shapes) {
       std::vector<Expression>& row = line_.rows.emplace_back();
-      for (const std::int64_t size : sizes) row.push_back(constant_expression(size, line_.position));
+      for (const std::int64_t size : sizes)
+        row.push_back(constant_expression(size, line_.position));
       line_.weights.push_back(weight);
     }
     return std::move(line_);
@@ -97,8 +100,8 @@ class ShapesReader {
       if (is_given && has_it(line_))
         fail(header_.front(), fmt::format("size '{}' is given by --size too", kt_.sizes[size]));
       if (!is_given && !has_it(line_) && std::ranges::count(needed, size) != 0) {
-        fail(header_.front(), fmt::format("no column is named '{}', and --size does not give it",
-                                          kt_.sizes[size]));
+        fail(header_.front(),
+             fmt::format("no column is named '{}', and --size does not give it", kt_.sizes[size]));
       }
     }
   }

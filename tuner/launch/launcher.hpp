@@ -142,7 +142,7 @@ class Launcher {
     FixedPlan<Shape> plan;
     Result refusal;                 // Of the nearest row, unless another has a weightier reason.
     bool is_outside_range = false;  // Of some verdict.
-    bool is_tuned = false;  // For these very sizes.
+    bool is_tuned = false;          // For these very sizes.
     std::size_t row = 0;
     const Context<Shape>* made_in = nullptr;
     Sizes<Shape> made_at{};

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 
 #include "tuner/launch/lists.hpp"
 #include "tuner/launch/plan.hpp"
@@ -13,12 +14,13 @@ namespace tuner::launch {
 // The values of one size in a region of a rule.
 struct SizeBounds {
   std::int64_t least = 0;
-  std::int64_t most = launch::most;
+  std::int64_t most = (std::numeric_limits<std::int64_t>::max)();
   std::int64_t multiple = 1;
   std::int64_t not_multiple = 0;  // 0 if any will do.
 
   [[nodiscard]] constexpr bool divides_well(std::int64_t size) const {
-    return (multiple == 1 || size % multiple == 0) && (not_multiple == 0 || size % not_multiple != 0);
+    return (multiple == 1 || size % multiple == 0) &&
+           (not_multiple == 0 || size % not_multiple != 0);
   }
   [[nodiscard]] constexpr bool holds(std::int64_t size) const {
     return within(size, least, most) && divides_well(size);
@@ -165,9 +167,9 @@ constexpr std::size_t nearest(std::size_t first, std::size_t last, Distance dist
   return found;
 }
 
-// There are `count` rows: first the `verdicts`, then the defaults. Gives the first verdict for those
-// very sizes that `accept` takes, else the nearest, else such a default, else `count`. If one is
-// found, it is the last that `accept` was asked about.
+// There are `count` rows: first the `verdicts`, then the defaults. Gives the first verdict for
+// those very sizes that `accept` takes, else the nearest, else such a default, else `count`. If one
+// is found, it is the last that `accept` was asked about.
 template <class Asked, class RowAt, class Accept>
 constexpr std::size_t choose(std::size_t verdicts, std::size_t count, const Asked& sizes,
                              RowAt row_at, Accept accept) {

@@ -24,7 +24,8 @@ constexpr std::size_t draws_for_each = 40;
 double fraction(std::mt19937_64& random) { return static_cast<double>(random() >> 11) * 0x1p-53; }
 
 double log_length(const Range& range) {
-  return std::log((static_cast<double>(range.last) + range.step) / std::max<double>(range.first, 1));
+  return std::log((static_cast<double>(range.last) + range.step) /
+                  std::max<double>(range.first, 1));
 }
 
 // The nearest value of the range, preferably a multiple.
@@ -104,7 +105,9 @@ void ShapeSet::find_steps() {
   std::mt19937_64 random;
   std::vector<Shape> found = draw(1, random);
   for (std::int64_t step = 2; found.empty() && has_ranges() && step <= 1 << 20;
-       step += step < 64 ? 1 : step < 8192 ? 32 : step) {
+       step += step < 64     ? 1
+               : step < 8192 ? 32
+                             : step) {
     std::ranges::fill(steps_, step);
     found = draw(1, random);
   }
@@ -126,14 +129,16 @@ void ShapeSet::find_steps() {
     steps_[size] = step_at(found.front().problem, size, std::bind_front(&ShapeSet::suits, this));
 }
 
-std::int64_t ShapeSet::step_at(const Problem& problem, std::size_t size, const Test& accepts) const {
+std::int64_t ShapeSet::step_at(const Problem& problem, std::size_t size,
+                               const Test& accepts) const {
   const std::int64_t value = problem.sizes[size];
   const auto accepts_at = [&](std::int64_t other) {
     const std::optional<Problem> changed = moved(problem, size, other);
     return changed && accepts(*changed);
   };
   for (std::int64_t step = 1; step <= std::min<std::int64_t>(value, 1 << 20); ++step) {
-    if (value % step == 0 && ((step < value && accepts_at(value - step)) || accepts_at(value + step)))
+    if (value % step == 0 &&
+        ((step < value && accepts_at(value - step)) || accepts_at(value + step)))
       return step;
   }
   return std::max<std::int64_t>(value, 1);
@@ -152,7 +157,8 @@ double ShapeSet::count() const {
 
 bool ShapeSet::has_ranges() const {
   return std::ranges::any_of(lines_, [](const SizeLine& line) {
-    return std::ranges::any_of(line.ranges, [](const Range& each) { return each.first != each.last; });
+    return std::ranges::any_of(line.ranges,
+                               [](const Range& each) { return each.first != each.last; });
   });
 }
 
@@ -223,12 +229,19 @@ ShapeSet::Entry ShapeSet::draw_entry(std::size_t at, std::mt19937_64& random) co
   const std::int64_t step = steps_[line.sizes.front()];
   const double value =
       std::max<double>(range.first, 1) * std::exp(fraction(random) * log_length(range));
-  const auto top_bit = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(std::min(value, 0x1p62))));
+  const auto top_bit = static_cast<std::int64_t>(
+      std::bit_floor(static_cast<std::uint64_t>(std::min(value, 0x1p62))));
   const double kind = fraction(random);
   if (kind < 0.4) return {0, rounded(range, std::floor(value), step)};
-  const std::int64_t multiple = kind < 0.75 ? multiples_[random() % multiples_.size()] : top_bit / 2;
-  const std::int64_t round = rounded(range, value, std::lcm(std::clamp<std::int64_t>(multiple, 1, std::min<std::int64_t>(top_bit, 1LL << 40)), step));
-  return {0, kind < 0.92 ? round : rounded(range, static_cast<double>(round) + std::max(step, range.step), step)};
+  const std::int64_t multiple =
+      kind < 0.75 ? multiples_[random() % multiples_.size()] : top_bit / 2;
+  const std::int64_t round = rounded(
+      range, value,
+      std::lcm(std::clamp<std::int64_t>(multiple, 1, std::min<std::int64_t>(top_bit, 1LL << 40)),
+               step));
+  return {0, kind < 0.92
+                 ? round
+                 : rounded(range, static_cast<double>(round) + std::max(step, range.step), step)};
 }
 
 std::vector<Shape> ShapeSet::draw(std::size_t count, std::mt19937_64& random) const {
@@ -247,15 +260,17 @@ std::vector<Problem> ShapeSet::ends() const {
   constexpr std::size_t enough = 1000;
   std::mt19937_64 random;
   std::vector<Shape> shapes = count() <= enough ? all() : draw(enough, random);
-  if (shapes.empty()) throw InputError("no shape of these sizes has any work to do", "start them at 1");
+  if (shapes.empty())
+    throw InputError("no shape of these sizes has any work to do", "start them at 1");
   const auto [least, largest] = std::ranges::minmax(
       shapes, {}, [this](const Shape& shape) { return volume_of(*this, shape.problem); });
   std::vector<Problem> problems = {least.problem, largest.problem};
   for (Problem& problem : problems) {
     for (const std::size_t size : axes_) {
       const auto& [least_size, most_size, multiple, not_multiple] = bounds_[size];
-      const std::optional<Problem> end = moved(
-          problem, size, &problem == problems.data() ? std::max<std::int64_t>(least_size, 1) : most_size);
+      const std::optional<Problem> end =
+          moved(problem, size,
+                &problem == problems.data() ? std::max<std::int64_t>(least_size, 1) : most_size);
       if (end && ranges_hold(*end) && suits(*end)) problem = *end;
     }
   }
@@ -280,7 +295,8 @@ std::vector<Problem> ShapeSet::largest_in(const Region& region) const {
   return largest;
 }
 
-std::optional<Problem> ShapeSet::moved(const Problem& from, std::size_t axis, std::int64_t value) const try {
+std::optional<Problem> ShapeSet::moved(const Problem& from, std::size_t axis,
+                                       std::int64_t value) const try {
   Problem problem = from;
   problem.sizes[axis] = value;
   std::vector<const Expression*> expressions(kt_.sizes.size());
@@ -307,7 +323,8 @@ bool ShapeSet::ranges_hold(const Problem& problem) const {
     const auto varies = [&](std::size_t size) { return std::ranges::count(axes_, size) != 0; };
     return std::ranges::none_of(line.sizes, varies) ||
            std::ranges::any_of(line.ranges, [&](const Range& range) {
-             return launch::within(value, range.first, range.last) && (value - range.first) % range.step == 0;
+             return launch::within(value, range.first, range.last) &&
+                    (value - range.first) % range.step == 0;
            });
   });
 }

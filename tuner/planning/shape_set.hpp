@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "tuner/language/problems.hpp"
 #include "tuner/planning/region.hpp"
-#include <functional>
 
 namespace tuner {
 
@@ -16,8 +16,8 @@ struct Shape {
   double weight = 1;
 };
 
-// The problems that the `size` lines give for one set of `fixed` values, and that some configuration
-// suits. There may be far too many to list.
+// The problems that the `size` lines give for one set of `fixed` values, and that some
+// configuration suits. There may be far too many to list.
 class ShapeSet {
  public:
   using Test = std::function<bool(const Problem&)>;
@@ -37,11 +37,13 @@ class ShapeSet {
   [[nodiscard]] std::vector<Problem> ends() const;
   // Those that no other exceeds in every size, if the shapes are listed.
   [[nodiscard]] std::vector<Problem> largest_in(const Region& region) const;
-  // With another value for one size, and those that follow from it. It need not be in the set. Empty
-  // if the template's arithmetic fails there.
-  [[nodiscard]] std::optional<Problem> moved(const Problem& from, std::size_t axis, std::int64_t value) const;
+  // With another value for one size, and those that follow from it. It need not be in the set.
+  // Empty if the template's arithmetic fails there.
+  [[nodiscard]] std::optional<Problem> moved(const Problem& from, std::size_t axis,
+                                             std::int64_t value) const;
   // What the size must be a multiple of, as far as its neighbours show.
-  [[nodiscard]] std::int64_t step_at(const Problem& problem, std::size_t size, const Test& accepts) const;
+  [[nodiscard]] std::int64_t step_at(const Problem& problem, std::size_t size,
+                                     const Test& accepts) const;
   [[nodiscard]] bool ranges_hold(const Problem& problem) const;
   [[nodiscard]] bool suits(const Problem& problem) const;
 
@@ -71,7 +73,8 @@ class ShapeSet {
   const Template& kt_;
   Scope scope_;
   std::vector<SizeLine> lines_;
-  std::vector<std::vector<double>> chances_;  // For each line: summed over its rows, then its ranges.
+  std::vector<std::vector<double>>
+      chances_;  // For each line: summed over its rows, then its ranges.
   Region bounds_;
   std::vector<std::size_t> axes_;
   std::vector<std::int64_t> multiples_;

@@ -7,6 +7,7 @@
 
 #include "tuner/language/directives/options.hpp"
 #include "tuner/report/document/document.hpp"
+#include "tuner/report/document/rule_text.hpp"
 #include "tuner/report/explain/failures.hpp"
 #include "tuner/report/reports.hpp"
 #include "tuner/support/embedded_file.hpp"
@@ -64,12 +65,29 @@ class PageData {
          {"failures", std::move(failures)}});
   }
 
+  // Returns the rule's text, if this is the first shape of it.
+  std::string add_to_rule(const Study& study) {
+    const StoredRule& stored = *study.rule;
+    const auto [entry, is_new] = rule_places_.try_emplace(stored.rule->made_at, rules_.size());
+    const std::string text = is_new ? rule_text(kt_, study.device, stored) : "";
+    if (is_new) rules_.push_back(rule_json(kt_, study.device, stored));
+    Json& rule = rules_[entry->second];
+    if (is_new) rule["text"] = text;
+    Json& shape = rule["measured"].emplace_back();
+    for (std::size_t at = 0; at < kt_.sizes.size(); ++at)
+      shape[kt_.sizes[at]] = study.problem.sizes[at];
+    return is_new ? text + "\n" : "";
+  }
+
   // With no `<`, nothing in it can end the script element that holds it.
   [[nodiscard]] std::string text() const {
     Json params = Json::array();
     for (const Macro& param : kt_.params)
       params.push_back({{"name", param.name}, {"values", values_[params.size()].entries}});
-    const Json data = {{"params", params}, {"outcomes", outcomes_.entries}, {"studies", studies_}};
+    const Json data = {{"params", params},
+                       {"outcomes", outcomes_.entries},
+                       {"studies", studies_},
+                       {"rules", rules_}};
     return replace_all(data.dump(-1, ' ', false, Json::error_handler_t::replace), "<", "\\u003c");
   }
 
@@ -101,6 +119,8 @@ class PageData {
   std::vector<Glossary> values_;  // For each param.
   Glossary outcomes_;
   Json studies_ = Json::array();
+  Json rules_ = Json::array();
+  std::map<std::int64_t, std::size_t> rule_places_;
 };
 
 std::string as_html(std::string text) {
@@ -113,7 +133,12 @@ std::string as_html(std::string text) {
 std::string html_report(const Template& kt, std::span<const Study> studies) {
   PageData data(kt);
   std::string verdicts;
+  const bool has_winners =
+      std::ranges::any_of(studies, [](const Study& each) { return each.winner.has_value(); });
   for (const Study& study : studies) {
+    if (study.rule) verdicts += data.add_to_rule(study);
+    // A shape that was only measured for a rule is a dot on its map.
+    if (study.rule && !study.winner && has_winners) continue;
     const Document summary =
         study.winner ? document_of(kt, study.device, answer_of(*study.winner)) : Document{};
     data.add(study, summary);

@@ -14,6 +14,16 @@
 namespace tuner::report {
 namespace {
 
+std::optional<StoredRule> rule_for(const Study& study, const std::vector<StoredRule>& rules) {
+  for (const StoredRule& each : rules) {
+    const Rule* own = study.winner ? study.winner->verdict.rule.get() : nullptr;
+    const bool is_it = study.winner ? own != nullptr && own->made_at == each.rule->made_at
+                                    : holds(each.rule->bounds, study.problem.sizes);
+    if (is_it && each.fixed == study.problem.fixed) return each;
+  }
+  return std::nullopt;
+}
+
 class StudyFinder {
  public:
   StudyFinder(const storage::Cache& cache, const Template& kt, const std::string& source_key)
@@ -30,13 +40,18 @@ class StudyFinder {
   [[nodiscard]] std::vector<Study> on(const storage::Device& record, bool cold_l2,
                                       const Selection& selection) const {
     const std::vector<StoredVerdict> winners = winners_on(record, cold_l2, selection.objective);
+    std::vector<StoredRule> rules;
+    for (const StoredVerdict& each : winners) add_variant(rules, each.problem, each.verdict);
     std::vector<Study> studies;
     for (const storage::Task& task : tasks_) {
       const std::optional<Problem> problem = problem_from(kt_, task.problem);
       if (task.device_key != record.key || !problem) continue;
       Study study{device_from(record), *problem, cold_l2};
-      const auto winner = std::ranges::find(winners, *problem, &StoredVerdict::problem);
+      auto winner = std::ranges::find(winners, task, &StoredVerdict::task);
+      if (winner == winners.end())
+        winner = std::ranges::find(winners, *problem, &StoredVerdict::problem);
       if (winner != winners.end()) study.winner = *winner;
+      study.rule = rule_for(study, rules);
       if (!is_current(task, study) || !is_chosen(study, selection.problems)) continue;
       load(task, study);
       hide_folders(study);
@@ -106,6 +121,12 @@ class StudyFinder {
   void hide_folders(Study& study) const {
     for (Evaluation& evaluation : study.evaluations)
       evaluation.outcome.message = folders_.hidden_in(evaluation.outcome.message);
+    if (study.rule) {
+      const auto rule = std::make_shared<Rule>(*study.rule->rule);
+      for (std::string& warning : rule->warnings) warning = folders_.hidden_in(warning);
+      study.rule->rule = rule;
+      if (study.winner) study.winner->verdict.rule = rule;
+    }
     if (!study.winner) return;
     for (std::string& warning : study.winner->verdict.warnings)
       warning = folders_.hidden_in(warning);

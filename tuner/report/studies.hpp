@@ -19,6 +19,7 @@ struct Study {
   std::vector<std::int64_t> measured_at;  // Of each, in seconds since 1970.
   bool order_is_lost = false;             // A dump, and so a merge, sorts them by their params.
   std::optional<StoredVerdict> winner;    // If there is a verdict that `query` would serve.
+  std::optional<StoredRule> rule;  // The winner's, or with no winner the one that serves here.
 
   [[nodiscard]] std::string_view l2() const { return cold_l2 ? "cold" : "warm"; }
 };

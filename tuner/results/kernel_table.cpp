@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "tuner/planning/alignment.hpp"
+#include "tuner/planning/shape_set.hpp"
 #include "tuner/results/coverage.hpp"
 #include "tuner/results/records.hpp"
 #include "tuner/support/text.hpp"
-#include "tuner/planning/shape_set.hpp"
 
 namespace tuner {
 namespace {
@@ -152,7 +152,8 @@ std::vector<Problem> KernelTable::problems_in_ranges(const Overrides& overrides)
 
 std::vector<StoredRule> KernelTable::rules() const {
   std::vector<StoredRule> rules;
-  for (const Row& row : verdict_rows()) add_variant(rules, row.stored->problem, row.stored->verdict);
+  for (const Row& row : verdict_rows())
+    add_variant(rules, row.stored->problem, row.stored->verdict);
   return rules;
 }
 

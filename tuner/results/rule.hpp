@@ -22,7 +22,8 @@ struct Rule {
   // By how much the rule's choice is slower than the fastest configuration found at a shape.
   struct Loss {
     std::size_t shapes = 0;
-    bool are_unseen = false;  // They played no part in the choice. Else they are all that there are.
+    bool are_unseen =
+        false;  // They played no part in the choice. Else they are all that there are.
     std::size_t configurations = 0;  // Tried at each, on average.
     double mean = 0;
     double worst = 0;

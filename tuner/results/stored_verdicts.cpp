@@ -87,7 +87,8 @@ void keep_latest_rules(std::vector<StoredVerdict>& entries) {
   }
   std::erase_if(entries, [&](const StoredVerdict& entry) {
     return entry.verdict.rule && std::ranges::any_of(rules, [&](const auto& other) {
-             return other.first == entry.problem.fixed && other.second->replaces(*entry.verdict.rule);
+             return other.first == entry.problem.fixed &&
+                    other.second->replaces(*entry.verdict.rule);
            });
   });
 }

@@ -5,15 +5,15 @@
 #include <string>
 #include <vector>
 
+#include <memory>
 #include "tuner/language/literal.hpp"
 #include "tuner/planning/interface.hpp"
 #include "tuner/planning/planner.hpp"
 #include "tuner/results/effects.hpp"
 #include "tuner/results/measurement.hpp"
 #include "tuner/results/readings.hpp"
-#include "tuner/results/size_range.hpp"
 #include "tuner/results/rule.hpp"
-#include <memory>
+#include "tuner/results/size_range.hpp"
 
 namespace tuner {
 
@@ -69,7 +69,7 @@ struct Verdict {
   std::vector<ParamEffect> effects;               // On the time, if that was the objective.
   std::optional<ReferenceTimes> reference_times;  // Never for the cpu device.
   std::optional<Counters> counters;
-  std::string counters_refusal;  // Why this run could not read them. It is not stored.
+  std::string counters_refusal;      // Why this run could not read them. It is not stored.
   std::shared_ptr<const Rule> rule;  // If it is a variant of one.
   std::size_t place_in_rule = 0;
 

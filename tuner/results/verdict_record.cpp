@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "tuner/results/records.hpp"
 #include <bit>
+#include "tuner/results/records.hpp"
 
 template <class Value>
 struct nlohmann::adl_serializer<std::optional<Value>> {
@@ -30,7 +30,8 @@ void from_json(const Document& json, Metric& time) {
   time = {json.at(metric::time), json.at("noise"), json.at("samples")};
 }
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeRange, least, most)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rule::Loss, shapes, are_unseen, configurations, mean, worst, worst_at, gain)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rule::Loss, shapes, are_unseen, configurations, mean, worst,
+                                   worst_at, gain)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict::Baseline, name, key, metrics, failure)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict::CheckedData, name, digest, applies)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValueLayout::Part, offset, bytes, scalar)
@@ -110,8 +111,9 @@ ParamEffect effect_from(const Template& kt, const Document& json) {
 }
 
 Document stored_rule(const Template& kt, const Rule& rule) {
-  Document json = {{"bounds", rule.bounds}, {"signature", rule.signature}, {"made_at", rule.made_at},
-                   {"shapes", rule.shapes}, {"loss", rule.loss}, {"warnings", rule.warnings}};
+  Document json = {{"bounds", rule.bounds},   {"signature", rule.signature},
+                   {"made_at", rule.made_at}, {"shapes", rule.shapes},
+                   {"loss", rule.loss},       {"warnings", rule.warnings}};
   for (const Rule::Variant& variant : rule.variants) {
     json["variants"].push_back({{"params", Document::parse(params_json(kt, variant.configuration))},
                                 {"regions", variant.regions},
@@ -124,8 +126,8 @@ Document stored_rule(const Template& kt, const Rule& rule) {
 
 // A launcher indexes and divides by these.
 Rule rule_from(const Template& kt, const Document& json) {
-  Rule rule{json.at("bounds"), json.at("signature"), json.at("made_at"), {}, json.at("shapes"),
-            json.at("loss"), json.at("warnings")};
+  Rule rule{json.at("bounds"), json.at("signature"), json.at("made_at"), {},
+            json.at("shapes"), json.at("loss"),      json.at("warnings")};
   const auto fits = [&](const Region& region) {
     return !region.empty() && region.size() == kt.sizes.size() &&
            std::ranges::all_of(region, [](const launch::SizeBounds& bounds) {

@@ -6,15 +6,16 @@
 #include <cctype>
 #include <deque>
 
+#include <map>
 #include "tuner/backend/cuda/nvcc/nvcc.hpp"
 #include "tuner/backend/host_program.hpp"
+#include "tuner/language/arrays/data_set.hpp"
 #include "tuner/planning/param_space.hpp"
+#include "tuner/planning/shape_set.hpp"
 #include "tuner/support/text.hpp"
 #include "tuner/tune/evaluator.hpp"
 #include "tuner/workers/compile/compile_options.hpp"
 #include "tuner/workers/device/oracle_program.hpp"
-#include "tuner/planning/shape_set.hpp"
-#include "tuner/language/arrays/data_set.hpp"
 
 namespace tuner {
 namespace {
@@ -67,6 +68,12 @@ CheckedVariant examine(const Instance& instance, const Variant& variant, const D
   return checked;
 }
 
+CompilePool::Settings settings_with_store(const Template& kt, const CompileOptions& options) {
+  CompilePool::Settings settings = pool_settings(options, cuda_backend());
+  settings.store = std::make_shared<CodeStore>(kt, cuda_backend(), options.worker_program);
+  return settings;
+}
+
 class Checker {
  public:
   Checker(const Template& kt, const CheckOptions& options, const Observer& observer)
@@ -76,7 +83,7 @@ class Checker {
         arch_(chosen_arch(kt, options.arch)),
         device_(typical_gpu(std::stoi(arch_.substr(3)))),
         loop_([this, &observer] { observer.on_progress(progress_); }),
-        pool_(pool_settings(options.compile, cuda_backend()), loop_) {}
+        pool_(settings_with_store(kt, options.compile), loop_) {}
 
   std::vector<CheckResult> run() {
     const auto values = param_values(kt_, options_.overrides);
@@ -85,7 +92,8 @@ class Checker {
     std::vector<CheckResult> results;
     for (const Problem& problem : problems(scope)) {
       scope.problem = &problem;
-      scope.size_of = compiled_sizes(kt_, problem, arch_, pool_);
+      if (compiled_for_ != problem.fixed)
+        scope.size_of = compiled_sizes(kt_, problem, arch_, pool_);
       const Configuration defaults = default_configuration(kt_, scope);
       results.push_back(
           check_problem({kt_, problem, scope, defaults}, ParamSpace(kt_, scope, values)));
@@ -115,13 +123,21 @@ class Checker {
                        "narrow the space with --param");
     }
     const Instance defaults{kt_, job.problem, job.defaults};
-    VariantQueue variants(kt_, job.problem, job.defaults, arch_, pool_, loop_);
+    // Sizes are not compiled in, but they may change which configuration is the default.
+    const bool has_new_fixed = std::exchange(compiled_for_, job.problem.fixed) != job.problem.fixed;
+    if (has_new_fixed) {
+      variants_.emplace(kt_, job.problem, job.defaults, arch_, pool_, loop_);
+      oracles_.clear();
+    }
+    VariantQueue& variants = *variants_;
+    const VariantQueue::Handle default_variant = variants.request_alone(job.defaults);
     std::optional<BackgroundCompile> host_library;
-    if (kt_.has_host_calls() &&
-        std::exchange(host_checked_for_, job.problem.fixed) != job.problem.fixed)
+    if (kt_.has_host_calls() && has_new_fixed)
       host_library.emplace(host_program(defaults, arch_), pool_, loop_);
-    Binary oracle_binary = pool_.compile(oracle_program(defaults, arch_)).binary;
-    const Variant& by_default = *variants.default_variant();
+    const auto [known, is_new] = oracles_.try_emplace(describe(kt_, job.defaults));
+    if (is_new) known->second = pool_.compile(oracle_program(defaults, arch_)).binary;
+    Binary oracle_binary = known->second;
+    const Variant& by_default = *default_variant;
     loop_.run_until([&] { return by_default.state != Variant::State::compiling; });
     if (by_default.state != Variant::State::ok && !options_.all_variants)
       throw compile_error(kt_, by_default.errors);
@@ -172,10 +188,12 @@ class Checker {
   const Observer& observer_;
   std::string arch_;
   DeviceInfo device_;
-  std::optional<std::vector<Literal>> host_checked_for_;  // These `fixed` values.
+  std::optional<std::vector<Literal>> compiled_for_;  // These `fixed` values.
   Progress progress_;
   EventLoop loop_;
   CompilePool pool_;
+  std::optional<VariantQueue> variants_;
+  std::map<std::string, Binary> oracles_;  // By the default.
 };
 
 }  // namespace

@@ -40,7 +40,7 @@ CompileCache::Code::Code(const Instance& defaults, const std::string& arch, Comp
 
 VariantQueue::Totals CompileCache::Code::totals() const {
   VariantQueue::Totals totals = variants.totals();
-  if (oracle) totals = {totals.programs + 1, totals.variants, totals.seconds + oracle->seconds};
+  if (oracle) totals.add(*oracle);
   return totals;
 }
 
@@ -50,8 +50,9 @@ CompileCache::CompileCache(const Template& kt, const TuneOptions& options, const
       options_(options),
       observer_(observer),
       loop_([this] {
- progress_.shapes = shapes_;
- observer_.on_progress(progress_); }),
+        progress_.shapes = shapes_;
+        observer_.on_progress(progress_);
+      }),
       compilers_(resources.compilers) {
   if (resources.network != nullptr) loop_.add(*resources.network);
 }
@@ -62,6 +63,7 @@ void CompileCache::set_up_for(const Backend& backend) {
   code_.clear();
   CompilePool::Settings settings = pool_settings(options_.compile, backend);
   settings.hosts = compilers_;
+  settings.store = std::make_shared<CodeStore>(kt_, backend, options_.compile.worker_program);
   settings.on_notice = observer_.on_notice;
   pool_.emplace(std::move(settings), loop_);
 }

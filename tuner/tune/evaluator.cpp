@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "tuner/backend/host_program.hpp"
+#include "tuner/planning/device_limits.hpp"
 #include "tuner/support/text.hpp"
 #include "tuner/tune/timing_data.hpp"
 
@@ -163,6 +164,36 @@ void Evaluator::check_types(const Interface& interface) const {
   for (const Buffer& buffer : kt.buffers) {
     if (buffer.role != Buffer::Role::scratch) check_sizes(buffer.length);
   }
+}
+
+Outcome Evaluator::refusal_of(const Configuration& configuration) const try {
+  Scope scope = job_.scope;
+  scope.configuration = &configuration;
+  // Throws for what only the compiler could tell.
+  const auto value_of = [&](const Expression& expression) {
+    if (expression.uses().resident_blocks || !expression.uses().sized_types.empty())
+      throw InputError("");
+    return expression.evaluate(scope);
+  };
+  const auto extent_of = [&](const std::array<Expression, 3>& extent) {
+    return Extent{value_of(extent[0]), value_of(extent[1]), value_of(extent[2])};
+  };
+  for (const Launch& launch : job_.kt.launches) {
+    if ((launch.condition && value_of(*launch.condition) == 0) ||
+        (launch.count && value_of(*launch.count) == 0))
+      continue;
+    Geometry geometry{.block = extent_of(launch.block),
+                      .shared_bytes = value_of(launch.shared_bytes)};
+    const CompiledKernel smallest{.registers = 1};
+    auto obstacle = block_obstacle(session_.device(), smallest, geometry);
+    if (!obstacle) geometry.grid = extent_of(launch.grid);
+    if (!obstacle && std::ranges::count(geometry.grid, 0) == 0)
+      obstacle = grid_obstacle(session_.device(), smallest, geometry);
+    if (obstacle) return {Status::cannot_launch, *obstacle};
+  }
+  return {};
+} catch (const InputError&) {
+  return {};
 }
 
 Evaluator::Readied Evaluator::ready(const Configuration& configuration,

@@ -16,9 +16,11 @@ namespace tuner {
 class MeasurementLog {
  public:
   // Takes up the stored results that still hold, as far as the budget goes, unless --force is
-  // given and this run has not been here before. `task` is that of the search, whatever the objective.
+  // given and this run has not been here before. `task` is that of the search, whatever the
+  // objective.
   MeasurementLog(const Job& job, const DeviceSession& session, const ParamSpace& space,
-                 storage::Cache& cache, storage::Task task, Profile& profile, bool is_revisit = false);
+                 storage::Cache& cache, storage::Task task, Profile& profile,
+                 bool is_revisit = false);
 
   // Adds or replaces an evaluation, and stores it unless the machine is to blame for it. A
   // configuration that was once seen to be wrong stays so, and that is what is returned.

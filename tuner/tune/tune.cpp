@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/core.h>
 #include "tuner/language/arrays/data_set.hpp"
 #include "tuner/results/records.hpp"
 #include "tuner/support/hash.hpp"
 #include "tuner/tune/final/energy.hpp"
 #include "tuner/tune/final/final_round.hpp"
+#include "tuner/tune/rule/tune_rule.hpp"
 #include "tuner/tune/search/search_loop.hpp"
 #include "tuner/workers/compile/compile_options.hpp"
-#include "tuner/tune/rule/tune_rule.hpp"
-#include <fmt/core.h>
 
 namespace tuner {
 namespace {
@@ -107,7 +107,8 @@ bool tune_rules(DeviceSession& session, storage::Cache& cache, const storage::So
   const storage::Device device = to_record(session.device());
   const auto combinations = fixed_combinations(kt, options.overrides);
   for (const std::vector<Literal>& fixed : combinations) {
-    const Problem blank{std::vector<std::int64_t>(kt.sizes.size()), fixed, data_sets(kt, {}).front()};
+    const Problem blank{std::vector<std::int64_t>(kt.sizes.size()), fixed,
+                        data_sets(kt, {}).front()};
     const Scope scope{.problem = &blank,
                       .device = general.device,
                       .size_of = compiled_sizes(kt, blank, session.arch(), session.pool())};
@@ -118,7 +119,8 @@ bool tune_rules(DeviceSession& session, storage::Cache& cache, const storage::So
     RuleJob job{kt, session, cache, {kt.name, source.key, device.key}, scope, shapes};
     if (options.budget_s) job.budget_s = *options.budget_s / combinations.size();
     if (options.budget_configurations)
-      job.budget_configurations = std::max<std::uint64_t>(*options.budget_configurations / combinations.size(), 1);
+      job.budget_configurations =
+          std::max<std::uint64_t>(*options.budget_configurations / combinations.size(), 1);
     for (TuningResult& result : tune_rule(job)) on_result(std::move(result));
   }
   return true;
@@ -146,7 +148,10 @@ void tune_with(CompileCache& compile_cache, const DeviceGroup& group, storage::C
   const Scope general{.device = facts_of(session.device()),
                       .size_of = compiled_sizes(kt, std::nullopt, session.arch(), session.pool())};
 
-  const std::vector<Problem> problems = wants_rule && tune_rules(session, cache, source, general, on_result) ? std::vector<Problem>() : list_problems(kt, options.overrides, general);
+  const std::vector<Problem> problems =
+      wants_rule && tune_rules(session, cache, source, general, on_result)
+          ? std::vector<Problem>()
+          : list_problems(kt, options.overrides, general);
   // A size that no configuration suits is refused before any other is tuned.
   std::vector<std::pair<Scope, Configuration>> starts;
   DataSets named_data;

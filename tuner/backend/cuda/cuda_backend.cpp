@@ -80,7 +80,7 @@ class CudaBackend final : public Backend {
   }
 
   [[nodiscard]] std::string_view host_code_treatment() const override {
-    return "so nvcc compiles it, which is much slower than NVRTC";
+    return "which is left out if NVRTC can compile the rest; else nvcc compiles it";
   }
 };
 

@@ -8,9 +8,9 @@
 #include <set>
 #include <span>
 
-#include "tuner/support/csv.hpp"
 #include "tuner/import/recordings/summary_rows.hpp"
 #include "tuner/support/cell_text.hpp"
+#include "tuner/support/csv.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner::formats {

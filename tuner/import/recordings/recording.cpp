@@ -7,8 +7,8 @@
 
 #include "tuner/import/recordings/csv_recording.hpp"
 #include "tuner/import/recordings/json_recording.hpp"
-#include "tuner/support/cell_text.hpp"
 #include "tuner/import/recordings/text_file.hpp"
+#include "tuner/support/cell_text.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner::formats {

@@ -15,7 +15,7 @@ void parse_size(Draft& draft, Cursor& cursor) {
   SizeLine line{.position = cursor.position()};
   const std::vector<Token> names = parse_size_names(cursor);
   parse_size_rows(cursor, draft.vocabulary, names.size(),
- {.name = "a size", .allows_files = true, .allows_ranges = true}, line);
+                  {.name = "a size", .allows_files = true, .allows_ranges = true}, line);
   cursor.expect_end("give each size a line of its own, or pair them: (a, b) = (1, 2)");
   for (const Token& name : names) {
     draft.declare(name, Name::Kind::size, draft.kt.sizes.size());

@@ -44,7 +44,8 @@ void parse_range(Cursor& cursor, const Vocabulary& vocabulary, const Expression&
                  SizeLine& line) {
   constexpr const char* place = "a range of sizes";
   if (!is_compile_time(start) || !start.tree().inputs.empty())
-    throw InputError(start.position(), "the ends of a range must be constants", "such as 1..1 << 20");
+    throw InputError(start.position(), "the ends of a range must be constants",
+                     "such as 1..1 << 20");
   const auto refuse = [&](const char* message, const char* hint) {
     throw InputError(start.position(), message, hint);
   };

@@ -59,6 +59,10 @@ std::string words_for_sign(const Token& sign) {
 
 bool asks_for_nvcc(std::string_view flag) { return flag == nvcc_flag || flag == "--x=cu"; }
 
+bool needs_nvcc(const Template& kt) {
+  return std::ranges::any_of(kt.options, asks_for_nvcc, &Snippet::text);
+}
+
 bool is_host_header(std::string_view name) {
   static const std::set<std::string_view> headers = {
       "any",       "atomic",  "bitset",     "cctype",        "cerrno",        "chrono",

@@ -19,6 +19,7 @@ inline constexpr std::string_view host_macro = "TUNER_HOST";
 inline constexpr std::string_view nvcc_flag = "-x=cu";
 // Whether a flag of an `options` line is `-x cu`.
 bool asks_for_nvcc(std::string_view flag);
+bool needs_nvcc(const Template& kt);
 
 // For Code::host_code. What an #if keeps from NVRTC does not count.
 std::optional<Snippet> find_host_code(const Sources& sources);

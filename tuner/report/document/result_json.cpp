@@ -145,7 +145,8 @@ Json run_json(const Template& kt, std::span<const TuningResult> results, double 
   json["rules"] = Json::array();
   for (const TuningResult& result : results) {
     if (result.verdict && result.verdict->rule && result.verdict->place_in_rule == 0)
-      json["rules"].push_back(rule_json(kt, result.device, rule_of(result.problem, *result.verdict)));
+      json["rules"].push_back(
+          rule_json(kt, result.device, rule_of(result.problem, *result.verdict)));
   }
   return json;
 }

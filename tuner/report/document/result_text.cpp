@@ -5,16 +5,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include <set>
 #include "tuner/language/compile_hints.hpp"
 #include "tuner/report/document/baseline_rows.hpp"
 #include "tuner/report/document/check_rows.hpp"
 #include "tuner/report/document/limit_rows.hpp"
+#include "tuner/report/document/rule_text.hpp"
 #include "tuner/report/explain/failures.hpp"
 #include "tuner/report/explain/wording.hpp"
 #include "tuner/results/records.hpp"
 #include "tuner/support/text.hpp"
-#include "tuner/report/document/rule_text.hpp"
-#include <set>
 
 namespace tuner::report {
 namespace {
@@ -86,7 +86,8 @@ std::string against_default(const Verdict& verdict) {
   const double gain = (*by_default)[objective].value / verdict.finalists.front()[objective].value;
   if (verdict.objective == Objective::energy)
     return percent_text(1 - (1 / gain)) + " less energy than the default";
-  if (gain < 1) return factor_text(gain) + " the default's speed";  // A rule's variant may be slower.
+  if (gain < 1)
+    return factor_text(gain) + " the default's speed";  // A rule's variant may be slower.
   return fmt::format("{:.{}f}x faster than the default", gain, gain < 1.01 ? 3 : 2);
 }
 
@@ -126,8 +127,8 @@ std::string verdict_text(const Template& kt, const DeviceInfo& device, const Ver
   std::string text = headline(kt, verdict) + subject_row(kt, asked, device);
   if (tuned != asked)
     text += row("tuned at", describe(kt, tuned) + ", where the time and speed were measured");
-  text += rule_row(kt, verdict) +
-      baseline_rows(verdict) + limit_rows(evidence, diagnosis) + counter_rows(evidence, verdict);
+  text += rule_row(kt, verdict) + baseline_rows(verdict) + limit_rows(evidence, diagnosis) +
+          counter_rows(evidence, verdict);
   text += advice_rows(kt, diagnosis, verdict.effects) + energy_rows(kt, verdict) +
           effect_rows(kt, device, verdict.effects);
   text += launch_rows({kt, asked, verdict.configuration}, verdict.interface, device);
@@ -162,7 +163,8 @@ std::string work_text(const TuningResult& result) {
   const Profile& profile = result.profile;
   return fmt::format("{} measured, {} from the cache, in {}", with_commas(result.measured),
                      with_commas(result.reused),
-                     duration_text(1e6 * (profile.starting + profile.preparing + profile.searching + profile.final)));
+                     duration_text(1e6 * (profile.starting + profile.preparing + profile.searching +
+                                          profile.final)));
 }
 
 std::string search_row(const TuningResult& result) {
@@ -207,31 +209,32 @@ std::string finalist_rows(const Template& kt, const TuningResult& result) {
 }
 
 std::string profile_row(const Profile& profile) {
-  return row("time",
-                    fmt::format(
-                        "{:.3f} s starting, {:.3f} s preparing, {:.3f} s searching, {:.3f} s in "
-                        "the final\n"
-                        "side by side: {:.3f} s compiling (over all processes), {:.3f} s checking, "
-                        "{:.3f} s timing,\n"
-                        "{:.3f} s choosing, {:.3f} s storing\n{} for {}, {} not measured twice, {}",
-                        profile.starting, profile.preparing, profile.searching, profile.final,
-                        profile.compiling, profile.checking, profile.timing, profile.choosing,
-                        profile.storing, count_of(profile.compiles, "compile"),
-                        count_of(profile.variants_compiled, "variant"),
-                        count_of(profile.duplicates, "duplicate"),
-                        count_of(profile.restarts, "worker restart")));
+  return row(
+      "time",
+      fmt::format(
+          "{:.3f} s starting, {:.3f} s preparing, {:.3f} s searching, {:.3f} s in "
+          "the final\n"
+          "side by side: {:.3f} s compiling (over all processes), {:.3f} s checking, "
+          "{:.3f} s timing,\n"
+          "{:.3f} s choosing, {:.3f} s storing\n{} for {}, {} not measured twice, {}",
+          profile.starting, profile.preparing, profile.searching, profile.final, profile.compiling,
+          profile.checking, profile.timing, profile.choosing, profile.storing,
+          count_of(profile.compiles, "compile"), count_of(profile.variants_compiled, "variant"),
+          count_of(profile.duplicates, "duplicate"), count_of(profile.restarts, "worker restart")));
 }
 
 }  // namespace
 
-std::string rule_run_text(const Template& kt, std::span<const TuningResult> variants, bool verbose) {
+std::string rule_run_text(const Template& kt, std::span<const TuningResult> variants,
+                          bool verbose) {
   const TuningResult& first = variants.front();
   std::string text = rule_text(kt, first.device, rule_of(first.problem, *first.verdict));
   std::set<std::string> warnings;
   for (const TuningResult& each : variants) {
     for (const std::string& warning : each.verdict->warnings) {
       if (warnings.insert(warning).second)
-        text += row("warning", fmt::format("of variant {}, {}", each.verdict->place_in_rule + 1, warning));
+        text += row("warning",
+                    fmt::format("of variant {}, {}", each.verdict->place_in_rule + 1, warning));
     }
   }
   text += row("tried", work_text(first)) + sharing_row(first);

@@ -19,11 +19,13 @@ using Cells = std::vector<std::string>;
 std::string aligned(const std::vector<Cells>& lines) {
   std::vector<std::size_t> widths(lines.front().size());
   for (const Cells& line : lines) {
-    for (std::size_t at = 0; at < line.size(); ++at) widths[at] = std::max(widths[at], line[at].size());
+    for (std::size_t at = 0; at < line.size(); ++at)
+      widths[at] = std::max(widths[at], line[at].size());
   }
   std::string text;
   for (const Cells& line : lines) {
-    for (std::size_t at = 0; at < line.size(); ++at) text += fmt::format("  {:<{}}", line[at], widths[at]);
+    for (std::size_t at = 0; at < line.size(); ++at)
+      text += fmt::format("  {:<{}}", line[at], widths[at]);
     text.resize(text.find_last_not_of(' ') + 1);
     text += '\n';
   }
@@ -31,16 +33,21 @@ std::string aligned(const std::vector<Cells>& lines) {
 }
 
 // Those that are the same in all would only make the table wide.
-std::vector<std::size_t> varied_params(const Template& kt, const std::vector<const Configuration*>& all) {
+std::vector<std::size_t> varied_params(const Template& kt,
+                                       const std::vector<const Configuration*>& all) {
   std::vector<std::size_t> params;
   for (std::size_t param = 0; param < kt.params.size(); ++param) {
-    const auto differs = [&](const Configuration* each) { return (*each)[param] != (*all.front())[param]; };
-    if (kt.params[param].values.size() > 1 || std::ranges::any_of(all, differs)) params.push_back(param);
+    const auto differs = [&](const Configuration* each) {
+      return (*each)[param] != (*all.front())[param];
+    };
+    if (kt.params[param].values.size() > 1 || std::ranges::any_of(all, differs))
+      params.push_back(param);
   }
   return params;
 }
 
-std::string where_text(const Template& kt, const Rule& rule, const Rule::Variant& variant, const Region& region) {
+std::string where_text(const Template& kt, const Rule& rule, const Rule::Variant& variant,
+                       const Region& region) {
   if (!variant.is_for_misaligned) return region_text(kt, region, rule.bounds);
   return fmt::format("pointers aligned to only {}", count_of(variant.alignment, "byte"));
 }
@@ -59,7 +66,8 @@ std::string variants_table(const Template& kt, const StoredRule& stored) {
     for (const std::size_t param : params) line.push_back(variant.configuration[param].text);
     line.push_back(variant.gain ? factor_text(*variant.gain) : "");
     for (const Region& region : variant.regions) {
-      line.push_back(stored.serves[at] ? where_text(kt, rule, variant, region) : "withdrawn: tune it again");
+      line.push_back(stored.serves[at] ? where_text(kt, rule, variant, region)
+                                       : "withdrawn: tune it again");
       lines.push_back(std::exchange(line, Cells(line.size() - 1)));
       if (!stored.serves[at]) break;
     }
@@ -72,9 +80,12 @@ std::string loss_rows(const Template& kt, const StoredRule& stored) {
   const Rule::Loss& loss = stored.rule->loss;
   if (loss.shapes == 0) return row("loss", "not measured, for want of budget or of other shapes");
   const std::string shapes = count_of(loss.shapes, "shape");
-  return row("loss", fmt::format("{:.1f}% on average and {:.1f}% at worst, at {}\non {}, against the best of about {} at each",
-                                 100 * loss.mean, 100 * loss.worst, describe(kt, Problem{loss.worst_at, stored.fixed}),
-                                 loss.are_unseen ? shapes + " that played no part in the choice" : "the " + shapes + " themselves, timed again",
+  return row("loss", fmt::format("{:.1f}% on average and {:.1f}% at worst, at {}\non {}, against "
+                                 "the best of about {} at each",
+                                 100 * loss.mean, 100 * loss.worst,
+                                 describe(kt, Problem{loss.worst_at, stored.fixed}),
+                                 loss.are_unseen ? shapes + " that played no part in the choice"
+                                                 : "the " + shapes + " themselves, timed again",
                                  count_of(loss.configurations, "configuration")));
 }
 
@@ -83,7 +94,9 @@ Json region_json(const Template& kt, const Region& region) {
   for (std::size_t size = 0; size < region.size(); ++size) {
     const auto& [least, most, multiple, not_multiple] = region[size];
     if (region[size] == launch::SizeBounds{}) continue;
-    json[kt.sizes[size]] = {{"least", least}, {"most", most}, {"multiple_of", multiple},
+    json[kt.sizes[size]] = {{"least", least},
+                            {"most", most},
+                            {"multiple_of", multiple},
                             {"not_multiple_of", not_multiple == 0 ? Json() : Json(not_multiple)}};
   }
   return json;
@@ -100,11 +113,14 @@ std::string rule_text(const Template& kt, const DeviceInfo& device, const Stored
   std::string sizes = bounds_text(kt, rule.bounds);
   for (std::size_t at = 0; at < kt.fixed.size(); ++at)
     sizes += fmt::format(" {}={}", kt.fixed[at].name, stored.fixed[at].text);
-  std::string text = fmt::format("rule: {} for {}", count_of(std::ssize(rule.variants), "variant"), sizes);
+  std::string text =
+      fmt::format("rule: {} for {}", count_of(std::ssize(rule.variants), "variant"), sizes);
   if (rule.loss.gain) text += ", " + factor_text(*rule.loss.gain) + " the default's speed";
   text += "\n" + variants_table(kt, stored);
-  text += row("for", fmt::format("{} on {}, chosen on {}{}", kt.name, device.is_cpu() ? "the CPU" : device.name,
-                                 count_of(rule.shapes, "shape"), device.is_cpu() ? "; these are not a GPU's times" : ""));
+  text += row("for",
+              fmt::format("{} on {}, chosen on {}{}", kt.name,
+                          device.is_cpu() ? "the CPU" : device.name, count_of(rule.shapes, "shape"),
+                          device.is_cpu() ? "; these are not a GPU's times" : ""));
   text += loss_rows(kt, stored);
   for (const std::string& warning : rule.warnings) text += row("warning", warning);
   return text;
@@ -120,16 +136,22 @@ Json rule_json(const Template& kt, const DeviceInfo& device, const StoredRule& s
                {"gain_over_default", or_null(loss.gain)},
                {"loss", nullptr},
                {"warnings", rule.warnings}};
-  for (std::size_t at = 0; at < kt.fixed.size(); ++at) json["fixed"][kt.fixed[at].name] = value_json(stored.fixed[at]);
+  for (std::size_t at = 0; at < kt.fixed.size(); ++at)
+    json["fixed"][kt.fixed[at].name] = value_json(stored.fixed[at]);
   if (loss.shapes != 0) {
-    json["loss"] = {{"mean", loss.mean}, {"worst", loss.worst}, {"shapes", loss.shapes},
-                    {"held_out", loss.are_unseen}, {"configurations", loss.configurations}};
-    for (std::size_t size = 0; size < kt.sizes.size(); ++size) json["loss"]["worst_at"][kt.sizes[size]] = loss.worst_at[size];
+    json["loss"] = {{"mean", loss.mean},
+                    {"worst", loss.worst},
+                    {"shapes", loss.shapes},
+                    {"held_out", loss.are_unseen},
+                    {"configurations", loss.configurations}};
+    for (std::size_t size = 0; size < kt.sizes.size(); ++size)
+      json["loss"]["worst_at"][kt.sizes[size]] = loss.worst_at[size];
   }
   for (std::size_t at = 0; const Rule::Variant& variant : rule.variants) {
     Json regions = Json::array();
     for (const Region& region : variant.regions)
-      regions.push_back({{"text", where_text(kt, rule, variant, region)}, {"sizes", region_json(kt, region)}});
+      regions.push_back(
+          {{"text", where_text(kt, rule, variant, region)}, {"sizes", region_json(kt, region)}});
     json["variants"].push_back({{"params", params_of(kt, variant.configuration)},
                                 {"regions", regions},
                                 {"alignment", variant.alignment},
@@ -151,7 +173,9 @@ std::string rule_row(const Template& kt, const Verdict& verdict) {
 }
 
 std::string sizes_text(const Template& kt, std::span<const TuningResult> results) {
-  const auto is_single = [](const TuningResult& each) { return !each.verdict || !each.verdict->rule; };
+  const auto is_single = [](const TuningResult& each) {
+    return !each.verdict || !each.verdict->rule;
+  };
   if (results.size() < 2 || !std::ranges::all_of(results, is_single)) return {};
   const bool has_devices = results.front().device.name != results.back().device.name;
   std::vector<Cells> lines = {{"for", "time", "gain", "winner"}};
@@ -161,7 +185,8 @@ std::string sizes_text(const Template& kt, std::span<const TuningResult> results
     if (!result.verdict) continue;
     const Verdict& verdict = *result.verdict;
     line[1] = duration_text(verdict.timing.value);
-    if (verdict.by_default.timing) line[2] = factor_text(verdict.by_default.timing->value / verdict.timing.value);
+    if (verdict.by_default.timing)
+      line[2] = factor_text(verdict.by_default.timing->value / verdict.timing.value);
     line[3] = params_text(kt, verdict.configuration);
   }
   return "in all:\n" + aligned(lines);

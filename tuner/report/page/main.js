@@ -48,6 +48,7 @@ function show(index) {
   const varied = variedParams(study, params);
   document.querySelector("#chooser select").selectedIndex = index;
   document.querySelector("main").replaceChildren(html("div", {},
+    rulesSection(data.rules),
     overviewSection(studies, study, show),
     verdictSection(study),
     rooflineSection(study),

@@ -82,7 +82,8 @@ std::optional<Verdict> FinalRound::confirm(const Configuration& configuration,
     const Evaluation* known = measurements_.find(*each);
     if (known != nullptr && known->outcome.ok()) admit(*each, *known->search_us);
   }
-  while (!is_refused() && !finalists_.empty() && finalists_.front().configuration == configuration) {
+  while (!is_refused() && !finalists_.empty() &&
+         finalists_.front().configuration == configuration) {
     if (screen() && try_edges(edges) && time() && recheck() && grow() && !is_refused())
       return decide();
   }

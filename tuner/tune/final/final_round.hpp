@@ -31,7 +31,8 @@ class FinalRound {
   std::optional<Verdict> run();
   // The same checks for one configuration of the log, which must also be right at `edges`. It
   // stores only failures.
-  std::optional<Verdict> confirm(const Configuration& configuration, std::span<const Problem> edges);
+  std::optional<Verdict> confirm(const Configuration& configuration,
+                                 std::span<const Problem> edges);
   // These two are of the last verdict.
   [[nodiscard]] storage::Code code() const;
   [[nodiscard]] const Variant& winner() const { return *finalists_.front().variant; }

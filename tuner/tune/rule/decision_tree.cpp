@@ -78,7 +78,8 @@ class TreeBuilder {
   }
 
   void add(std::size_t row, std::vector<double>& totals) const {
-    for (std::size_t at = 0; at < columns_.size(); ++at) totals[at] += input_.costs[row][columns_[at]];
+    for (std::size_t at = 0; at < columns_.size(); ++at)
+      totals[at] += input_.costs[row][columns_[at]];
   }
 
   [[nodiscard]] std::vector<double> totals_of(const Rows& rows) const {
@@ -98,7 +99,8 @@ class TreeBuilder {
     std::vector<Split> splits;
     const auto offer = [&](Split split, const std::vector<double>& first) {
       double rest = TimeTable::never;
-      for (std::size_t at = 0; at < totals.size(); ++at) rest = std::min(rest, totals[at] - first[at]);
+      for (std::size_t at = 0; at < totals.size(); ++at)
+        rest = std::min(rest, totals[at] - first[at]);
       split.cost = price_of(split) + std::ranges::min(first) + rest;
       splits.push_back(split);
     };

@@ -17,7 +17,8 @@ std::optional<LeastAligned> least_aligned(const RuleJob& job, ShapeSearch& searc
   std::vector<std::size_t> by_cost(table.columns());
   std::iota(by_cost.begin(), by_cost.end(), 0);
   std::erase_if(by_cost, [&](std::size_t column) {
-    return std::ranges::all_of(table.rows, [&](const auto& row) { return table.time(row, column) == TimeTable::never; });
+    return std::ranges::all_of(
+        table.rows, [&](const auto& row) { return table.time(row, column) == TimeTable::never; });
   });
   std::ranges::stable_sort(by_cost, {}, [&](std::size_t column) { return totals[column]; });
 
@@ -26,7 +27,8 @@ std::optional<LeastAligned> least_aligned(const RuleJob& job, ShapeSearch& searc
   shape->evaluator->prepare();
   VariantQueue& variants = shape->evaluator->variants();
   std::vector<std::pair<std::size_t, VariantQueue::Handle>> probes;
-  if (!table.is_banned(first.default_column)) probes.emplace_back(first.default_column, variants.default_variant());
+  if (!table.is_banned(first.default_column))
+    probes.emplace_back(first.default_column, variants.default_variant());
   std::set<std::pair<std::size_t, std::string>> values;
   for (const std::size_t column : by_cost) {
     const Configuration& configuration = table.configuration(column);

@@ -23,10 +23,12 @@ std::optional<Times> time_again(ShapeJob& shape, ShapeSearch& search, DeviceSess
                                 const TimeTable::Row& row, std::size_t chosen) {
   const TimeTable& table = search.table();
   std::vector<std::pair<double, std::size_t>> by_time;
-  for (const auto& [column, time_us] : row.times) by_time.emplace_back(table.time(row, column), column);
+  for (const auto& [column, time_us] : row.times)
+    by_time.emplace_back(table.time(row, column), column);
   std::ranges::sort(by_time);
   std::vector<std::size_t> columns = {chosen, row.default_column};
-  for (std::size_t at = 0; at < std::min(rivals, by_time.size()); ++at) columns.push_back(by_time[at].second);
+  for (std::size_t at = 0; at < std::min(rivals, by_time.size()); ++at)
+    columns.push_back(by_time[at].second);
 
   if (!shape.evaluator) shape.evaluator.emplace(shape.job, session, search.profile());
   Evaluator& evaluator = *shape.evaluator;
@@ -41,14 +43,16 @@ std::optional<Times> time_again(ShapeJob& shape, ShapeSearch& search, DeviceSess
     auto readied = evaluator.ready(table.configuration(column), *variant);
     if (!std::holds_alternative<Runnable>(readied)) continue;
     places[column] = variants.size();
-    variants.push_back({&runnables.emplace_back(std::get<Runnable>(std::move(readied))), table.time(row, column)});
+    variants.push_back(
+        {&runnables.emplace_back(std::get<Runnable>(std::move(readied))), table.time(row, column)});
   }
   if (!places.contains(chosen)) return std::nullopt;
   time_interleaved(session, variants);
   if (!std::ranges::all_of(variants, &Outcome::ok, &TimedVariant::outcome)) return std::nullopt;
   Times times{variants.front().timing.value, variants.front().timing.value};
   for (const TimedVariant& each : variants) times.best = std::min(times.best, each.timing.value);
-  if (places.contains(row.default_column)) times.by_default = variants[places[row.default_column]].timing.value;
+  if (places.contains(row.default_column))
+    times.by_default = variants[places[row.default_column]].timing.value;
   return times;
 }
 
@@ -60,20 +64,24 @@ std::optional<Rule::Loss> measure_loss(const RuleJob& job, ShapeSearch& search, 
   Rule::Loss loss{.are_unseen = !survey.is_whole()};
   std::vector<std::size_t> columns = survey.contenders();
   std::vector<std::size_t> served;
-  for (const KernelTable::Row& row : table.verdict_rows()) served.push_back(times.column_of(row.configuration()));
+  for (const KernelTable::Row& row : table.verdict_rows())
+    served.push_back(times.column_of(row.configuration()));
   double weights = 0;
   double gain_weights = 0;
   double log_gains = 0;
-  for (const Shape& shape : loss.are_unseen ? survey.draw_unseen(unseen_shapes) : job.shapes.all()) {
+  for (const Shape& shape :
+       loss.are_unseen ? survey.draw_unseen(unseen_shapes) : job.shapes.all()) {
     if (search.has_spent(1)) break;
     try {
-      columns.insert(columns.begin(), times.column_of(table.choose(shape.problem).row.configuration()));
+      columns.insert(columns.begin(),
+                     times.column_of(table.choose(shape.problem).row.configuration()));
     } catch (const NoResult&) {
       continue;  // The verdict's warnings say why.
     }
     TimeTable::Row row{shape};
     const auto opened = search.search(row, columns, loss.are_unseen ? survey.tries() : 0, 1);
-    if (std::ranges::any_of(served, std::bind_front(&TimeTable::is_banned, &times))) return std::nullopt;
+    if (std::ranges::any_of(served, std::bind_front(&TimeTable::is_banned, &times)))
+      return std::nullopt;
     const std::size_t chosen = columns.front();
     columns.erase(columns.begin());
     // A search that the budget cut short would understate it.

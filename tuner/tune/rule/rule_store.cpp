@@ -18,7 +18,8 @@ constexpr std::string_view objective_prefix = "rule ";
 void remove_replaced(const RuleJob& job, const Rule& rule) {
   for (const storage::Task& task : job.cache.tasks(job.kt.name)) {
     if (task.source_key != job.task.source_key || task.device_key != job.task.device_key ||
-        !objective_of(task).starts_with(objective_prefix) || is_cold(task) != job.session.options().cold_l2)
+        !objective_of(task).starts_with(objective_prefix) ||
+        is_cold(task) != job.session.options().cold_l2)
       continue;
     const auto problem = problem_from(job.kt, task.problem);
     const auto record = job.cache.verdict(task);
@@ -41,7 +42,8 @@ std::string rule_signature(const RuleJob& job, std::size_t most_variants) {
     for (const Literal& value : values) hasher.add(value.text);
     hasher.add(values.size());
   }
-  for (const Macro& param : job.kt.params) hasher.add(param.values[param.default_index.value_or(0)].text);
+  for (const Macro& param : job.kt.params)
+    hasher.add(param.values[param.default_index.value_or(0)].text);
   for (const Expression& requirement : job.kt.requirements) hasher.add(requirement.digest());
   return hasher.hex();
 }
@@ -55,8 +57,10 @@ std::vector<StoredVerdict> standing_rule(const RuleJob& job, const std::string& 
     return !each.verdict.rule || each.verdict.rule->signature != signature ||
            each.problem.fixed != job.scope.problem->fixed || !each.verdict.right_at_other_sizes;
   });
-  if (variants.empty() || variants.size() != variants.front().verdict.rule->variants.size()) return {};
-  std::ranges::sort(variants, {}, [](const StoredVerdict& each) { return each.verdict.place_in_rule; });
+  if (variants.empty() || variants.size() != variants.front().verdict.rule->variants.size())
+    return {};
+  std::ranges::sort(variants, {},
+                    [](const StoredVerdict& each) { return each.verdict.place_in_rule; });
   return variants;
 } catch (const NoResult&) {
   return {};
@@ -67,15 +71,16 @@ void store_rule(const RuleJob& job, const std::vector<StoredVerdict>& variants) 
   for (const auto& [task, problem, verdict, code] : variants) {
     std::vector<storage::Measurement> finalists;
     for (storage::Measurement& record : job.cache.measurements(task)) {
-      const auto finalist = std::ranges::find(verdict.finalists, record.params, [&](const Measurement& each) {
-        return params_json(job.kt, each.configuration);
-      });
+      const auto finalist = std::ranges::find(
+          verdict.finalists, record.params,
+          [&](const Measurement& each) { return params_json(job.kt, each.configuration); });
       if (finalist == verdict.finalists.end()) continue;
       record.final_us = (*finalist)[metric::time].value;
       finalists.push_back(std::move(record));
     }
-    const std::string name = fmt::format("{}{}, variant {}", objective_prefix,
-                                         bounds_text(job.kt, rule.bounds), verdict.place_in_rule + 1);
+    const std::string name =
+        fmt::format("{}{}, variant {}", objective_prefix, bounds_text(job.kt, rule.bounds),
+                    verdict.place_in_rule + 1);
     job.cache.put(for_objective(task, name), to_record(job.kt, verdict), code, finalists);
   }
   remove_replaced(job, rule);

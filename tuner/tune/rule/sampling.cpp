@@ -11,7 +11,9 @@ namespace {
 constexpr std::size_t neighbours = 3;
 constexpr std::size_t most_axes_for_all_corners = 3;
 
-int halvings(std::int64_t size) { return std::min(std::countr_zero(static_cast<std::uint64_t>(size)), 4); }
+int halvings(std::int64_t size) {
+  return std::min(std::countr_zero(static_cast<std::uint64_t>(size)), 4);
+}
 
 // The nearest to `target` along one size, in whole steps from `from`.
 Problem farthest(const ShapeSet& shapes, const Problem& from, std::size_t axis, std::int64_t target,
@@ -51,7 +53,8 @@ double shape_distance(const ShapeSet& shapes, const Problem& one, const Problem&
 }
 
 std::vector<Shape> most_telling(const ShapeSet& shapes, std::vector<Shape> candidates,
-                                const TimeTable& table, const std::vector<Leaf>& leaves, std::size_t count) {
+                                const TimeTable& table, const std::vector<Leaf>& leaves,
+                                std::size_t count) {
   std::vector<double> gaps;
   std::vector<double> stakes;
   for (const auto& [problem, weight] : candidates) {
@@ -79,12 +82,14 @@ std::vector<Shape> most_telling(const ShapeSet& shapes, std::vector<Shape> candi
     if (gaps[best] == 0) break;
     chosen.push_back(candidates[best]);
     for (std::size_t at = 0; at < gaps.size(); ++at)
-      gaps[at] = std::min(gaps[at], shape_distance(shapes, candidates[at].problem, chosen.back().problem));
+      gaps[at] =
+          std::min(gaps[at], shape_distance(shapes, candidates[at].problem, chosen.back().problem));
   }
   return chosen;
 }
 
-std::vector<Shape> where_it_ends(const ShapeSet& shapes, const Problem& start, const ShapeSet::Test& allows) {
+std::vector<Shape> where_it_ends(const ShapeSet& shapes, const Problem& start,
+                                 const ShapeSet::Test& allows) {
   std::vector<Shape> found;
   for (const std::size_t axis : shapes.axes()) {
     const launch::SizeBounds& bounds = shapes.bounds()[axis];
@@ -93,7 +98,8 @@ std::vector<Shape> where_it_ends(const ShapeSet& shapes, const Problem& start, c
       const Problem last = farthest(shapes, start, axis, end, step, allows);
       if (std::abs(end - last.sizes[axis]) < step) continue;
       const std::int64_t beyond = last.sizes[axis] + (end < last.sizes[axis] ? -step : step);
-      for (const std::optional<Problem>& each : {std::optional(last), shapes.moved(last, axis, beyond)}) {
+      for (const std::optional<Problem>& each :
+           {std::optional(last), shapes.moved(last, axis, beyond)}) {
         if (each && shapes.ranges_hold(*each) && shapes.suits(*each)) found.push_back({*each});
       }
     }
@@ -108,7 +114,8 @@ std::vector<Problem> edges_of(const ShapeSet& shapes, const Region& region, cons
   for (const Problem& edge : edges) most_volume = std::max(most_volume, volume_of(shapes, edge));
   std::erase_if(edges, std::not_fn(allows));
   const auto accepts = [&](const Problem& problem) {
-    return holds(region, problem.sizes) && volume_of(shapes, problem) <= most_volume && allows(problem);
+    return holds(region, problem.sizes) && volume_of(shapes, problem) <= most_volume &&
+           allows(problem);
   };
   const std::vector<std::size_t>& axes = shapes.axes();
   // Each says which sizes are at their most.
@@ -128,7 +135,8 @@ std::vector<Problem> edges_of(const ShapeSet& shapes, const Region& region, cons
     for (std::size_t turn = 0; turn < 2 * axes.size(); ++turn) {
       const std::size_t axis = axes[turn % axes.size()];
       const launch::SizeBounds& bounds = region[axis];
-      const std::int64_t end = corner[turn % axes.size()] ? bounds.most : std::max<std::int64_t>(bounds.least, 1);
+      const std::int64_t end =
+          corner[turn % axes.size()] ? bounds.most : std::max<std::int64_t>(bounds.least, 1);
       problem = farthest(shapes, problem, axis, end,
                          std::lcm(shapes.step_at(problem, axis, allows), bounds.multiple), accepts);
     }

@@ -9,13 +9,15 @@ namespace tuner {
 // In factors of two, and in how often 2 divides each size.
 double shape_distance(const ShapeSet& shapes, const Problem& one, const Problem& other);
 
-// Of `candidates`, those that are far from what the table has, and near where the leaves' choice for
-// them would lose. With no leaves, they are only spread out.
+// Of `candidates`, those that are far from what the table has, and near where the leaves' choice
+// for them would lose. With no leaves, they are only spread out.
 std::vector<Shape> most_telling(const ShapeSet& shapes, std::vector<Shape> candidates,
-                                const TimeTable& table, const std::vector<Leaf>& leaves, std::size_t count);
+                                const TimeTable& table, const std::vector<Leaf>& leaves,
+                                std::size_t count);
 
 // Along each size from `start`: the last shape that `allows` takes, and the first that it does not.
-std::vector<Shape> where_it_ends(const ShapeSet& shapes, const Problem& start, const ShapeSet::Test& allows);
+std::vector<Shape> where_it_ends(const ShapeSet& shapes, const Problem& start,
+                                 const ShapeSet::Test& allows);
 
 // The corners of the region, as far as `allows` goes from `inside`; and of listed shapes, the
 // largest. None is larger than the largest shape of the set.

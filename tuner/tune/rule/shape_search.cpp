@@ -20,7 +20,8 @@ Scope scope_at(Scope scope, const Problem& problem) {
 storage::Task task_of(const RuleJob& rule, const Job& job) {
   storage::Task task = rule.task;
   task.problem = problem_json(job.kt, job.problem);
-  task.method = method_json(job.kt, rule.session.options().cold_l2, job.defaults, job.problem.data.get());
+  task.method =
+      method_json(job.kt, rule.session.options().cold_l2, job.defaults, job.problem.data.get());
   return task;
 }
 
@@ -75,9 +76,12 @@ SearchPlan ShapeSearch::plan_for(const ShapeJob& shape, const std::vector<std::s
   const std::size_t known = shape.measurements.evaluations().size();
   if (tries) {
     // What an earlier run tried here counts.
-    const std::size_t needed = plan.first.size() + (shape.measurements.find(shape.defaults) == nullptr ? 1 : 0);
-    plan.budget_configurations = std::max(known + needed, *tries == 0 ? 0 : columns.size() + *tries);
-    if (plan.strategy == search::Kind::automatic && *plan.budget_configurations >= shape.space.space().size().value)
+    const std::size_t needed =
+        plan.first.size() + (shape.measurements.find(shape.defaults) == nullptr ? 1 : 0);
+    plan.budget_configurations =
+        std::max(known + needed, *tries == 0 ? 0 : columns.size() + *tries);
+    if (plan.strategy == search::Kind::automatic &&
+        *plan.budget_configurations >= shape.space.space().size().value)
       plan.strategy = search::Kind::exhaustive;
   }
   if (job_.budget_configurations) {
@@ -89,7 +93,8 @@ SearchPlan ShapeSearch::plan_for(const ShapeJob& shape, const std::vector<std::s
   return plan;
 }
 
-std::unique_ptr<ShapeJob> ShapeSearch::search(TimeTable::Row& row, const std::vector<std::size_t>& columns,
+std::unique_ptr<ShapeJob> ShapeSearch::search(TimeTable::Row& row,
+                                              const std::vector<std::size_t>& columns,
                                               std::optional<std::size_t> tries, double share) {
   const Problem& problem = row.shape.problem;
   const bool is_revisit = !visited_.insert(problem.sizes).second;
@@ -98,8 +103,8 @@ std::unique_ptr<ShapeJob> ShapeSearch::search(TimeTable::Row& row, const std::ve
   const double prepared_before = profile_.preparing;
   const Stopwatch stopwatch;
   try {
-    SearchLoop(shape->job, job_.session, shape->space, shape->measurements, shape->evaluator, profile_,
-               plan_for(*shape, columns, tries, share))
+    SearchLoop(shape->job, job_.session, shape->space, shape->measurements, shape->evaluator,
+               profile_, plan_for(*shape, columns, tries, share))
         .run();
   } catch (const Unavailable& error) {
     if (visited_.size() == 1) throw;
@@ -111,7 +116,8 @@ std::unique_ptr<ShapeJob> ShapeSearch::search(TimeTable::Row& row, const std::ve
   if (!is_revisit) reused_ += shape->measurements.reused();
   take_results(*shape, row);
   for (const std::size_t column : columns) {
-    if (!shape->space.point_of(table_.configuration(column))) row.times.try_emplace(column, TimeTable::never);
+    if (!shape->space.point_of(table_.configuration(column)))
+      row.times.try_emplace(column, TimeTable::never);
   }
   return shape;
 }
@@ -121,15 +127,18 @@ void ShapeSearch::take_results(const ShapeJob& shape, TimeTable::Row& row) {
   for (const Evaluation& each : shape.measurements.evaluations()) {
     row.times[table_.column_of(each.configuration)] =
         each.outcome.ok() ? std::max(*each.search_us, 1e-3) : TimeTable::never;
-    if (!each.outcome.ok() && !each.outcome.blames_machine && storage::is_fault(to_record(job_.kt, each, "")))
+    if (!each.outcome.ok() && !each.outcome.blames_machine &&
+        storage::is_fault(to_record(job_.kt, each, "")))
       ban(each.configuration, shape.problem, each.outcome);
   }
 }
 
-void ShapeSearch::ban(const Configuration& configuration, const Problem& problem, const Outcome& outcome) {
+void ShapeSearch::ban(const Configuration& configuration, const Problem& problem,
+                      const Outcome& outcome) {
   if (!table_.ban(table_.column_of(configuration))) return;
   faults_.push_back(fmt::format("{}, which at {} is {}: {}", describe(job_.kt, configuration),
-                                describe(job_.kt, problem), name_of(outcome.status), outcome.message));
+                                describe(job_.kt, problem), name_of(outcome.status),
+                                outcome.message));
 }
 
 std::vector<std::string> ShapeSearch::warnings() const {

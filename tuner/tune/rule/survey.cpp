@@ -29,10 +29,13 @@ Survey::Survey(const RuleJob& job, ShapeSearch& search)
       search_(search),
       table_(search.table()),
       random_(job.session.options().seed),
-      is_whole_(job.shapes.count() <= (job.shapes.has_ranges() ? most_whole_of_ranges : most_whole_of_lists)),
+      is_whole_(job.shapes.count() <=
+                (job.shapes.has_ranges() ? most_whole_of_ranges : most_whole_of_lists)),
       most_contenders_(usual_contenders) {
   if (job.session.options().strategy == search::Kind::automatic) {
-    tries_ = is_whole_ ? std::max<std::size_t>(tries_in_a_whole_set / job.shapes.count(), usual_tries) : usual_tries;
+    tries_ = is_whole_
+                 ? std::max<std::size_t>(tries_in_a_whole_set / job.shapes.count(), usual_tries)
+                 : usual_tries;
   }
   if (job.budget_configurations) {
     const std::size_t each = *job.budget_configurations / std::min(4 * job.shapes.count(), 128.0);
@@ -44,21 +47,25 @@ Survey::Survey(const RuleJob& job, ShapeSearch& search)
 void Survey::run(std::size_t most_variants) {
   const ShapeSet& shapes = job_.shapes;
   std::vector<Shape> all = is_whole_ ? shapes.all() : shapes.draw(candidates_in_a_round, random_);
-  if (all.empty()) throw InputError("no shape of these sizes has any work to do", "start them at 1");
+  if (all.empty())
+    throw InputError("no shape of these sizes has any work to do", "start them at 1");
   // A fairly large one comes first, and has a full search. That also compiles what is worth it.
-  std::ranges::stable_sort(all, {}, [&](const Shape& each) { return volume_of(shapes, each.problem); });
+  std::ranges::stable_sort(all, {},
+                           [&](const Shape& each) { return volume_of(shapes, each.problem); });
   add({all[all.size() * 2 / 3]}, std::nullopt, first_share);
   add(most_telling(shapes, all, table_, {}, is_whole_ ? all.size() : shapes_in_a_round), tries_,
       is_whole_ ? (spread_share + last_share) / 2 : spread_share);
   if (hopeless_row() != nullptr) return;
   fill_gaps(table_.rows.size(), last_share);
   if (is_whole_) is_whole_ = table_.rows.size() == all.size();
-  for (std::size_t round = 1; round < rounds && !is_whole_ && !search_.has_spent(last_share); ++round) {
+  for (std::size_t round = 1; round < rounds && !is_whole_ && !search_.has_spent(last_share);
+       ++round) {
     if (hopeless_row() != nullptr) return;
     const std::vector<Leaf> leaves = fit(most_variants);
     const auto fewer_tries = tries_ ? std::optional((*tries_ + 1) / 2) : std::nullopt;
     add(at_requirements(leaves), fewer_tries, last_share);
-    add(most_telling(shapes, shapes.draw(candidates_in_a_round, random_), table_, leaves, shapes_in_a_round),
+    add(most_telling(shapes, shapes.draw(candidates_in_a_round, random_), table_, leaves,
+                     shapes_in_a_round),
         fewer_tries, last_share);
     if (hopeless_row() == nullptr) fill_gaps(shapes_in_a_round / 2, last_share);
   }
@@ -81,7 +88,9 @@ void Survey::fill_gaps(std::size_t reach, double share) {
   const std::vector<std::size_t> columns = contenders();
   std::vector<bool> is_due(table_.rows.size());
   for (const std::size_t column : columns) {
-    const auto loss = [&](const TimeTable::Row& row) { return table_.time(row, column) / table_.best_time(row); };
+    const auto loss = [&](const TimeTable::Row& row) {
+      return table_.time(row, column) / table_.best_time(row);
+    };
     const Problem& home = std::ranges::min_element(table_.rows, {}, loss)->shape.problem;
     std::vector<std::pair<double, std::size_t>> near;
     near.reserve(table_.rows.size());
@@ -102,7 +111,8 @@ std::vector<Shape> Survey::at_requirements(const std::vector<Leaf>& leaves) cons
   std::vector<Shape> found;
   for (const Leaf& leaf : leaves) {
     const auto inside = std::ranges::find_if(table_.rows, [&](const TimeTable::Row& row) {
-      return holds(leaf.region, row.shape.problem.sizes) && table_.time(row, leaf.column) != TimeTable::never;
+      return holds(leaf.region, row.shape.problem.sizes) &&
+             table_.time(row, leaf.column) != TimeTable::never;
     });
     if (inside == table_.rows.end()) continue;
     std::ranges::move(where_it_ends(job_.shapes, inside->shape.problem,
@@ -115,7 +125,10 @@ std::vector<Shape> Survey::at_requirements(const std::vector<Leaf>& leaves) cons
 const TimeTable::Row* Survey::hopeless_row() {
   for (TimeTable::Row& row : table_.rows) {
     for (std::size_t known = 0; table_.best_time(row) == TimeTable::never;) {
-      const bool all_failed_here = std::ranges::count(row.times, TimeTable::never, &std::pair<const std::size_t, double>::second) == std::ssize(row.times);
+      const bool all_failed_here =
+          std::ranges::count(row.times, TimeTable::never,
+                             &std::pair<const std::size_t, double>::second) ==
+          std::ssize(row.times);
       if (std::exchange(known, row.times.size()) == row.times.size() || search_.has_spent(1) ||
           (all_failed_here && known > 2 * usual_tries))
         return &row;
@@ -139,8 +152,13 @@ std::vector<std::size_t> Survey::contenders() const {
 }
 
 std::vector<Leaf> Survey::fit(std::size_t most_variants) const {
-  TreeInput input{{}, table_.costs(), job_.shapes.bounds(), job_.shapes.axes(), job_.shapes.multiples(),
-                  most_variants, usual_weight() * least_loss * (is_whole_ ? 1 : 2)};
+  TreeInput input{{},
+                  table_.costs(),
+                  job_.shapes.bounds(),
+                  job_.shapes.axes(),
+                  job_.shapes.multiples(),
+                  most_variants,
+                  usual_weight() * least_loss * (is_whole_ ? 1 : 2)};
   for (const TimeTable::Row& row : table_.rows) input.sizes.push_back(row.shape.problem.sizes);
   return fit_regions(input);
 }

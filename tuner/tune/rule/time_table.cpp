@@ -8,7 +8,8 @@ namespace {
 constexpr double tolerable_loss = 0.07;
 
 // The column that leaves the least cost if it joins `chosen`, and that cost.
-std::pair<std::size_t, double> best_addition(const Costs& costs, const std::vector<std::size_t>& chosen) {
+std::pair<std::size_t, double> best_addition(const Costs& costs,
+                                             const std::vector<std::size_t>& chosen) {
   std::vector<double> totals(costs.front().size());
   for (const std::vector<double>& row : costs) {
     double least = TimeTable::never;
@@ -22,7 +23,8 @@ std::pair<std::size_t, double> best_addition(const Costs& costs, const std::vect
 
 }  // namespace
 
-std::vector<std::size_t> cheapest_columns(const Costs& costs, std::size_t most, double least_saving) {
+std::vector<std::size_t> cheapest_columns(const Costs& costs, std::size_t most,
+                                          double least_saving) {
   std::vector<std::size_t> chosen;
   double total = TimeTable::never;
   while (chosen.size() < most) {

@@ -14,7 +14,8 @@ using Costs = std::vector<std::vector<double>>;
 
 // At most `most` columns, such that the rows' cheapest among them cost little in all. Each but the
 // first saves `least_saving` or more.
-std::vector<std::size_t> cheapest_columns(const Costs& costs, std::size_t most, double least_saving);
+std::vector<std::size_t> cheapest_columns(const Costs& costs, std::size_t most,
+                                          double least_saving);
 
 // What the search has measured: a row for each shape, and a column for each configuration.
 class TimeTable {
@@ -28,7 +29,9 @@ class TimeTable {
   };
 
   std::size_t column_of(const Configuration& configuration);
-  [[nodiscard]] const Configuration& configuration(std::size_t column) const { return columns_[column]; }
+  [[nodiscard]] const Configuration& configuration(std::size_t column) const {
+    return columns_[column];
+  }
   [[nodiscard]] std::size_t columns() const { return columns_.size(); }
   // What is wrong at one shape serves at none. Returns whether that is news.
   bool ban(std::size_t column) { return banned_.insert(column).second; }

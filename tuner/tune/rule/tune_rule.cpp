@@ -38,7 +38,8 @@ class RuleTuner {
     survey_.run(most_variants_);
     // Each turn that fails has ruled out a configuration.
     while (variants.empty()) {
-      if (const TimeTable::Row* row = survey_.hopeless_row()) refuse(row->shape.problem, "no variant is right");
+      if (const TimeTable::Row* row = survey_.hopeless_row())
+        refuse(row->shape.problem, "no variant is right");
       if (refusal_) return {with_totals(std::move(*refusal_))};
       variants = decide();
     }
@@ -62,7 +63,9 @@ class RuleTuner {
       known->regions.push_back(std::move(leaf.region));
     }
     if (for_misaligned) {
-      variants.push_back({table_.configuration(for_misaligned->column), {job_.shapes.bounds()}, true,
+      variants.push_back({table_.configuration(for_misaligned->column),
+                          {job_.shapes.bounds()},
+                          true,
                           for_misaligned->alignment});
     }
     return variants;
@@ -74,7 +77,9 @@ class RuleTuner {
     std::vector<StoredVerdict> verdicts;
     bool all_pass = true;
     for (Rule::Variant& variant : choose_variants()) {
-      const auto needs_more = [&](const Rule::Variant& each) { return each.alignment > variant.alignment; };
+      const auto needs_more = [&](const Rule::Variant& each) {
+        return each.alignment > variant.alignment;
+      };
       if (refusal_ || rows_of(variant).empty() ||
           (variant.is_for_misaligned && std::ranges::none_of(rule->variants, needs_more)))
         continue;
@@ -87,9 +92,11 @@ class RuleTuner {
       rule->variants.push_back(confirmed->variant);
     }
     if (!all_pass || refusal_) return {};
-    const auto loss = measure_loss(job_, search_, survey_, {job_.kt, to_record(job_.session.device()), verdicts});
+    const auto loss =
+        measure_loss(job_, search_, survey_, {job_.kt, to_record(job_.session.device()), verdicts});
     if (!loss) return {};
-    rule->made_at = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
+    rule->made_at =
+        std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
     rule->shapes = table_.rows.size();
     rule->loss = *loss;
     rule->warnings = search_.warnings();
@@ -101,11 +108,16 @@ class RuleTuner {
     const std::size_t column = table_.column_of(variant.configuration);
     std::vector<const TimeTable::Row*> rows;
     for (const TimeTable::Row& row : table_.rows) {
-      const auto has_it = [&](const Region& region) { return holds(region, row.shape.problem.sizes); };
-      if (table_.time(row, column) != TimeTable::never && std::ranges::any_of(variant.regions, has_it))
+      const auto has_it = [&](const Region& region) {
+        return holds(region, row.shape.problem.sizes);
+      };
+      if (table_.time(row, column) != TimeTable::never &&
+          std::ranges::any_of(variant.regions, has_it))
         rows.push_back(&row);
     }
-    std::ranges::stable_sort(rows, {}, [&](const TimeTable::Row* row) { return volume_of(job_.shapes, row->shape.problem); });
+    std::ranges::stable_sort(rows, {}, [&](const TimeTable::Row* row) {
+      return volume_of(job_.shapes, row->shape.problem);
+    });
     return rows;
   }
 
@@ -115,7 +127,8 @@ class RuleTuner {
     for (const TimeTable::Row* row : rows_of(variant)) {
       const double by_default = table_.time(*row, row->default_column);
       if (by_default == TimeTable::never) continue;
-      logs += row->shape.weight * std::log(by_default / table_.time(*row, table_.column_of(variant.configuration)));
+      logs += row->shape.weight *
+              std::log(by_default / table_.time(*row, table_.column_of(variant.configuration)));
       weights += row->shape.weight;
     }
     return weights == 0 ? std::nullopt : std::optional(std::exp(logs / weights));
@@ -126,7 +139,8 @@ class RuleTuner {
     for (const Region& region : variant.regions) {
       const auto rows = rows_of({variant.configuration, {region}});
       if (rows.empty()) continue;
-      std::ranges::move(edges_of(job_.shapes, region, rows.back()->shape.problem, job_.where_allowed(variant.configuration)),
+      std::ranges::move(edges_of(job_.shapes, region, rows.back()->shape.problem,
+                                 job_.where_allowed(variant.configuration)),
                         std::back_inserter(edges));
     }
     return edges;
@@ -135,7 +149,8 @@ class RuleTuner {
   // Null if it fails.
   const Confirmed* confirm(Rule::Variant variant) {
     for (const Confirmed& each : confirmed_) {
-      if (each.variant.configuration == variant.configuration && each.variant.regions == variant.regions &&
+      if (each.variant.configuration == variant.configuration &&
+          each.variant.regions == variant.regions &&
           each.variant.is_for_misaligned == variant.is_for_misaligned)
         return &each;
     }
@@ -147,22 +162,28 @@ class RuleTuner {
     FinalRound final(shape->job, job_.session, shape->measurements, *shape->evaluator);
     std::optional<Verdict> verdict = final.confirm(variant.configuration, edges_for(variant));
     job_.session.workers().lead().held_final = true;
-    search_.profile().final += stopwatch.seconds() - (search_.profile().preparing - prepared_before);
+    search_.profile().final +=
+        stopwatch.seconds() - (search_.profile().preparing - prepared_before);
     if (!final.refusal().empty()) refuse(shape->problem, final.refusal());
     if (!verdict) {
       const Evaluation* failed = shape->measurements.find(variant.configuration);
-      search_.ban(variant.configuration, shape->problem, failed != nullptr ? failed->outcome : Outcome{Status::cannot_launch, "its results have gone from the cache"});
+      search_.ban(variant.configuration, shape->problem,
+                  failed != nullptr
+                      ? failed->outcome
+                      : Outcome{Status::cannot_launch, "its results have gone from the cache"});
       return nullptr;
     }
     if (!verdict->right_at_other_sizes) {
-      refuse(shape->problem, "a rule needs variants that are right at other sizes" +
-                                 (verdict->warnings.empty() ? "" : ", but " + verdict->warnings.front()));
+      refuse(shape->problem,
+             "a rule needs variants that are right at other sizes" +
+                 (verdict->warnings.empty() ? "" : ", but " + verdict->warnings.front()));
       return nullptr;
     }
     variant.alignment = alignment_for(job_.kt, job_.session.device().arch, final.winner().ptx);
     variant.gain = gain_of(variant);
-    return &confirmed_.emplace_back(Confirmed{
-        std::move(variant), {shape->measurements.task(), shape->problem, std::move(*verdict), final.code()}});
+    return &confirmed_.emplace_back(
+        Confirmed{std::move(variant),
+                  {shape->measurements.task(), shape->problem, std::move(*verdict), final.code()}});
   }
 
   TuningResult result_at(const Problem& problem) {
@@ -178,8 +199,9 @@ class RuleTuner {
 
   void refuse(const Problem& problem, const std::string& reason) {
     refusal_ = result_at(problem);
-    refusal_->refusal = fmt::format("no rule can serve {}: at {}, {}", bounds_text(job_.kt, job_.shapes.bounds()),
-                                    describe(job_.kt, problem), reason);
+    refusal_->refusal =
+        fmt::format("no rule can serve {}: at {}, {}", bounds_text(job_.kt, job_.shapes.bounds()),
+                    describe(job_.kt, problem), reason);
     for (const std::string& warning : search_.warnings()) refusal_->refusal += "; " + warning;
   }
 
@@ -188,14 +210,16 @@ class RuleTuner {
     result.reused = search_.reused();
     result.profile = search_.profile();
     const Profile& profile = result.profile;
-    result.profile.starting = stopwatch_.seconds() - profile.preparing - profile.searching - profile.final;
+    result.profile.starting =
+        stopwatch_.seconds() - profile.preparing - profile.searching - profile.final;
     result.contributions = job_.session.workers().take_contributions();
     return result;
   }
 
   std::vector<TuningResult> results_of(const std::vector<StoredVerdict>& variants) {
     std::vector<TuningResult> results;
-    for (const StoredVerdict& each : variants) results.emplace_back(result_at(each.problem)).verdict = each.verdict;
+    for (const StoredVerdict& each : variants)
+      results.emplace_back(result_at(each.problem)).verdict = each.verdict;
     results.front() = with_totals(std::move(results.front()));
     return results;
   }

@@ -27,7 +27,9 @@ SearchLoop::SearchLoop(const Job& job, DeviceSession& session, const ParamSpace&
                        Profile& profile, std::optional<SearchPlan> plan)
     : job_(job),
       session_(session),
-      plan_(std::move(plan).value_or(SearchPlan{session.options().strategy, session.options().budget_configurations, session.options().budget_s})),
+      plan_(std::move(plan).value_or(SearchPlan{session.options().strategy,
+                                                session.options().budget_configurations,
+                                                session.options().budget_s})),
       space_(space),
       measurements_(measurements),
       evaluator_(evaluator),
@@ -64,7 +66,8 @@ void SearchLoop::run() {
   if (awaits_default_) admit(job_.defaults, default_point_);
   // A strategy need not come back to these, and it gains from knowing them.
   for (const Configuration& configuration : measurements_.outdated()) {
-    if (measurements_.find(configuration) == nullptr && std::ranges::count(plan_.first, configuration) == 0)
+    if (measurements_.find(configuration) == nullptr &&
+        std::ranges::count(plan_.first, configuration) == 0)
       plan_.first.push_back(configuration);
   }
   due_ = plan_.first;
@@ -108,8 +111,12 @@ void SearchLoop::admit(Configuration configuration, std::optional<search::Point>
     evaluator_.emplace(job_, session_, profile_);
     evaluator_->variants().put_slow_first(sweeps(plan_.strategy) && !plan_.budget_s);
   }
-  VariantQueue::Handle variant = evaluator_->variants().request(configuration);
-  compiling_.push_back({std::move(configuration), std::move(point), std::move(variant)});
+  Candidate& candidate =
+      compiling_.emplace_back(Candidate{std::move(configuration), std::move(point)});
+  if (candidate.configuration != job_.defaults)
+    candidate.refusal = evaluator_->refusal_of(candidate.configuration);
+  if (candidate.refusal.ok())
+    candidate.variant = evaluator_->variants().request(candidate.configuration);
   ++admitted_;
 }
 
@@ -131,9 +138,8 @@ bool SearchLoop::has_room() {
     return in_flight() < std::max(most_in_flight, 2 * (jobs + depth)) &&
            variants.waiting() < variants.ample_waiting();
   }
-  const auto compiled = std::ranges::count_if(compiling_, [](const Candidate& candidate) {
-    return candidate.variant->state != Variant::State::compiling;
-  });
+  const auto compiled = std::ranges::count_if(
+      compiling_, [](const Candidate& candidate) { return !candidate.is_compiling(); });
   return variants.waiting() < session_.pool().idle() && in_flight() < 2 * jobs + depth &&
          compiled + dispatcher_.pending() < 2 * depth;
 }
@@ -141,8 +147,7 @@ bool SearchLoop::has_room() {
 void SearchLoop::ask_for_more() {
   const Stopwatch stopwatch;
   const auto may_ask = [this] { return remaining() >= 1 && !out_of_time() && has_room(); };
-  for (; !due_.empty() && may_ask(); due_ = due_.subspan(1))
-    admit(due_.front(), std::nullopt);
+  for (; !due_.empty() && may_ask(); due_ = due_.subspan(1)) admit(due_.front(), std::nullopt);
   while (strategy_ && may_ask()) {
     auto point = strategy_->ask();
     if (!point) break;
@@ -158,7 +163,7 @@ void SearchLoop::dispatch_compiled() {
     // The others wait for the default, whose time tells them when they have lost.
     const bool may_go = !awaits_default_ || candidate->configuration == job_.defaults;
     if (!may_go) return;
-    if (candidate->variant->state == Variant::State::compiling) {
+    if (candidate->is_compiling()) {
       ++candidate;
       continue;
     }
@@ -169,7 +174,9 @@ void SearchLoop::dispatch_compiled() {
 }
 
 void SearchLoop::dispatch(Candidate candidate) {
-  Evaluator::Readied readied = evaluator_->ready(candidate.configuration, *candidate.variant);
+  Evaluator::Readied readied = candidate.variant
+                                   ? evaluator_->ready(candidate.configuration, *candidate.variant)
+                                   : candidate.refusal;
   if (auto* outcome = std::get_if<Outcome>(&readied)) {
     conclude(candidate, {.outcome = std::move(*outcome)});
     return;
@@ -242,8 +249,7 @@ double SearchLoop::remaining() const {
   double total = size.exact ? size.value + (default_point_ ? 0 : 1)
                             : std::max<double>(
                                   size.value, measurements_.evaluations().size() + in_flight() + 1);
-  if (plan_.budget_configurations)
-    total = std::min<double>(total, *plan_.budget_configurations);
+  if (plan_.budget_configurations) total = std::min<double>(total, *plan_.budget_configurations);
   return total - measurements_.evaluations().size() - in_flight();
 }
 
@@ -251,7 +257,8 @@ double SearchLoop::remaining() const {
 std::optional<double> SearchLoop::seconds_for(double configurations) const {
   if (concluded_ == 0) return std::nullopt;
   const VariantQueue::Totals& totals = evaluator_->variants().totals();
-  const double sources = std::clamp(distinct_sources_ - totals.variants, 0.0, configurations);
+  const double sources =
+      std::clamp(distinct_sources_ - totals.variants - totals.stored, 0.0, configurations);
   const double compiling = sources * totals.seconds / std::max<std::size_t>(totals.variants, 1) /
                            session_.pool().settings().jobs;
   const double measuring =

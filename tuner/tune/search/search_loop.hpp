@@ -30,7 +30,7 @@ class SearchLoop {
   // `evaluator` is made when the first configuration needs it. With no plan, the options give it.
   SearchLoop(const Job& job, DeviceSession& session, const ParamSpace& space,
              MeasurementLog& measurements, std::optional<Evaluator>& evaluator, Profile& profile,
- std::optional<SearchPlan> plan = {});
+             std::optional<SearchPlan> plan = {});
 
   void run();
 
@@ -38,7 +38,12 @@ class SearchLoop {
   struct Candidate {
     Configuration configuration;
     std::optional<search::Point> point;  // Empty if the strategy is not to hear of it.
-    VariantQueue::Handle variant;
+    VariantQueue::Handle variant;        // Null if there is a refusal.
+    Outcome refusal;
+
+    [[nodiscard]] bool is_compiling() const {
+      return variant && variant->state == Variant::State::compiling;
+    }
   };
   // The configurations that run in one and the same way.
   struct Duplicates {
@@ -73,7 +78,8 @@ class SearchLoop {
   Profile& profile_;
   std::optional<search::Point> default_point_;  // Empty if --param leaves it out.
   std::unique_ptr<search::Strategy> strategy_;
-  std::span<const Configuration> due_;  // Those of the plan and the log that are yet to be admitted.
+  std::span<const Configuration>
+      due_;  // Those of the plan and the log that are yet to be admitted.
   std::list<Candidate> compiling_;
   std::unordered_map<std::string, Duplicates> duplicates_;
   Dispatcher dispatcher_;

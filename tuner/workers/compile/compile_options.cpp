@@ -6,13 +6,14 @@
 #include <memory>
 
 #include "tuner/backend/variant_program.hpp"
+#include "tuner/language/source/host_code.hpp"
 #include "tuner/support/cores.hpp"
 #include "tuner/workers/device/oracle.hpp"
 
 namespace tuner {
 
 std::optional<std::string> host_code_notice(const Template& kt, const Backend& backend) {
-  if (!kt.code.host_code) return std::nullopt;
+  if (!kt.code.host_code || (needs_nvcc(kt) && &backend == &cuda_backend())) return std::nullopt;
   const auto& [what, where] = *kt.code.host_code;
   return fmt::format("{}:{} has host code ({}), {}", where.file, where.line, what,
                      backend.host_code_treatment());

@@ -54,6 +54,21 @@ void CompilePool::warm_up() {
 }
 
 void CompilePool::submit(const Program& program, Callback done) {
+  CodeStore* const store = settings_.store.get();
+  if (store == nullptr) return submit_once(program, std::move(done));
+  if (auto entry = store->find(program))
+    return done(
+        {.binary = std::move(entry->binary), .seconds = entry->seconds, .was_stored = true});
+  submit_once(program, [store, program, done = std::move(done)](Compiled compiled) {
+    // Another day, the machine may do better, or have the header.
+    const bool is_own_doing = compiled.binary.log.find("error: the compiler") == std::string::npos;
+    if (compiled.binary.ok || (is_own_doing && !compiled.killed && !lacks_header(compiled.binary)))
+      store->keep(program, {compiled.binary, compiled.seconds});
+    done(std::move(compiled));
+  });
+}
+
+void CompilePool::submit_once(const Program& program, Callback done) {
   waiting_.push_back(std::make_shared<Job>(
       Job{encode(CompileRequest{program, settings_.timeout_s}), std::move(done)}));
   dispatch();

@@ -14,6 +14,7 @@
 #include "tuner/support/event_loop.hpp"
 #include "tuner/support/stopwatch.hpp"
 #include "tuner/support/worker.hpp"
+#include "tuner/workers/compile/code_store.hpp"
 
 namespace tuner {
 
@@ -21,7 +22,8 @@ struct Compiled {
   Binary binary;
   double seconds = 0;
   bool timed_out = false;
-  bool killed = false;  // From outside, as when memory runs out: no fault of the program.
+  bool killed = false;      // From outside, as when memory runs out: no fault of the program.
+  bool was_stored = false;  // The seconds are then an earlier run's.
 };
 
 // So many compiler processes in one place.
@@ -43,6 +45,7 @@ class CompilePool : public EventSource {
     // If there are any, this machine is the first, and `jobs` becomes the sum of theirs.
     std::vector<CompileHost> hosts;
     std::function<void(std::string_view)> on_notice = [](std::string_view) {};
+    std::shared_ptr<CodeStore> store;
   };
   using Callback = std::function<void(Compiled)>;
 
@@ -51,8 +54,11 @@ class CompilePool : public EventSource {
 
   // Starts all the processes now rather than on demand.
   void warm_up();
-  // `done` is called from advance(). Programs start in the order given.
+  // `done` is called from advance(), or at once if the store has the program. Programs start in the
+  // order given.
   void submit(const Program& program, Callback done);
+  // The same for a program that will not come again, and so is not for the store.
+  void submit_once(const Program& program, Callback done);
   // Waits for it.
   Compiled compile(const Program& program);
   // Forgets every program, and stops those that would take long to finish.

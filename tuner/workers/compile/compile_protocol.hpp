@@ -23,6 +23,8 @@ struct CompileReply {
 
 std::string encode(const CompileRequest& request);
 std::string encode(const CompileReply& reply);
+std::string encode(const Interface& interface);
+Interface decode_interface(std::string bytes);
 CompileRequest decode_compile_request(std::string bytes);
 CompileReply decode_compile_reply(std::string bytes);
 

@@ -96,10 +96,32 @@ VariantQueue::Handle VariantQueue::enqueue(const Configuration& configuration, b
   Order order{configuration, variant, join(instance(configuration).options(), "\n"), alone};
   if (alone) {
     compile_alone(std::move(order));
-  } else {
+  } else if (!take_from_store(order)) {
     waiting_.push_back(std::move(order));
   }
   return variant;
+}
+
+Program VariantQueue::program_of(const Configuration& configuration) const {
+  Program program = program_alone(instance(configuration), arch_);
+  program.wants_ptx = true;
+  return program;
+}
+
+bool VariantQueue::take_from_store(const Order& order) {
+  CodeStore* const store = pool_.settings().store.get();
+  if (store == nullptr) return false;
+  const Program program = program_of(order.configuration);
+  if (auto entry = store->find(program)) {
+    finish_alone(
+        order, {.binary = std::move(entry->binary), .seconds = entry->seconds, .was_stored = true});
+    return true;
+  }
+  std::optional<Variant> shared = store->find_shared(program);
+  if (!shared) return false;
+  *order.variant = std::move(*shared);
+  ++totals_.stored;
+  return true;
 }
 
 void VariantQueue::remember(const std::string& key, Handle variant) {
@@ -176,27 +198,32 @@ void VariantQueue::advance() {
 }
 
 void VariantQueue::compile_alone(Order order) {
-  Program program = program_alone(instance(order.configuration), arch_);
-  program.wants_ptx = true;
+  const Program program = program_of(order.configuration);
   order.variant->compiled_alone = true;
   pool_.submit(program, [this, order = std::move(order)](Compiled compiled) {
-    totals_ = {totals_.programs + 1, totals_.variants + 1, totals_.seconds + compiled.seconds};
-    if (seconds_per_variant_ == 0) seconds_per_variant_ = compiled.seconds;
-    times_.learn(order.configuration, compiled.seconds);
-    Variant& variant = *order.variant;
-    Binary& binary = compiled.binary;
-    variant.state = binary.ok ? Variant::State::ok : Variant::State::failed;
-    if (!binary.ok) {
-      variant.errors = std::move(binary.log);
-      variant.killed = compiled.killed;
-      if (compiled.timed_out) variant.exceeded_limit_s = pool_.settings().timeout_s;
-      return;
-    }
-    const Instance only = instance(order.configuration);
-    variant.interface = interfaces_in(binary, {&only, 1}, kt_.launches).front();
-    variant.image = std::make_shared<const std::string>(std::move(binary.image));
-    variant.ptx = std::move(binary.ptx);
+    finish_alone(order, std::move(compiled));
   });
+}
+
+void VariantQueue::finish_alone(const Order& order, Compiled compiled) {
+  totals_.add(compiled);
+  ++(compiled.was_stored ? totals_.stored : totals_.variants);
+  if (seconds_per_variant_ == 0) seconds_per_variant_ = compiled.seconds;
+  times_.learn(order.configuration, compiled.seconds);
+  Variant& variant = *order.variant;
+  Binary& binary = compiled.binary;
+  variant.compiled_alone = true;
+  variant.state = binary.ok ? Variant::State::ok : Variant::State::failed;
+  if (!binary.ok) {
+    variant.errors = std::move(binary.log);
+    variant.killed = compiled.killed;
+    if (compiled.timed_out) variant.exceeded_limit_s = pool_.settings().timeout_s;
+    return;
+  }
+  const Instance only = instance(order.configuration);
+  variant.interface = interfaces_in(binary, {&only, 1}, kt_.launches).front();
+  variant.image = std::make_shared<const std::string>(std::move(binary.image));
+  variant.ptx = std::move(binary.ptx);
 }
 
 void VariantQueue::compile_altered(const Alteration& alteration) {
@@ -212,8 +239,7 @@ void VariantQueue::compile_altered(const Alteration& alteration) {
     return;
   }
   pool_.submit(*program, [this, variant](Compiled compiled) {
-    ++totals_.programs;
-    totals_.seconds += compiled.seconds;
+    totals_.add(compiled);
     Binary& binary = compiled.binary;
     *variant = {.state = binary.ok ? Variant::State::ok : Variant::State::failed,
                 .errors = std::move(binary.log),
@@ -237,14 +263,14 @@ void VariantQueue::compile_shared(std::vector<Order> batch) {
   instances.reserve(batch.size());
   for (const Order& order : batch) instances.push_back(instance(order.configuration));
   const Program program = shared_program(instances, arch_);
-  pool_.submit(program, [this, batch = std::move(batch), has_witness](Compiled compiled) mutable {
-    finish_shared(std::move(batch), has_witness, std::move(compiled));
-  });
+  pool_.submit_once(program,
+                    [this, batch = std::move(batch), has_witness](Compiled compiled) mutable {
+                      finish_shared(std::move(batch), has_witness, std::move(compiled));
+                    });
 }
 
 void VariantQueue::finish_shared(std::vector<Order> batch, bool has_witness, Compiled compiled) {
-  ++totals_.programs;
-  totals_.seconds += compiled.seconds;
+  totals_.add(compiled);
   std::vector<Interface> interfaces;
   if (compiled.binary.ok) {
     std::vector<Instance> instances;
@@ -272,6 +298,8 @@ void VariantQueue::finish_shared(std::vector<Order> batch, bool has_witness, Com
                              .image = image,
                              .interface = std::move(interfaces[index]),
                              .compiled_alone = false};
+    if (CodeStore* const store = pool_.settings().store.get())
+      store->keep_shared(program_of(batch[index].configuration), *batch[index].variant);
   }
   totals_.variants += batch.size();
 }

@@ -22,7 +22,14 @@ class VariantQueue : public EventSource {
   struct Totals {
     std::size_t programs = 0;
     std::size_t variants = 0;
-    double seconds = 0;  // Summed over the processes.
+    double seconds = 0;      // Summed over the processes.
+    std::size_t stored = 0;  // Variants that needed no compile.
+
+    void add(const Compiled& compiled) {
+      if (compiled.was_stored) return;
+      ++programs;
+      seconds += compiled.seconds;
+    }
   };
 
   // `arch` is empty for the cpu device. The default is requested at once, alone.
@@ -76,7 +83,10 @@ class VariantQueue : public EventSource {
   [[nodiscard]] std::size_t largest_batch() const;
   void bring_slowest_forward();
   std::vector<Order> take_batch();
+  [[nodiscard]] Program program_of(const Configuration& configuration) const;
+  bool take_from_store(const Order& order);
   void compile_alone(Order order);
+  void finish_alone(const Order& order, Compiled compiled);
   void compile_shared(std::vector<Order> batch);
   void finish_shared(std::vector<Order> batch, bool has_witness, Compiled compiled);
   void compile_altered(const Alteration& alteration);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "tuner/backend/cuda/nvrtc/toolkit.hpp"
+#include "tuner/language/source/host_code.hpp"
 #include "tuner/support/run_program.hpp"
 #include "tuner/support/text.hpp"
 
@@ -25,10 +26,8 @@ std::string nvcc_version() {
 }  // namespace
 
 std::string find_nvcc() {
-  constexpr std::string_view hint =
-      "install it, or name it in CUDACXX; or keep the host code from NVRTC with "
-      "`#ifndef __CUDACC_RTC__`";
-  constexpr std::string_view need = "the source has host code, which only nvcc can compile";
+  constexpr std::string_view hint = "install it, or name it in CUDACXX";
+  constexpr std::string_view need = "the source needs nvcc";
   if (const std::string named = environment("CUDACXX"); !named.empty()) {
     if (const auto path = find_program(named)) return *path;
     throw Unavailable(fmt::format("{}, and '{}', named in CUDACXX, was not found", need, named),
@@ -43,8 +42,17 @@ std::string find_nvcc() {
                     hint);
 }
 
+bool has_nvcc() try {
+  find_nvcc();
+  return true;
+} catch (const Unavailable&) {
+  return false;
+}
+
 std::string gpu_compiler_version(const Template& kt) {
-  return kt.code.host_code ? "nvcc " + nvcc_version() : "NVRTC " + find_toolkit().version;
+  if (needs_nvcc(kt)) return "nvcc " + nvcc_version();
+  return "NVRTC " + find_toolkit().version +
+         (kt.code.host_code && has_nvcc() ? " or nvcc " + nvcc_version() : "");
 }
 
 }  // namespace tuner

@@ -7,11 +7,13 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "tuner/backend/cuda/nvcc/nvcc.hpp"
 #include "tuner/backend/cuda/nvcc/nvcc_compiler.hpp"
 #include "tuner/backend/cuda/nvrtc/cubin.hpp"
 #include "tuner/backend/cuda/nvrtc/nvrtc_log.hpp"
 #include "tuner/backend/cuda/nvrtc/standard_headers.hpp"
 #include "tuner/backend/cuda/nvrtc/toolkit.hpp"
+#include "tuner/backend/cuda/without_host_code.hpp"
 #include "tuner/language/source/host_code.hpp"
 #include "tuner/support/error.hpp"
 #include "tuner/support/hash.hpp"
@@ -85,6 +87,19 @@ class NvrtcCompiler : public Compiler {
     if (program.is_host_library || std::ranges::count(program.options, nvcc_flag) != 0) {
       return compile_with_nvcc(program, folder_ / "nvcc");
     }
+    if (!program.has_host_code) return compile_with_nvrtc(program);
+    Program device_code = program;
+    remove_host_code(device_code);
+    Binary binary = compile_with_nvrtc(device_code);
+    if (binary.ok) return binary;
+    if (has_nvcc()) return compile_with_nvcc(program, folder_ / "nvcc");
+    binary.log +=
+        "\nnote: the host code was left out, since there is no nvcc; CUDACXX can name one";
+    return binary;
+  }
+
+ private:
+  Binary compile_with_nvrtc(const Program& program) {
     const Handle handle = create(program);
     const std::vector<std::string> probes = probe_expressions(program.types);
     const auto add_name = TUNER_NVRTC(nvrtcAddNameExpression);
@@ -105,7 +120,6 @@ class NvrtcCompiler : public Compiler {
     return collect(handle, program, probes, log);
   }
 
- private:
   struct Destroy {
     decltype(&nvrtcDestroyProgram) destroy;
     void operator()(nvrtcProgram program) const { destroy(&program); }
