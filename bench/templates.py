@@ -35,7 +35,7 @@ OTHER_ROWS = [
 
 def output_of(*command: object) -> str:
     # The override would let cuBLAS use tensor cores.
-    env = {**os.environ, "NVIDIA_TF32_OVERRIDE": "0"}
+    env = {**os.environ, "NVIDIA_TF32_OVERRIDE": "0", "TUNER_CODE_STORE_MB": "0"}
     try:
         ran = subprocess.run(list(map(str, command)), capture_output=True, text=True, env=env)
     except OSError as error:

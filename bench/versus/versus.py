@@ -30,6 +30,7 @@ class Bench:
         self.all_met = True
         # The driver and NVRTC keep compiled code in this cache.
         self.env = {**os.environ, "CUDA_CACHE_DISABLE": "1", "CUPY_CACHE_IN_MEMORY": "1"}
+        self.env["TUNER_CODE_STORE_MB"] = "0"
         self.env["PYTHONPATH"] = str(scratch / "site")
 
     def install_peer(self, wheels: Path | None) -> None:

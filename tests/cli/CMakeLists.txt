@@ -1,2 +1,2 @@
-tuner_program_tests(arguments checks choosing commands directives dumps faults history host_functions
-  language_errors mps outputs processes races results)
+tuner_program_tests(arguments checks choosing code_store commands directives dumps faults history host_functions
+  language_errors mps outputs processes races results rules)

@@ -7,5 +7,5 @@ target_compile_options(mock_cuda PRIVATE -O1)
 set_target_properties(mock_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1 UNITY_BUILD OFF
   LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/mock_cuda>)
 
-tuner_program_tests(built formats gpu launching lookup overlap restrictions)
+tuner_program_tests(built formats gpu launching lookup overlap restrictions rules)
 set_tests_properties(export_gpu PROPERTIES RESOURCE_LOCK gpu)

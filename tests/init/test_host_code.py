@@ -1,4 +1,4 @@
-"""Sources that hold host code, which nvcc compiles for a GPU and the cpu device leaves out."""
+"""Sources that hold host code, which is left out, or else compiled by nvcc."""
 
 import json
 import shutil
@@ -14,12 +14,12 @@ needs_nvcc = unittest.skipUnless(shutil.which("nvcc"), "there is no nvcc on the 
 
 
 class HostCode(Case):
-    @needs_nvcc
-    def test_nvcc_compiles_each_variant_with_a_notice(self):
+    def test_nvrtc_compiles_each_variant_with_a_notice(self):
+        self.env["CUDACXX"] = str(self.folder / "absent")
         body = "\n    #pragma unroll BLOCK\n    for (int k = 0; k < 1; ++k) if (i < n)"
         text = COPY.replace("if (i < n)", "static_assert(BLOCK != 64);" + body) + MAIN
         done = self.tuner("check", self.write(text), "--all", "--json", "--param", "BLOCK=32,64")
-        self.assertRegex(done.stderr, r"t.kt:14 has host code \(<vector>\), so nvcc compiles it")
+        self.assertRegex(done.stderr, r"t.kt:14 has host code \(<vector>\), which is left out")
         result = json.loads(done.stdout)
         self.assertEqual(statuses(result, "BLOCK"), {32: "ok", 64: "compile-error"})
         self.assertGreater(by_param(result, "BLOCK")[32]["registers"], 0)
@@ -35,7 +35,15 @@ class HostCode(Case):
 
     def test_a_missing_nvcc_is_a_missing_toolchain(self):
         self.env["CUDACXX"] = str(self.folder / "absent")
-        self.assertIn("CUDACXX", self.tuner("check", self.write(COPY + MAIN), code=3).stderr)
+        text = COPY + "    % options -x cu\n" + MAIN
+        self.assertIn("CUDACXX", self.tuner("check", self.write(text), code=3).stderr)
+
+    @needs_nvcc
+    def test_nvcc_compiles_what_needs_the_hosts_headers(self):
+        text = COPY.replace("if (i < n)", "if (i < n * sizeof(std::vector<int>::size_type) / 8)")
+        self.tuner("check", self.write("    #include <vector>" + text + MAIN))
+        self.env["CUDACXX"] = str(self.folder / "absent")
+        self.assertIn("there is no nvcc", self.tuner("check", "t.kt", code=2).stderr)
 
     def test_host_code_that_is_kept_from_nvrtc_needs_no_nvcc(self):
         self.env["CUDACXX"] = str(self.folder / "absent")

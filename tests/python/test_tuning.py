@@ -15,6 +15,7 @@ import tuner
 from tests.harness import COPY, Case, wait_for
 from tests.python.samples import AXPY
 from tests.scenarios.faults import HANG, faulty
+from tests.scenarios.rules import waiting
 
 X = numpy.arange(70, dtype=numpy.float32)
 ONES = numpy.ones_like(X)
@@ -185,6 +186,29 @@ class Tuning(Case):
             os.killpg(process.pid, signal.SIGINT)  # As a terminal does.
             self.assertEqual(process.communicate(timeout=60)[0], b"1\n")
         wait_for(lambda: not self.workers())
+
+
+class Rules(Case):
+    def test_a_long_range_gives_a_rule_that_a_kernel_follows(self):
+        path = self.folder / self.write(waiting("8"))
+        options = {"device": "cpu", "cache": self.cache}
+        results = tuner.tune(path, sizes={"n": range(2, 200, 2)}, variants=2, **options)
+        self.assertEqual([each.best.params["V"] for each in results], ["small", "large"])
+        self.assertIn("rule: 2 variants for n=2..198", results[0].text)
+        kernel = tuner.Kernel(path, on_miss="fail", **options)
+        choices = [kernel.lookup(n=n) for n in (63, 67)]
+        self.assertEqual([each.details["place_in_rule"] for each in choices], [0, 1])
+        self.assertEqual([each.origin for each in choices], ["tuned", "tuned"])
+        self.assertRaises(tuner.NoResult, kernel.lookup, n=199)
+
+    def test_a_short_range_is_a_list_and_a_file_is_a_workload(self):
+        path = self.folder / self.write(waiting("8"))
+        options = {"device": "cpu", "cache": self.cache}
+        results = tuner.tune(path, sizes={"n": range(5, 7)}, **options)
+        self.assertEqual([each.best.details["rule"] for each in results], [None, None])
+        (self.folder / "w.csv").write_text("n\n5\n6\n")
+        (result,) = tuner.tune(path, shapes=self.folder / "w.csv", **options)
+        self.assertEqual(result.best.details["rule"]["shapes"], 2)
 
 
 class Explanations(Case):

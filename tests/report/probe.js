@@ -22,6 +22,7 @@ const seen = {
   failures: texts("#failures h3"),
   messages: texts("#failures pre"),
   byTime: cells("table"),
+  regions: texts("#rules rect title"),
   images: all("img").length,
   brokenShapes: all("svg").filter((node) => /NaN|Infinity|undefined/.test(node.outerHTML)).length,
 };
@@ -30,11 +31,13 @@ for (const [index, name] of ["BLOCK", "SHIFT"].entries()) {
 }
 seen.heat = cells("heat");
 for (const key of ["rising", "falling"]) {
-  all("#table th button").find((node) => node.textContent === "BLOCK").click();
+  all("#table th button").find((node) => node.textContent === "BLOCK")?.click();
   seen[key] = cells("table");
 }
 change("#table input", "value", "SHIFT=-1 ok", "input");
 seen.filtered = cells("table");
+change("#rules select", "selectedIndex", 1, "change");
+seen.otherRegions = texts("#rules rect title");
 all("#overview button").at(-1)?.click();
 seen.lastVerdict = texts("#verdict")[0];
 document.title = encodeURIComponent(JSON.stringify(seen));

@@ -9,6 +9,7 @@ import urllib.parse
 from pathlib import Path
 
 from tests.report.tuned import MARKUP, SCALE, TunedCase
+from tests.scenarios.rules import waiting
 
 BROWSER = next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
 PROBE = (Path(__file__).parent / "probe.js").read_text(encoding="utf-8")
@@ -62,6 +63,15 @@ class PageTest(TunedCase):
         self.assertEqual([int(row[1]) for row in seen["rising"][1:]], blocks)
         self.assertEqual([int(row[1]) for row in seen["falling"][1:]], blocks[::-1])
         self.assertEqual([row[1:3] for row in seen["filtered"][1:]], [["64", "-1"], ["32", "-1"]])
+
+    def test_the_map_of_a_rule(self):
+        ticks = "V_IS_plain == (n % 2 == 1) ? 1 : 3"
+        self.tune_all(waiting("1..12", ticks, "plain, even"))
+        seen = self.browse(self.report().stdout)
+        self.assertEqual((seen["sections"][0], seen["brokenShapes"]), ("rules", 0))
+        self.assertEqual(seen["regions"], ["1: V=even, for n % 2 == 0"])
+        self.assertEqual(seen["otherRegions"], ["2: V=plain, for n % 2 != 0"])
+        self.assertEqual(len(seen["overview"]), 3 + 3)
 
     def test_the_roofline_of_a_gpu(self):
         def as_gpu(text):

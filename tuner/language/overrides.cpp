@@ -83,7 +83,8 @@ void check_order(const Template& kt, const SizeLine& line) {
 
 // The columns of `line` that are not `replaced`, with no row twice.
 SizeLine remainder(const SizeLine& line, const std::set<std::size_t>& replaced) {
-  SizeLine kept{.position = line.position, .ranges = line.ranges};
+  if (!line.ranges.empty() && !replaced.contains(line.sizes.front())) return line;
+  SizeLine kept{.position = line.position};
   for (const std::size_t size : line.sizes) {
     if (!replaced.contains(size)) kept.sizes.push_back(size);
   }

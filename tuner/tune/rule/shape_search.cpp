@@ -100,18 +100,13 @@ std::unique_ptr<ShapeJob> ShapeSearch::search(TimeTable::Row& row,
   const bool is_revisit = !visited_.insert(problem.sizes).second;
   job_.session.compile_cache().count_shapes(visited_.size());
   auto shape = std::make_unique<ShapeJob>(job_, problem, profile_, is_revisit);
-  const double prepared_before = profile_.preparing;
-  const Stopwatch stopwatch;
   try {
-    SearchLoop(shape->job, job_.session, shape->space, shape->measurements, shape->evaluator,
-               profile_, plan_for(*shape, columns, tries, share))
-        .run();
+    run(*shape, plan_for(*shape, columns, tries, share));
   } catch (const Unavailable& error) {
     if (visited_.size() == 1) throw;
     too_large_.push_back(describe(job_.kt, problem) + ": " + error.message());
     return nullptr;
   }
-  profile_.searching += stopwatch.seconds() - (profile_.preparing - prepared_before);
   measured_ += shape->measurements.evaluations().size() - shape->measurements.reused();
   if (!is_revisit) reused_ += shape->measurements.reused();
   take_results(*shape, row);
@@ -120,6 +115,30 @@ std::unique_ptr<ShapeJob> ShapeSearch::search(TimeTable::Row& row,
       row.times.try_emplace(column, TimeTable::never);
   }
   return shape;
+}
+
+void ShapeSearch::measure_again(TimeTable::Row& row, const std::vector<std::size_t>& columns) {
+  ShapeJob shape(job_, row.shape.problem, profile_, true);
+  SearchPlan plan{.budget_configurations = 0};
+  for (const std::size_t column : columns) {
+    const Evaluation* known = shape.measurements.find(table_.configuration(column));
+    if (known != nullptr && known->outcome.ok()) plan.first.push_back(known->configuration);
+  }
+  if (shape.measurements.find(shape.defaults) == nullptr ||
+      measured_ + plan.first.size() > job_.budget_configurations.value_or(UINT64_MAX))
+    return;
+  measured_ += plan.first.size();
+  run(shape, std::move(plan));
+  take_results(shape, row);
+}
+
+void ShapeSearch::run(ShapeJob& shape, SearchPlan plan) {
+  const double prepared_before = profile_.preparing;
+  const Stopwatch stopwatch;
+  SearchLoop(shape.job, job_.session, shape.space, shape.measurements, shape.evaluator, profile_,
+             std::move(plan))
+      .run();
+  profile_.searching += stopwatch.seconds() - (profile_.preparing - prepared_before);
 }
 
 void ShapeSearch::take_results(const ShapeJob& shape, TimeTable::Row& row) {

@@ -46,6 +46,8 @@ class ShapeSearch {
   // stops when `share` of the budget is spent. Null if the device has no room for the shape.
   std::unique_ptr<ShapeJob> search(TimeTable::Row& row, const std::vector<std::size_t>& columns,
                                    std::optional<std::size_t> tries, double share);
+  // Gives those of `columns` that have a time another try. The shorter time stands.
+  void measure_again(TimeTable::Row& row, const std::vector<std::size_t>& columns);
   [[nodiscard]] bool has_spent(double share) const;
   void ban(const Configuration& configuration, const Problem& problem, const Outcome& outcome);
 
@@ -59,6 +61,7 @@ class ShapeSearch {
  private:
   [[nodiscard]] SearchPlan plan_for(const ShapeJob& shape, const std::vector<std::size_t>& columns,
                                     std::optional<std::size_t> tries, double share) const;
+  void run(ShapeJob& shape, SearchPlan plan);
   void take_results(const ShapeJob& shape, TimeTable::Row& row);
 
   const RuleJob& job_;

@@ -69,6 +69,26 @@ void Survey::run(std::size_t most_variants) {
         fewer_tries, last_share);
     if (hopeless_row() == nullptr) fill_gaps(shapes_in_a_round / 2, last_share);
   }
+  if (hopeless_row() == nullptr) doubt_outliers(fit(most_variants));
+}
+
+// One disturbed time can make a region of its own, or hide the need for one.
+void Survey::doubt_outliers(const std::vector<Leaf>& leaves) {
+  constexpr double large_loss = 0.1;
+  constexpr std::ptrdiff_t few = 2;
+  std::set<std::size_t> chosen;
+  for (const Leaf& leaf : leaves) chosen.insert(leaf.column);
+  for (const Leaf& leaf : leaves) {
+    const auto is_inside = [&](const TimeTable::Row& row) {
+      return holds(leaf.region, row.shape.problem.sizes);
+    };
+    const bool is_small = std::ranges::count_if(table_.rows, is_inside) <= few;
+    for (TimeTable::Row& row : table_.rows) {
+      const bool loses = table_.time(row, leaf.column) > (1 + large_loss) * table_.best_time(row);
+      if (is_inside(row) && (is_small || loses) && !search_.has_spent(last_share + 0.05))
+        search_.measure_again(row, {chosen.begin(), chosen.end()});
+    }
+  }
 }
 
 void Survey::add(const std::vector<Shape>& shapes, std::optional<std::size_t> tries, double share) {

@@ -26,6 +26,7 @@ class Survey {
 
  private:
   void add(const std::vector<Shape>& shapes, std::optional<std::size_t> tries, double share);
+  void doubt_outliers(const std::vector<Leaf>& leaves);
   void fill_gaps(std::size_t reach, double share);
   [[nodiscard]] std::vector<Shape> at_requirements(const std::vector<Leaf>& leaves) const;
   [[nodiscard]] double usual_weight() const;

@@ -146,9 +146,13 @@ bool SearchLoop::has_room() {
 
 void SearchLoop::ask_for_more() {
   const Stopwatch stopwatch;
-  const auto may_ask = [this] { return remaining() >= 1 && !out_of_time() && has_room(); };
-  for (; !due_.empty() && may_ask(); due_ = due_.subspan(1)) admit(due_.front(), std::nullopt);
-  while (strategy_ && may_ask()) {
+  const auto may_ask = [this](bool is_new) {
+    return (!is_new || remaining() >= 1) && !out_of_time() && has_room();
+  };
+  for (; !due_.empty() && may_ask(measurements_.find(due_.front()) == nullptr);
+       due_ = due_.subspan(1))
+    admit(due_.front(), std::nullopt);
+  while (strategy_ && may_ask(true)) {
     auto point = strategy_->ask();
     if (!point) break;
     Configuration configuration = space_.configuration_at(*point);

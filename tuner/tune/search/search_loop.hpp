@@ -20,7 +20,7 @@ struct SearchPlan {
   search::Kind strategy = search::Kind::automatic;
   std::optional<std::uint64_t> budget_configurations;  // With those that are known already.
   std::optional<double> budget_s;
-  std::vector<Configuration> first;  // Not yet measured; they come before the strategy's.
+  std::vector<Configuration> first;  // Before the strategy's. One that has a time gets another.
 };
 
 // Asks a strategy for configurations and takes them through compiling and measuring, with enough of

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <cctype>
 #include "tuner/support/error.hpp"
 #include "tuner/workers/compile/compile_protocol.hpp"
 
@@ -17,6 +18,13 @@ bool lacks_header(const Binary& binary) {
     return binary.log.find(words) != std::string::npos;
   };
   return !binary.ok && (says("open source file") || says("No such file") || says("file not found"));
+}
+
+// Not a crash, or a header that may be installed tomorrow.
+bool blames_source(const Binary& binary) {
+  const std::size_t at = binary.log.find(": error: ");
+  return at != std::string::npos && at != 0 && std::isdigit(binary.log[at - 1]) != 0 &&
+         !lacks_header(binary);
 }
 
 }  // namespace
@@ -60,9 +68,7 @@ void CompilePool::submit(const Program& program, Callback done) {
     return done(
         {.binary = std::move(entry->binary), .seconds = entry->seconds, .was_stored = true});
   submit_once(program, [store, program, done = std::move(done)](Compiled compiled) {
-    // Another day, the machine may do better, or have the header.
-    const bool is_own_doing = compiled.binary.log.find("error: the compiler") == std::string::npos;
-    if (compiled.binary.ok || (is_own_doing && !compiled.killed && !lacks_header(compiled.binary)))
+    if (compiled.binary.ok || blames_source(compiled.binary))
       store->keep(program, {compiled.binary, compiled.seconds});
     done(std::move(compiled));
   });

@@ -1,0 +1,117 @@
+import unittest
+
+from tests import harness
+from tests.scenarios import rules
+from tests.scenarios.rules import regions, waiting
+
+TWO_SIZES = """
+    % size rows = 1..1 << 20
+    % size cols = 96..960
+    % size all = rows * cols
+    % require cols % 96 == 0
+    % out int y[all]
+    % launch k<<<rows, cols>>>(y)
+    __global__ void k(int* y) { y[blockIdx.x * blockDim.x + threadIdx.x] = 1; }
+"""
+
+
+class OnCpu(rules.Rules, harness.Case):
+    def test_the_verdict_is_one_table_and_query_repeats_it(self):
+        text = self.tuner("run", self.write(waiting("32..128 times 2")), "--device", "cpu").stdout
+        table = r"2 variants for n=32..128, .*\n.*V +gain +where\n +1 +small +[\d.]+x +n <= 64\n"
+        self.assertRegex(text, "^rule: " + table)
+        self.assertIn("on the 3 shapes themselves", text)
+        self.assertTrue(text.startswith(self.tuner("query", "t.kt", "--device", "cpu").stdout))
+        one = self.tuner("query", "t.kt", "--device", "cpu", "--size", "n=100").stdout
+        self.assertRegex(one, r"(?s)^best: V=large.*variant 2 of 2 .*n > 64")
+
+    def test_a_list_keeps_its_verdicts_and_ends_with_a_table(self):
+        text = self.tuner("run", self.write(waiting("10, 100")), "--device", "cpu").stdout
+        self.assertEqual(text.count("best: "), 2)
+        self.assertRegex(text, r"in all:\n.*\n +n=10 .*V=small\n +n=100 .*V=large\n$")
+
+    def test_a_single_verdict_keeps_its_size_and_a_dump_keeps_the_rule(self):
+        self.rule(waiting("32..128 times 2"), "--variants", 1)
+        self.tune(None, "--size", "n=33")
+        self.assertEqual(self.chosen(32, 33, 34), ["large", "small", "large"])
+        self.tuner("cache", "dump", "--verdicts", "-o", "tuning.json")
+        self.env["TUNER_CACHE"] = str(self.folder / "tuning.json")
+        self.assertEqual(self.chosen(32, 33, 34), ["large", "small", "large"])
+
+    def test_a_variant_found_wrong_later_is_withdrawn(self):
+        text = waiting("32..128 times 2", count="V_IS_large && n == 99 ? 1 : n")
+        self.assertIn("large", regions(self.rule(text)))
+        self.tune(None, "--size", "n=99")
+        self.assertNotIn("large", self.chosen(98, 100))
+        (rule,) = self.query()["rules"]
+        self.assertEqual([each["withdrawn"] for each in rule["variants"]], [False, True])
+        self.assertNotIn("large", regions(self.rule(None)))
+
+    def test_there_is_no_rule_if_no_variant_is_right_at_some_shape(self):
+        (result,) = self.tune_all(waiting("2..9", count="n / 2 * 2"), code=1)
+        self.assertRegex(result["refusal"], r"no rule can serve n=2..9: at n=[3579], no variant")
+        (result,) = self.tune_all(None, "--size", "n=16..64 times 2", "--param", "V=plain", code=1)
+        self.assertIn("no rule can serve", result["refusal"])
+        self.query("--size", "n=4", code=1)
+
+    def test_each_fixed_value_has_its_own_rule(self):
+        text = waiting("8, 9", "V_IS_plain == F ? 1 : 3", "plain, other", "% fixed F = 0, 1")
+        run = self.json("run", self.write(text), "--device", "cpu", "--variants", 2)
+        found = [(rule["fixed"], list(regions(rule))) for rule in run["rules"]]
+        self.assertEqual(found, [({"F": 0}, ["other"]), ({"F": 1}, ["plain"])])
+
+    def test_check_takes_the_ends_that_the_template_allows(self):
+        first = self.json("check", self.write(TWO_SIZES), "--size", "cols=1..1000")
+        ends = [each["sizes"] for each in (first, *first["other_problems"])]
+        self.assertEqual(ends[0], {"rows": 1, "cols": 96, "all": 96})
+        self.assertEqual((ends[1]["rows"], ends[1]["cols"] % 96), (1 << 20, 0))
+
+    def test_workloads_as_people_save_them(self):
+        self.rule(waiting("32..128 times 2"))
+        for contents in (
+            b"n\n10\n100",
+            b"\xef\xbb\xbfn;Weight\r\n10;0,5\r\n100;2\r\n\r\n7;0\r\n",
+            "n\tweight\n100\t1\n10\t2\n10\t3\n".encode("utf-16"),
+            b',"n",weight\n0,10.0,1e3\n1, 100 ,1\n',
+        ):
+            (self.folder / "w.csv").write_bytes(contents)
+            first = self.query("--shapes", "w.csv")
+            found = [each["sizes"]["n"] for each in (first, *first["other_problems"])]
+            self.assertEqual(found, [10, 100], contents)
+
+    def test_bad_workloads_are_named(self):
+        self.write(TWO_SIZES)
+        for contents, words in (
+            ("", "w.csv:1:1: error: this file is empty"),
+            ("rows,cols\n", "no shape"),
+            ("rows\n1\n", "no column is named 'cols'"),
+            ("rows,cols,wieght\n1,96,1\n", "w.csv:1:11: .*'wieght' is neither"),
+            ("rows,cols,rows\n1,96,1\n", "two columns"),
+            ("rows,cols\n1,96\n-1,96\n", "w.csv:3:1: .*'-1' is not a size"),
+            ("rows;cols\n4.000;96\n", "'4.000' is not a size"),
+            ("rows,cols\n1\n", "w.csv:2:1: .*1 column,"),
+            ("rows,cols,weight\n1,96,nan\n", "'nan' is not a weight"),
+            ("rows,cols\n1,95\n2,97\n", "cols % 96 == 0"),
+        ):
+            (self.folder / "w.csv").write_text(contents)
+            done = self.tuner("run", "t.kt", "--device", "cpu", "--shapes", "w.csv", code=2)
+            self.assertRegex(done.stderr, words)
+
+    def test_bad_ranges_are_named(self):
+        for options, words in (
+            (("--size", "rows=9..1"), "range is empty"),
+            (("--size", "rows=-1..1"), "negative"),
+            (("--size", "rows=1..9 step 0"), "count up"),
+            (("--size", "rows=0..9 times 2"), "never grows"),
+            (("--size", "cols=rows..9"), "must be constants"),
+            (("--size", "(rows,cols)=(1..4,96)"), "paired sizes have no ranges"),
+            (("--size", "cols=1..95"), "cols % 96 == 0"),
+            (("--variants", "0"), "--variants"),
+            (("--objective", "sustained"), "another objective"),
+        ):
+            self.assertIn(words, self.refusal(TWO_SIZES, *options))
+        self.assertIn("no ranges", self.refusal(TWO_SIZES + "    % verify rows = 1..4\n"))
+
+
+if __name__ == "__main__":
+    unittest.main()
