@@ -34,6 +34,7 @@ void FeatureTable::distances(const Kernel& kernel, const Features& features,
   auto sum = as_array(result);
   sum.setZero();
   for (std::size_t i = 0; i < features.values.size(); ++i) {
+    if (kernel.weights[i] == 0) continue;
     sum += kernel.weights[i] * squared_differences(column(i, result.size()), features.values[i]);
   }
   sum = (3 * sum).sqrt();
@@ -58,6 +59,7 @@ void FeatureTable::add_weight_gradient(const Kernel& kernel, const Features& fea
   auto slopes = as_array(storage);
   slopes = -1.5F * (-slopes).exp() * as_const_array(factors);
   for (std::size_t i = 0; i < gradient.size(); ++i) {
+    if (kernel.weights[i] == 0) continue;
     const auto differences = squared_differences(column(i, factors.size()), features.values[i]);
     gradient[i] += kernel.weights[i] * (slopes * differences).sum();
   }

@@ -16,7 +16,7 @@ struct Features {
 
 // How alike the scores of two points are: a Matérn 3/2 function of their distance, plus trends.
 struct Kernel {
-  std::vector<float> weights;  // Of each feature in the squared distance.
+  std::vector<float> weights;  // Of each feature in the squared distance; 0 for a mere trend.
   std::vector<float> trends;   // For each feature, the variance of a slope along it; mostly 0.
   float level = 0;             // The variance of a constant that all scores share.
   float noise = 0;

@@ -9,9 +9,9 @@ namespace tuner::search {
 namespace {
 
 constexpr int steps = 6;
-constexpr float first_stride = 0.4F;
+constexpr float first_stride = 0.5F;
 constexpr float stride_decay = 0.8F;
-constexpr float weight_prior_deviation = 0.8F;
+constexpr float weight_prior_deviation = 1.0F;
 constexpr float noise_prior_deviation = 1.0F;
 // Keeps the Cholesky factor sound in single precision.
 constexpr float least_noise = 1e-3F;
@@ -64,6 +64,7 @@ Kernel fit_kernel(Kernel kernel, const Kernel& assumed, const std::vector<Featur
   for (int step = 0; step < steps; ++step, stride *= stride_decay) {
     const Gradient gradient = likelihood_gradient(kernel, points, scores);
     for (std::size_t i = 0; i < kernel.weights.size(); ++i) {
+      if (assumed.weights[i] == 0) continue;
       kernel.weights[i] = stepped(kernel.weights[i], assumed.weights[i], weight_prior_deviation,
                                   gradient.weights[i], stride);
     }

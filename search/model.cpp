@@ -8,19 +8,21 @@
 namespace tuner::search {
 namespace {
 
-constexpr std::size_t random_starts = 3;
+constexpr std::size_t random_starts = 1;
 constexpr std::size_t most_observations = 160;
 constexpr std::size_t most_observations_to_fit = 96;
 constexpr std::size_t most_in_flight = 64;
 constexpr std::size_t most_steps_per_rebuild = 64;
-constexpr std::size_t least_steps_per_rebuild = 8;
+constexpr std::size_t least_steps_per_rebuild = 4;
+constexpr std::size_t least_results_per_refit = 12;
 constexpr std::size_t most_candidates = 384;
-constexpr std::size_t new_candidates_per_step = 28;
+constexpr std::size_t new_candidates_per_step = 20;
 constexpr std::size_t parent_candidates = 8;
-constexpr std::size_t first_local_step = 16;
-constexpr double share_of_local_steps = 0.25;
+constexpr std::size_t first_local_step = 24;
+constexpr double share_of_local_steps = 0.3;
+constexpr double share_of_local_steps_in_batch = 0.45;
 constexpr double share_from_leaders = 0.4;
-constexpr double share_from_candidates = 0.4;
+constexpr double share_from_candidates = 0.5;
 
 }  // namespace
 
@@ -88,18 +90,24 @@ std::optional<Point> Model::take_opening() {
 
 std::optional<Point> Model::take_best_candidate() {
   if (space_.size().value == 0) return std::nullopt;
-  if (must_rebuild_) rebuild();
+  if (must_rebuild_ || has_news()) rebuild();
   renew_candidates(new_candidates_per_step);
   const Shortlist& candidates = surrogate_->candidates();
   std::optional<Point> best;
   // A smooth model overlooks a spike next to the best point, so some steps stay beside it.
   if (history_.total() >= first_local_step && !history_.leaders().empty() &&
-      random_.chance(share_of_local_steps)) {
+      random_.chance(in_flight_.empty() ? share_of_local_steps : share_of_local_steps_in_batch)) {
     best = candidates.best_beside(history_.leaders().front().point);
   }
   if (!best && candidates.size() > 0) best = std::move(candidates.best(1).front());
   if (best) untried_.take(*best);
   return best;
+}
+
+// A whole batch has come back, and the next should not be chosen with the weights from before it.
+bool Model::has_news() const {
+  const std::size_t news = history_.total() - results_at_refit_;
+  return in_flight_.empty() && news >= std::max(least_results_per_refit, results_at_refit_ / 8);
 }
 
 void Model::rebuild() {
@@ -125,13 +133,14 @@ void Model::rebuild() {
 }
 
 void Model::refit_kernel() {
+  results_at_refit_ = history_.total();
   std::vector<Features> points;
   std::vector<Outcome> outcomes;
   for (const auto& [point, outcome] : history_.select(most_observations_to_fit, random_)) {
     points.push_back(priors_.encode(point));
     outcomes.push_back(outcome);
   }
-  kernel_ = fit_kernel(std::move(kernel_), priors_.kernel(), points, normal_scores(outcomes));
+  kernel_ = fit_kernel(std::move(kernel_), priors_.kernel(), points, blended_scores(outcomes));
 }
 
 // The candidates evolve: the least promising make way for relatives of the best and for strangers.

@@ -27,6 +27,7 @@ class Model final : public Strategy {
   void extend_surrogate(const Point& point);
   std::optional<Point> take_opening();
   std::optional<Point> take_best_candidate();
+  [[nodiscard]] bool has_news() const;
   void rebuild();
   void refit_kernel();
   void renew_candidates(std::size_t count);
@@ -43,6 +44,7 @@ class Model final : public Strategy {
   std::vector<Point> in_flight_;
   std::size_t openings_tried_ = 0;
   std::optional<Surrogate> surrogate_;
+  std::size_t results_at_refit_ = 0;
   bool must_rebuild_ = true;
   std::optional<Point> explored_leader_;
 };

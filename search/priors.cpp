@@ -13,9 +13,13 @@ constexpr std::size_t points_to_fill_gaps = 128;
 constexpr float score_range = 8.0F;
 // Shared out among the priors: the weight and the trend of their features, and how much of their
 // score is expected to carry over.
-constexpr float prior_weight = 7.0F;
-constexpr float prior_trend = 10.0F;
-constexpr float prior_trust = 0.3F;
+constexpr float prior_weight = 12.0F;
+constexpr float prior_trend = 8.0F;
+constexpr float prior_trust = 0.5F;
+
+// With priors, the encoder's guesses and features count for less.
+constexpr float own_trust = 0.55F;
+constexpr float own_weight = 0.9F;
 
 // Each point once, the best first, whatever order they came in.
 Prior ranked(Prior prior, const Space& space) {
@@ -70,6 +74,7 @@ void Priors::add_source(Prior prior) {
 Features Priors::encode(const Point& point) const {
   const Features plain = encoder_.encode(point);
   Features features = plain;
+  if (!sources_.empty()) features.expected *= own_trust;
   for (const Source& source : sources_) {
     const auto known = source.scores.find(point);
     const float score = known != source.scores.end()
@@ -83,6 +88,8 @@ Features Priors::encode(const Point& point) const {
 
 Kernel Priors::kernel() const {
   Kernel kernel = encoder_.kernel();
+  if (sources_.empty()) return kernel;
+  for (float& weight : kernel.weights) weight *= own_weight;
   const auto count = static_cast<float>(sources_.size());
   for (std::size_t i = 0; i < sources_.size(); ++i) {
     kernel.weights.push_back(prior_weight / count);

@@ -10,8 +10,6 @@ namespace tuner::search {
 namespace {
 
 constexpr float least_variance = 1e-6F;
-// Real spaces are rougher than the model, so its uncertainty is widened.
-constexpr float spread = 1.6F;
 
 // The normal distribution's tail is approximated by a rational function, which is much quicker and
 // only has to put the candidates in order.
@@ -29,7 +27,7 @@ Shortlist::Shortlist(const GaussianProcess& process, std::size_t capacity)
       rows_followed_(process.size()),
       table_(capacity, process.kernel().weights.size()) {}
 
-void Shortlist::rate(std::vector<float> surprises, float to_beat) {
+void Shortlist::rate(std::vector<float> surprises, float to_beat, float spread) {
   follow_process();
   // While points are only being sent out, the earlier surprises stand.
   const auto unchanged = static_cast<std::size_t>(std::ranges::mismatch(surprises, surprises_).in1 -
@@ -37,6 +35,7 @@ void Shortlist::rate(std::vector<float> surprises, float to_beat) {
   const bool extends = unchanged == surprises_.size();
   surprises_ = std::move(surprises);
   to_beat_ = to_beat;
+  spread_ = spread;
   const std::size_t from = extends ? unchanged : 0;
   for (Candidate& candidate : candidates_) {
     if (!extends) candidate.mean = candidate.features.expected;
@@ -61,7 +60,7 @@ void Shortlist::follow_process() {
 }
 
 void Shortlist::update_rating(Candidate& candidate) const {
-  const float deviation = spread * std::sqrt(std::max(candidate.variance, least_variance));
+  const float deviation = spread_ * std::sqrt(std::max(candidate.variance, least_variance));
   candidate.rating = expected_improvement(to_beat_ - candidate.mean, deviation);
 }
 

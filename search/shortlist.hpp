@@ -19,8 +19,8 @@ class Shortlist {
   [[nodiscard]] std::size_t size() const { return candidates_.size(); }
 
   // Predicts from the process's points, which had these surprises, and rates each candidate by its
-  // expected improvement on the score `to_beat`.
-  void rate(std::vector<float> surprises, float to_beat);
+  // expected improvement on the score `to_beat`, with its deviation multiplied by `spread`.
+  void rate(std::vector<float> surprises, float to_beat, float spread);
   // Call rate() first if the process has grown. There must be room.
   void add(Point point, Features features);
   void remove(const Point& point);
@@ -50,6 +50,7 @@ class Shortlist {
   std::size_t rows_followed_;
   std::vector<float> surprises_;
   float to_beat_ = 0;
+  float spread_ = 1;
   std::vector<Candidate> candidates_;
   FeatureTable table_;
   PointMap<std::size_t> slot_of_;

@@ -1,14 +1,22 @@
 #include "search/surrogate.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "search/scores.hpp"
 
 namespace tuner::search {
 namespace {
 
-// Points in flight count as a little worse than predicted, which spreads a batch out.
-constexpr float pessimism = 0.3F;
+// Before any result, points in flight count as a little worse than predicted and the score to beat
+// is a good one, which spreads the first batch out.
+constexpr float opening_pessimism = 0.2F;
+constexpr float opening_score = -1.7F;
+constexpr float opening_spread = 1.3F;
+// The uncertainty is widened at first and narrows as results come in.
+constexpr float first_spread = 1.45F;
+constexpr float spread_decay = 0.15F;
+constexpr float results_per_step = 4.0F;
 
 }  // namespace
 
@@ -33,11 +41,16 @@ bool Surrogate::settle(const Point& point, Outcome outcome) {
 
 Shortlist& Surrogate::candidates() {
   if (!std::exchange(ratings_stale_, false)) return shortlist_;
-  const std::vector<float> settled = normal_scores(outcomes_);
+  const std::vector<float> settled = blended_scores(outcomes_);
   std::vector<std::optional<float>> scores(process_.size());
   for (std::size_t i = 0; i < settled.size(); ++i) scores[settled_rows_[i]] = settled[i];
-  const float best = settled.empty() ? 0 : std::ranges::min(settled);
-  shortlist_.rate(process_.surprises(scores, pessimism), best);
+  if (settled.empty()) {
+    shortlist_.rate(process_.surprises(scores, opening_pessimism), opening_score, opening_spread);
+  } else {
+    const float steps = 1 + static_cast<float>(settled.size()) / results_per_step;
+    shortlist_.rate(process_.surprises(scores, 0), std::ranges::min(settled),
+                    first_spread * std::pow(steps, -spread_decay));
+  }
   return shortlist_;
 }
 
