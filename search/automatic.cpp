@@ -10,13 +10,30 @@ constexpr double tiny_space = 32;
 constexpr double small_space = 128;
 // A smaller gain may be noise.
 constexpr double least_gain = 0.015;
-// A space is due a twentieth of its size in tries, and a small one more: 44 of 400, 70 of 1,000.
-constexpr double share_due = 0.05;
-constexpr double tries_per_root = 2.2;
+// A space is due tries by the root of its size: 88 of 4,000 if its top is flat, and 171 if steep.
+constexpr double tries_per_root_if_flat = 1.4;
+constexpr double tries_per_root_if_steep = 2.7;
+// How far the third best time lies behind the best.
+constexpr double flat_gap = 0.03;
+constexpr double steep_gap = 0.045;
 constexpr double fewest_tries = 40;
 constexpr double most_tries = 500;
 constexpr double patience_per_try = 0.3;
 constexpr double tries_without_success = 100;
+
+// From 0 to 1. The gaps between the best times so far suggest how large the next gain would be. The
+// model's own chance of a gain is no guide: it is as sure of a wrong winner as of a right one.
+double steepness(const std::vector<Observation>& leaders) {
+  std::vector<double> times;
+  times.reserve(leaders.size());
+  for (const Observation& leader : leaders) times.push_back(*leader.outcome);
+  // Configurations that run in the same way share one measurement, and count once.
+  times.erase(std::unique(times.begin(), times.end()), times.end());
+  if (times.size() < 3 && leaders.size() < History::leader_count) return 1;
+  const double third = times[std::min<std::size_t>(2, times.size() - 1)];
+  if (third <= (1 + flat_gap) * times.front()) return 0;
+  return std::min(1.0, (third / times.front() - 1 - flat_gap) / (steep_gap - flat_gap));
+}
 
 }  // namespace
 
@@ -53,8 +70,8 @@ bool Automatic::goes_on_regardless() const {
 bool Automatic::gains_are_unlikely() const {
   const auto tried = static_cast<double>(told_ + in_flight_.size());
   if (!time_at_last_gain_) return tried >= tries_without_success;
-  const double by_size = std::max(share_due * size_.value, tries_per_root * std::sqrt(size_.value));
-  const double due = std::clamp(by_size, fewest_tries, most_tries);
+  const double per_root = std::lerp(tries_per_root_if_flat, tries_per_root_if_steep, steepness(model_.leaders()));
+  const double due = std::clamp(per_root * std::sqrt(size_.value), fewest_tries, most_tries);
   return tried >= due && tried - static_cast<double>(told_at_last_gain_) >= patience_per_try * due;
 }
 

@@ -10,7 +10,6 @@ namespace tuner::search {
 namespace {
 
 constexpr std::size_t most_kept = 4096;
-constexpr std::size_t leader_count = 8;
 
 }  // namespace
 

@@ -15,6 +15,8 @@ struct Observation {
 // The outcomes that a model may learn from. Past a few thousand it forgets some of the slow ones.
 class History {
  public:
+  static constexpr std::size_t leader_count = 8;
+
   void add(Observation observation, Random& random);
 
   // How many were ever added.

@@ -1,6 +1,7 @@
 #include "search/model.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "search/kernel_fit.hpp"
 #include "search/scores.hpp"
@@ -23,11 +24,16 @@ constexpr double share_of_local_steps = 0.3;
 constexpr double share_of_local_steps_in_batch = 0.45;
 constexpr double share_from_leaders = 0.4;
 constexpr double share_from_candidates = 0.5;
+constexpr std::size_t candidates_to_cost = 24;
+// Below 1, since the code that is slowest to compile is often the fastest to run.
+constexpr double cost_exponent = 0.5;
+constexpr double least_cost = 1e-9;
 
 }  // namespace
 
 Model::Model(const Space& space, const Settings& settings)
     : space_(space),
+      cost_(settings.budget ? nullptr : settings.cost),
       random_(settings.seed),
       untried_(space),
       neighbourhood_(space),
@@ -97,11 +103,22 @@ std::optional<Point> Model::take_best_candidate() {
   // A smooth model overlooks a spike next to the best point, so some steps stay beside it.
   if (history_.total() >= first_local_step && !history_.leaders().empty() &&
       random_.chance(in_flight_.empty() ? share_of_local_steps : share_of_local_steps_in_batch)) {
-    best = candidates.best_beside(history_.leaders().front().point);
+    best = best_for_its_cost(candidates.beside(history_.leaders().front().point));
   }
-  if (!best && candidates.size() > 0) best = std::move(candidates.best(1).front());
+  if (!best) best = best_for_its_cost(candidates.best(cost_ ? candidates_to_cost : 1));
   if (best) untried_.take(*best);
   return best;
+}
+
+std::optional<Point> Model::best_for_its_cost(std::vector<Rated> choices) const {
+  if (choices.empty()) return std::nullopt;
+  if (cost_) {
+    for (Rated& choice : choices) {
+      const double cost = std::max(least_cost, cost_(choice.point));
+      choice.rating *= static_cast<float>(std::pow(cost, -cost_exponent));
+    }
+  }
+  return std::move(std::ranges::max_element(choices, {}, &Rated::rating)->point);
 }
 
 // A whole batch has come back, and the next should not be chosen with the weights from before it.
@@ -113,8 +130,8 @@ bool Model::has_news() const {
 void Model::rebuild() {
   std::vector<Point> promising = priors_.favourites();
   if (surrogate_) {
-    for (Point& point : surrogate_->candidates().best(most_candidates / 2)) {
-      promising.push_back(std::move(point));
+    for (Rated& each : surrogate_->candidates().best(most_candidates / 2)) {
+      promising.push_back(std::move(each.point));
     }
   }
   refit_kernel();
@@ -152,14 +169,14 @@ void Model::renew_candidates(std::size_t count) {
     explored_leader_ = leaders.front().point;
     fresh = neighbourhood_.around(*explored_leader_, random_);
   }
-  const std::vector<Point> parents = candidates.best(parent_candidates);
+  const std::vector<Rated> parents = candidates.best(parent_candidates);
   for (std::size_t i = 0; i < count; ++i) {
     const double source = random_.unit();
     std::optional<Point> point;
     if (source < share_from_leaders && !leaders.empty()) {
       point = neighbourhood_.mutate(random_.pick(leaders).point, random_);
     } else if (source < share_from_leaders + share_from_candidates && !parents.empty()) {
-      point = neighbourhood_.mutate(random_.pick(parents), random_);
+      point = neighbourhood_.mutate(random_.pick(parents).point, random_);
     }
     fresh.push_back(point ? std::move(*point) : space_.sample(random_));
   }

@@ -10,7 +10,7 @@
 
 namespace tuner::search {
 
-// Bayesian optimisation: proposes the candidate with the highest expected improvement.
+// Bayesian optimisation: proposes the candidate with the highest expected improvement for its cost.
 class Model final : public Strategy {
  public:
   Model(const Space& space, const Settings& settings);
@@ -22,11 +22,15 @@ class Model final : public Strategy {
   // once one of those has none left, and so is known to be a local optimum.
   std::optional<Point> ask_to_confirm(double tolerance);
 
+  // The few fastest points, the fastest first.
+  [[nodiscard]] const std::vector<Observation>& leaders() const { return history_.leaders(); }
+
  private:
   void send(const Point& point);
   void extend_surrogate(const Point& point);
   std::optional<Point> take_opening();
   std::optional<Point> take_best_candidate();
+  [[nodiscard]] std::optional<Point> best_for_its_cost(std::vector<Rated> choices) const;
   [[nodiscard]] bool has_news() const;
   void rebuild();
   void refit_kernel();
@@ -34,6 +38,7 @@ class Model final : public Strategy {
   void offer(Point point);
 
   const Space& space_;
+  decltype(Settings::cost) cost_;
   Random random_;
   Untried untried_;
   Neighbourhood neighbourhood_;

@@ -100,20 +100,22 @@ std::vector<std::size_t> Shortlist::first_slots(std::size_t count, float sign) c
   return slots;
 }
 
-std::vector<Point> Shortlist::best(std::size_t count) const {
-  std::vector<Point> points;
-  for (const std::size_t slot : first_slots(count, -1)) points.push_back(candidates_[slot].point);
-  return points;
+std::vector<Rated> Shortlist::best(std::size_t count) const {
+  std::vector<Rated> result;
+  for (const std::size_t slot : first_slots(count, -1)) {
+    result.push_back({candidates_[slot].point, candidates_[slot].rating});
+  }
+  return result;
 }
 
-std::optional<Point> Shortlist::best_beside(const Point& centre) const {
-  const Candidate* best = nullptr;
+std::vector<Rated> Shortlist::beside(const Point& centre) const {
+  std::vector<Rated> result;
   for (const Candidate& candidate : candidates_) {
     const int differences = std::transform_reduce(
         centre.begin(), centre.end(), candidate.point.begin(), 0, std::plus(), std::not_equal_to());
-    if (differences == 1 && (best == nullptr || candidate.rating > best->rating)) best = &candidate;
+    if (differences == 1) result.push_back({candidate.point, candidate.rating});
   }
-  return best != nullptr ? std::optional(best->point) : std::nullopt;
+  return result;
 }
 
 void Shortlist::trim(std::size_t count) {

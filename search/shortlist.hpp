@@ -1,12 +1,16 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "search/gaussian_process.hpp"
 #include "search/point_set.hpp"
 
 namespace tuner::search {
+
+struct Rated {
+  Point point;
+  float rating = 0;
+};
 
 // A bounded set of candidates whose predictions follow a Gaussian process as it grows. Promising
 // ones stay and the rest make way, so a step costs the same in a space of any size.
@@ -26,9 +30,9 @@ class Shortlist {
   void remove(const Point& point);
 
   // The highest rated first.
-  [[nodiscard]] std::vector<Point> best(std::size_t count) const;
-  // The highest rated that differs from `centre` in one axis.
-  [[nodiscard]] std::optional<Point> best_beside(const Point& centre) const;
+  [[nodiscard]] std::vector<Rated> best(std::size_t count) const;
+  // Those that differ from `centre` in one axis.
+  [[nodiscard]] std::vector<Rated> beside(const Point& centre) const;
   // Removes the lowest rated until at most `count` are left.
   void trim(std::size_t count);
 

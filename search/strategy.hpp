@@ -44,6 +44,11 @@ struct Settings {
   // For `auto`. Whether trying every remaining point would be quick, by the pace seen so far.
   // Cheap, and may change its answer. Without it, small spaces count as quick.
   std::function<bool()> rest_is_quick;
+
+  // For `auto` and `model`. What trying a point now is expected to cost, in any one unit: measuring
+  // it, and compiling it unless its binary is there or on its way. Called a few dozen times for each
+  // ask(). Optional, and ignored with a `budget`, under which all tries count alike.
+  std::function<double(const Point&)> cost;
 };
 
 enum class Kind { automatic, exhaustive, random, hill_climb, model };
