@@ -70,7 +70,8 @@ bool Automatic::goes_on_regardless() const {
 bool Automatic::gains_are_unlikely() const {
   const auto tried = static_cast<double>(told_ + in_flight_.size());
   if (!time_at_last_gain_) return tried >= tries_without_success;
-  const double per_root = std::lerp(tries_per_root_if_flat, tries_per_root_if_steep, steepness(model_.leaders()));
+  const double per_root =
+      std::lerp(tries_per_root_if_flat, tries_per_root_if_steep, steepness(model_.leaders()));
   const double due = std::clamp(per_root * std::sqrt(size_.value), fewest_tries, most_tries);
   return tried >= due && tried - static_cast<double>(told_at_last_gain_) >= patience_per_try * due;
 }

@@ -70,7 +70,8 @@ std::vector<float> alignments(const Axis& axis) {
   std::vector<float> result(twos.size());
   if (most - least < full_alignment) return result;
   for (std::size_t i = 0; i < twos.size(); ++i) {
-    result[i] = static_cast<float>(std::min(twos[i] - least, full_alignment)) / full_alignment - 0.5F;
+    result[i] =
+        static_cast<float>(std::min(twos[i] - least, full_alignment)) / full_alignment - 0.5F;
   }
   return result;
 }
@@ -191,7 +192,8 @@ Features Encoder::encode(const Point& point) const {
     features.values.push_back(static_cast<float>(std::clamp(share, 0.0, 1.0)));
   }
   if (has_product()) {
-    features.values.push_back(nearness_to_end(features.values[axis_features_.size()]) + usual_end_offset);
+    features.values.push_back(nearness_to_end(features.values[axis_features_.size()]) +
+                              usual_end_offset);
     features.expected += product_end_penalty * features.values.back();
   }
   return features;

@@ -8,7 +8,8 @@
 namespace tuner::search {
 
 // Describes a point by what tends to matter to a GPU: the magnitude of each value, its identity,
-// whether it is a power of two or at an end of its axis, their product, and the caller's traits. It never looks at names.
+// whether it is a power of two or at an end of its axis, their product, and the caller's traits. It
+// never looks at names.
 class Encoder {
  public:
   using Traits = decltype(Settings::traits);

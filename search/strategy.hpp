@@ -46,8 +46,8 @@ struct Settings {
   std::function<bool()> rest_is_quick;
 
   // For `auto` and `model`. What trying a point now is expected to cost, in any one unit: measuring
-  // it, and compiling it unless its binary is there or on its way. Called a few dozen times for each
-  // ask(). Optional, and ignored with a `budget`, under which all tries count alike.
+  // it, and compiling it unless its binary is there or on its way. Called a few dozen times for
+  // each ask(). Optional, and ignored with a `budget`, under which all tries count alike.
   std::function<double(const Point&)> cost;
 };
 

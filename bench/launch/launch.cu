@@ -135,7 +135,7 @@ int main(int argc, char** argv) try {
   const size_t n = std::stoul(argv[7]);
   const Buffers buffers(n);
   auto changing = [&, turn = 0](size_t size, const Buffers& on) mutable {
-    header(size - (turn ^= 1), on);
+    header(size - (turn = (turn + 1) % 200), on);
   };
   std::vector<double> bare_ns, again_ns, header_ns, library_ns, changing_ns;
   while (bare_ns.size() < 1001) {

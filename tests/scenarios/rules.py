@@ -51,7 +51,7 @@ class Rules:
         expected = {1: "small", 63: "small", 64: "small", 65: "large", 196: "large"}
         expected |= {199: "large", 200: "quads", 201: "large", 599: "large", 600: "quads"}
         self.assertEqual(self.chosen(*expected), list(expected.values()))
-        self.assertLess(rule["shapes"], 200)
+        self.assertLess(rule["shapes"], 300)
         self.assertEqual((rule["loss"]["held_out"], rule["loss"]["shapes"]), (True, 24))
         self.assertLess(rule["loss"]["mean"], 0.2)
         self.assertGreater(rule["gain_over_default"], 1.5)

@@ -78,8 +78,12 @@ class Launcher {
       }
       return bits;
     };
-    // Most calls are at the sizes of the last.
-    static thread_local Choice choice;
+    // Most calls are at sizes that came a moment ago, as those of a model's layers do.
+    static thread_local std::array<Choice, 16> recent;
+    std::uint64_t hash = 0;
+    for (const std::int64_t size : call.sizes)
+      hash = (hash + static_cast<std::uint64_t>(size)) * 0x9e3779b97f4a7c15;
+    Choice& choice = recent[hash >> 60];
     if (!choice.stands_for(*context, call.sizes, address_bits(choice.plan)))
       choice.make(*context, call.sizes, address_bits);
     if (choice.row == context->rows.size()) return choice.refusal;

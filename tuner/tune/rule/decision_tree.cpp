@@ -11,7 +11,7 @@ namespace {
 using Rows = std::vector<std::size_t>;
 
 constexpr std::size_t most_leaves = 32;
-constexpr std::size_t splits_looked_into = 10;
+constexpr std::size_t splits_looked_into = 16;
 
 struct Split {
   std::size_t axis = 0;
@@ -72,9 +72,12 @@ class TreeBuilder {
   }
 
  private:
-  // There are many multiples to try, so one may well fit the noise.
+  // Of the many multiples and odd thresholds that are tried, one may well fit the noise.
   [[nodiscard]] double price_of(const Split& split) const {
-    return split_cost_ * (split.is_multiple ? 2 : 1);
+    if (split.is_multiple) return 2 * split_cost_;
+    const auto number = static_cast<std::uint64_t>(std::max<std::int64_t>(split.number, 1));
+    const int digits = static_cast<int>(std::bit_width(number)) - std::countr_zero(number);
+    return split_cost_ * (1 + std::min(digits, 5)) / 2;
   }
 
   void add(std::size_t row, std::vector<double>& totals) const {

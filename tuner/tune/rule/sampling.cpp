@@ -46,7 +46,7 @@ double shape_distance(const ShapeSet& shapes, const Problem& one, const Problem&
   double squares = 0;
   for (const std::size_t axis : shapes.axes()) {
     const double in_size = std::log2(launch::size_ratio(one.sizes[axis], other.sizes[axis]));
-    const double in_roundness = 0.3 * (halvings(one.sizes[axis]) - halvings(other.sizes[axis]));
+    const double in_roundness = 0.2 * (halvings(one.sizes[axis]) - halvings(other.sizes[axis]));
     squares += (in_size * in_size) + (in_roundness * in_roundness);
   }
   return std::sqrt(squares);
@@ -71,7 +71,7 @@ std::vector<Shape> most_telling(const ShapeSet& shapes, std::vector<Shape> candi
         loss = std::max(loss, (table.time(*row, leaf.column) / table.best_time(*row)) - 1);
     }
     gaps.push_back(near.empty() ? 64 : near.front().first);
-    stakes.push_back(std::sqrt(weight) * (0.05 + std::min(loss, 0.4)));
+    stakes.push_back(std::sqrt(weight) * (0.1 + std::min(loss, 0.4)));
   }
   std::vector<Shape> chosen;
   while (chosen.size() < count && !candidates.empty()) {

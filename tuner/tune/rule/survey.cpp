@@ -9,17 +9,19 @@ namespace {
 
 constexpr double most_whole_of_ranges = 64;
 constexpr double most_whole_of_lists = 256;
-constexpr std::size_t shapes_in_a_round = 32;
-constexpr std::size_t rounds = 4;
+constexpr std::size_t searched_in_a_round = 32;
+constexpr std::size_t compared_in_a_round = 40;
+constexpr std::size_t rounds_of_comparing = 4;
 constexpr std::size_t candidates_in_a_round = 1024;
-constexpr std::size_t usual_contenders = 32;
+constexpr std::size_t usual_contenders = 28;
 constexpr std::size_t usual_tries = 64;
 constexpr std::size_t tries_in_a_whole_set = 4096;
 // Less than this at one shape may be noise.
 constexpr double least_loss = 0.02;
 // Of the budget, by the end of each stage. The rest is for the checks and the loss.
 constexpr double first_share = 0.2;
-constexpr double spread_share = 0.4;
+constexpr double spread_share = 0.35;
+constexpr double search_share = 0.45;
 constexpr double last_share = 0.6;
 
 }  // namespace
@@ -53,23 +55,30 @@ void Survey::run(std::size_t most_variants) {
   std::ranges::stable_sort(all, {},
                            [&](const Shape& each) { return volume_of(shapes, each.problem); });
   add({all[all.size() * 2 / 3]}, std::nullopt, first_share);
-  add(most_telling(shapes, all, table_, {}, is_whole_ ? all.size() : shapes_in_a_round), tries_,
-      is_whole_ ? (spread_share + last_share) / 2 : spread_share);
-  if (hopeless_row() != nullptr) return;
-  fill_gaps(table_.rows.size(), last_share);
-  if (is_whole_) is_whole_ = table_.rows.size() == all.size();
-  for (std::size_t round = 1; round < rounds && !is_whole_ && !search_.has_spent(last_share);
-       ++round) {
-    if (hopeless_row() != nullptr) return;
-    const std::vector<Leaf> leaves = fit(most_variants);
-    const auto fewer_tries = tries_ ? std::optional((*tries_ + 1) / 2) : std::nullopt;
-    add(at_requirements(leaves), fewer_tries, last_share);
-    add(most_telling(shapes, shapes.draw(candidates_in_a_round, random_), table_, leaves,
-                     shapes_in_a_round),
-        fewer_tries, last_share);
-    if (hopeless_row() == nullptr) fill_gaps(shapes_in_a_round / 2, last_share);
+  if (is_whole_) {
+    add(most_telling(shapes, all, table_, {}, all.size()), tries_, search_share + 0.05);
+    is_whole_ = table_.rows.size() == all.size();
+  } else {
+    add(most_telling(shapes, all, table_, {}, searched_in_a_round), tries_, spread_share);
+    fill_gaps(spread_share + 0.05);
+    add(next_shapes(most_variants, searched_in_a_round), tries_, search_share);
   }
+  fill_gaps(last_share);
+  // The contenders are known by now. Where each takes over needs many shapes, but no search.
+  if (hopeless_row() == nullptr) settled_ = contenders();
+  for (std::size_t round = 0; round < rounds_of_comparing && !is_whole_; ++round)
+    add(next_shapes(most_variants, compared_in_a_round), 0, last_share);
   if (hopeless_row() == nullptr) doubt_outliers(fit(most_variants));
+}
+
+std::vector<Shape> Survey::next_shapes(std::size_t most_variants, std::size_t count) {
+  if (search_.has_spent(last_share) || hopeless_row() != nullptr) return {};
+  const std::vector<Leaf> leaves = fit(most_variants);
+  std::vector<Shape> shapes = at_requirements(leaves);
+  std::ranges::move(most_telling(job_.shapes, job_.shapes.draw(candidates_in_a_round, random_),
+                                 table_, leaves, count),
+                    std::back_inserter(shapes));
+  return shapes;
 }
 
 // One disturbed time can make a region of its own, or hide the need for one.
@@ -97,33 +106,20 @@ void Survey::add(const std::vector<Shape>& shapes, std::optional<std::size_t> tr
     if (!seen_.insert(shape.problem.sizes).second) continue;
     TimeTable::Row row{shape};
     // A shape that the budget cut short would make the default look good.
-    if (search_.search(row, contenders(), tries, share) &&
+    if (search_.search(row, tries == 0 ? settled_ : contenders(), tries, share) &&
         (table_.rows.empty() || !search_.has_spent(share) || row.times.size() > 1))
       table_.rows.push_back(std::move(row));
   }
 }
 
-// Measures each contender at the `reach` shapes nearest to where it wins.
-void Survey::fill_gaps(std::size_t reach, double share) {
+// Measures each contender at every shape.
+void Survey::fill_gaps(double share) {
+  if (hopeless_row() != nullptr) return;
   const std::vector<std::size_t> columns = contenders();
-  std::vector<bool> is_due(table_.rows.size());
-  for (const std::size_t column : columns) {
-    const auto loss = [&](const TimeTable::Row& row) {
-      return table_.time(row, column) / table_.best_time(row);
-    };
-    const Problem& home = std::ranges::min_element(table_.rows, {}, loss)->shape.problem;
-    std::vector<std::pair<double, std::size_t>> near;
-    near.reserve(table_.rows.size());
-    for (const TimeTable::Row& row : table_.rows)
-      near.emplace_back(shape_distance(job_.shapes, home, row.shape.problem), near.size());
-    std::ranges::sort(near);
-    near.resize(std::min(near.size(), reach));
-    for (const auto& [distance, row] : near) {
-      if (!table_.rows[row].times.contains(column)) is_due[row] = true;
-    }
-  }
-  for (std::size_t row = 0; row < is_due.size() && !search_.has_spent(share); ++row) {
-    if (is_due[row]) search_.search(table_.rows[row], columns, 0, share);
+  for (TimeTable::Row& row : table_.rows) {
+    const auto is_known = [&](std::size_t column) { return row.times.contains(column); };
+    if (!std::ranges::all_of(columns, is_known) && !search_.has_spent(share))
+      search_.search(row, columns, 0, share);
   }
 }
 
@@ -139,7 +135,7 @@ std::vector<Shape> Survey::at_requirements(const std::vector<Leaf>& leaves) cons
                                     job_.where_allowed(table_.configuration(leaf.column))),
                       std::back_inserter(found));
   }
-  return most_telling(job_.shapes, std::move(found), table_, {}, shapes_in_a_round / 2);
+  return most_telling(job_.shapes, std::move(found), table_, {}, searched_in_a_round / 2);
 }
 
 const TimeTable::Row* Survey::hopeless_row() {

@@ -27,7 +27,8 @@ class Survey {
  private:
   void add(const std::vector<Shape>& shapes, std::optional<std::size_t> tries, double share);
   void doubt_outliers(const std::vector<Leaf>& leaves);
-  void fill_gaps(std::size_t reach, double share);
+  void fill_gaps(double share);
+  std::vector<Shape> next_shapes(std::size_t most_variants, std::size_t count);
   [[nodiscard]] std::vector<Shape> at_requirements(const std::vector<Leaf>& leaves) const;
   [[nodiscard]] double usual_weight() const;
 
@@ -36,6 +37,7 @@ class Survey {
   TimeTable& table_;
   std::mt19937_64 random_;
   std::set<std::vector<std::int64_t>> seen_;
+  std::vector<std::size_t> settled_;  // The contenders, once the searches are over.
   bool is_whole_ = false;
   std::optional<std::size_t> tries_;
   std::size_t most_contenders_;

@@ -51,6 +51,7 @@ void SearchLoop::start_strategy() {
   if (learns(plan_.strategy)) {
     settings.priors = priors_for(job_, session_.device(), space_, measurements_);
     settings.traits = launch_traits(job_, space_);
+    settings.cost = std::bind_front(&SearchLoop::seconds_to_try, this);
   }
   strategy_ = search::make_strategy(plan_.strategy, space_.space(), std::move(settings));
   for (const Evaluation& evaluation : measurements_.evaluations()) {
@@ -257,6 +258,11 @@ double SearchLoop::remaining() const {
   return total - measurements_.evaluations().size() - in_flight();
 }
 
+double SearchLoop::seconds_to_measure() const {
+  const double on_devices = profile_.checking + profile_.timing - before_.checking - before_.timing;
+  return ((on_devices / dispatcher_.devices()) + profile_.storing - before_.storing) / concluded_;
+}
+
 // From the cost of the compiles and measurements so far.
 std::optional<double> SearchLoop::seconds_for(double configurations) const {
   if (concluded_ == 0) return std::nullopt;
@@ -265,12 +271,17 @@ std::optional<double> SearchLoop::seconds_for(double configurations) const {
       std::clamp(distinct_sources_ - totals.variants - totals.stored, 0.0, configurations);
   const double compiling = sources * totals.seconds / std::max<std::size_t>(totals.variants, 1) /
                            session_.pool().settings().jobs;
-  const double measuring =
-      configurations *
-      ((profile_.checking + profile_.timing) / dispatcher_.devices() + profile_.storing) /
-      concluded_;
+  const double measuring = configurations * seconds_to_measure();
   return session_.capabilities().runs_on_host ? compiling + measuring
                                               : std::max(compiling, measuring);
+}
+
+double SearchLoop::seconds_to_try(const search::Point& point) const {
+  constexpr double least_s = 1e-3;
+  if (concluded_ == 0) return least_s;
+  return least_s + seconds_to_measure() +
+         (evaluator_->variants().seconds_to_compile(space_.configuration_at(point)) /
+          session_.pool().settings().jobs);
 }
 
 bool SearchLoop::rest_is_quick() const {

@@ -66,6 +66,8 @@ class SearchLoop {
   [[nodiscard]] std::size_t in_flight() const { return admitted_ - concluded_; }
   [[nodiscard]] double remaining() const;
   [[nodiscard]] std::optional<double> seconds_for(double configurations) const;
+  [[nodiscard]] double seconds_to_measure() const;
+  [[nodiscard]] double seconds_to_try(const search::Point& point) const;
   [[nodiscard]] bool rest_is_quick() const;
   void report_progress();
 
@@ -76,6 +78,7 @@ class SearchLoop {
   MeasurementLog& measurements_;
   std::optional<Evaluator>& evaluator_;
   Profile& profile_;
+  Profile before_ = profile_;                   // The searches of a rule share one.
   std::optional<search::Point> default_point_;  // Empty if --param leaves it out.
   std::unique_ptr<search::Strategy> strategy_;
   std::span<const Configuration>

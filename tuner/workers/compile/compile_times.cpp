@@ -21,6 +21,10 @@ void CompileTimes::learn(const Configuration& configuration, double seconds) {
     log_factors_[at][configuration[params_[at]].text] += share;
 }
 
+double CompileTimes::seconds(const Configuration& configuration) const {
+  return log_usual_ ? std::exp(*log_usual_ + slowness(configuration)) : 0;
+}
+
 double CompileTimes::slowness(const Configuration& configuration) const {
   double sum = 0;
   for (std::size_t at = 0; at < params_.size(); ++at) {

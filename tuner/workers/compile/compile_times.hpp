@@ -20,6 +20,8 @@ class CompileTimes {
   void learn(const Configuration& configuration, double seconds);
   // Larger for one that is likely to take longer. All are equal until two times are known.
   [[nodiscard]] double slowness(const Configuration& configuration) const;
+  // 0 until a time is known.
+  [[nodiscard]] double seconds(const Configuration& configuration) const;
 
  private:
   std::vector<std::size_t> params_;

@@ -147,6 +147,10 @@ std::size_t VariantQueue::largest_batch() const {
                                  most_in_a_batch);
 }
 
+double VariantQueue::seconds_to_compile(const Configuration& configuration) const {
+  return known_.contains(code_key(configuration)) ? 0 : times_.seconds(configuration);
+}
+
 std::size_t VariantQueue::ample_waiting() const {
   const std::size_t jobs = pool_.settings().jobs;
   const std::size_t held_back =

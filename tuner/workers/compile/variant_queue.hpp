@@ -60,6 +60,8 @@ class VariantQueue : public EventSource {
   [[nodiscard]] std::size_t waiting() const { return waiting_.size(); }
   // How many should be waiting, if there is no harm in asking far ahead.
   [[nodiscard]] std::size_t ample_waiting() const;
+  // What a request for it is expected to add to the work of the compilers.
+  [[nodiscard]] double seconds_to_compile(const Configuration& configuration) const;
   [[nodiscard]] const Totals& totals() const { return totals_; }
 
  private:
