@@ -25,10 +25,11 @@ TEMPLATE = """
 __global__ void centre(float* y, const float* x, int rows, int cols) {{
   const int row = blockIdx.x * WARPS + threadIdx.x / 32;
   if (row >= rows) return;
+  x += row * cols, y += row * cols;
   float sum = 0;
-  for (int i = threadIdx.x % 32; i < cols; i += 32) sum += x[row * cols + i];
+  for (int i = threadIdx.x % 32; i < cols; i += 32) sum += x[i];
   {reduction}
-  for (int i = threadIdx.x % 32; i < cols; i += 32) y[row * cols + i] = x[row * cols + i] - sum / cols;
+  for (int i = threadIdx.x % 32; i < cols; i += 32) y[i] = x[i] - sum / cols;
 }}
 
 int main() {{
@@ -44,7 +45,8 @@ SOURCES = {
     "cooperative groups": (
         "#include <cooperative_groups.h>\n#include <cooperative_groups/reduce.h>",
         "namespace cg = cooperative_groups;\n"
-        "sum = cg::reduce(cg::tiled_partition<32>(cg::this_thread_block()), sum, cg::plus<float>());",
+        "const auto warp = cg::tiled_partition<32>(cg::this_thread_block());\n"
+        "sum = cg::reduce(warp, sum, cg::plus<float>());",
     ),
 }
 

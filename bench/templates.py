@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Tunes the bundled templates on GPU 0, and compares each with its limit and with NVIDIA's library.
 
-Needs nvcc, cuobjdump and nvidia-smi, and PyTorch for softmax and rmsnorm. Exits with 1 if a target is missed.
+Needs nvcc, cuobjdump and nvidia-smi, and PyTorch for softmax and rmsnorm.
+Exits with 1 if a target is missed.
 """
 
 import argparse
@@ -19,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
-# (m, n, k) of the linear layers of a language model of 8 billion weights, from decoding to training.
+# (m, n, k) of the linear layers of a language model of 8 billion weights.
 LAYERS = [
     *((16, 6144, 4096), (16, 4096, 14336), (32, 14336, 4096), (64, 4096, 4096)),
     *((128, 14336, 4096), (128, 4096, 14336), (256, 6144, 4096), (512, 4096, 4096)),

@@ -207,8 +207,8 @@ std::vector<Shape> ShapeSet::all() const {
   std::vector<std::size_t> places(lines_.size());
   std::size_t carry = 0;
   do {
-    std::vector<Entry> entries;
-    for (std::size_t at = 0; at < places.size(); ++at) entries.push_back(choices[at][places[at]]);
+    std::vector<Entry> entries(places.size());
+    for (std::size_t at = 0; at < places.size(); ++at) entries[at] = choices[at][places[at]];
     if (auto shape = shape_of(entries)) found.try_emplace(shape->problem.sizes, *shape);
     for (carry = 0; carry < places.size() && ++places[carry] == choices[carry].size(); ++carry)
       places[carry] = 0;
@@ -248,8 +248,8 @@ std::vector<Shape> ShapeSet::draw(std::size_t count, std::mt19937_64& random) co
   std::vector<Shape> shapes;
   std::set<std::vector<std::int64_t>> seen;
   for (std::size_t draws = 0; shapes.size() < count && draws < draws_for_each * count; ++draws) {
-    std::vector<Entry> entries;
-    for (std::size_t at = 0; at < lines_.size(); ++at) entries.push_back(draw_entry(at, random));
+    std::vector<Entry> entries(lines_.size());
+    for (std::size_t at = 0; at < lines_.size(); ++at) entries[at] = draw_entry(at, random);
     auto shape = shape_of(entries);
     if (shape && seen.insert(shape->problem.sizes).second) shapes.push_back(std::move(*shape));
   }

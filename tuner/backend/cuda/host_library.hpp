@@ -17,12 +17,14 @@ class HostQueue : public launch::CudaQueue {
   HostQueue(launch::Handle stream, launch::ContextObjects& objects)
       : CudaQueue(stream, objects), own_stream_(stream) {}
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): the executor is a template.
   int launch(const void* entry, const Geometry& geometry, void** parameters,
              std::size_t count) const;
   int launch_plainly(const void* entry, const Geometry& geometry, void** parameters,
                      std::size_t count) const {
     return launch(entry, geometry, parameters, count);
   }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
  private:
   launch::Handle own_stream_;

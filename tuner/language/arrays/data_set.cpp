@@ -68,6 +68,7 @@ DataSets data_sets(const Template& kt, std::span<const std::string> folders) {
 }
 
 const FileData& file_of(const FileData& written, const Problem& problem) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is a part of the template.
   if (!written.is_in_data_set || !problem.data) return written;
   return problem.data->file(written.path, written.position);
 }

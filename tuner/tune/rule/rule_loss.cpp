@@ -23,6 +23,7 @@ std::optional<Times> time_again(ShapeJob& shape, ShapeSearch& search, DeviceSess
                                 const TimeTable::Row& row, std::size_t chosen) {
   const TimeTable& table = search.table();
   std::vector<std::pair<double, std::size_t>> by_time;
+  by_time.reserve(row.times.size());
   for (const auto& [column, time_us] : row.times)
     by_time.emplace_back(table.time(row, column), column);
   std::ranges::sort(by_time);
