@@ -10,12 +10,13 @@ constexpr double tiny_space = 32;
 constexpr double small_space = 128;
 // A smaller gain may be noise.
 constexpr double least_gain = 0.015;
-// A space is due tries by the root of its size: 88 of 4,000 if its top is flat, and 171 if steep.
-constexpr double tries_per_root_if_flat = 1.4;
+// A space is due tries by the root of its size: 101 of 4,000 if its top is flat, and 171 if steep.
+constexpr double tries_per_root_if_flat = 1.6;
 constexpr double tries_per_root_if_steep = 2.7;
 // How far the third best time lies behind the best.
 constexpr double flat_gap = 0.03;
 constexpr double steep_gap = 0.045;
+constexpr std::size_t results_on_plateau = 8;
 constexpr double fewest_tries = 40;
 constexpr double most_tries = 500;
 constexpr double patience_per_try = 0.3;
@@ -44,7 +45,12 @@ Automatic::Automatic(const Space& space, Settings settings)
 
 std::optional<Point> Automatic::ask() {
   const bool winds_down = gains_are_unlikely() && !goes_on_regardless();
-  auto point = winds_down ? model_.ask_to_confirm(least_gain) : model_.ask();
+  std::optional<Point> point;
+  if (winds_down) {
+    point = model_.ask_to_confirm(least_gain);
+  } else {
+    point = is_on_plateau() ? model_.ask_to_explore() : model_.ask();
+  }
   if (point) in_flight_.insert(*point);
   return point;
 }
@@ -65,6 +71,11 @@ bool Automatic::goes_on_regardless() const {
   if (settings_.caller_stops || has_at_most(tiny_space)) return true;
   if (settings_.budget && has_at_most(static_cast<double>(*settings_.budget))) return true;
   return settings_.rest_is_quick ? settings_.rest_is_quick() : has_at_most(small_space);
+}
+
+// More points there would only tie with the best, so a gain can only come from elsewhere.
+bool Automatic::is_on_plateau() const {
+  return told_ - told_at_last_gain_ >= results_on_plateau && steepness(model_.leaders()) == 0;
 }
 
 bool Automatic::gains_are_unlikely() const {

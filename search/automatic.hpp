@@ -16,6 +16,7 @@ class Automatic final : public Strategy {
  private:
   [[nodiscard]] bool has_at_most(double points) const;
   [[nodiscard]] bool goes_on_regardless() const;
+  [[nodiscard]] bool is_on_plateau() const;
   [[nodiscard]] bool gains_are_unlikely() const;
 
   Model model_;

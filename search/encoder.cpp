@@ -14,13 +14,13 @@ namespace {
 constexpr float magnitude_weight = 0.8F;
 constexpr float identity_weight = 0.09F;
 constexpr float size_power_weight = 0.07F;
-constexpr float count_power_weight = 0.28F;
+constexpr float count_power_weight = 0.38F;
 constexpr float choice_weight = 0.4F;
 constexpr float trait_weight = 1.0F;
 // How much better a value is expected to score until measured. Hardware favours powers of two and
 // their multiples. A count, such as an unroll factor, tends to pay all the way or not at all.
 constexpr float size_power_bonus = 0.9F;
-constexpr float count_power_bonus = 0.3F;
+constexpr float count_power_bonus = 0.15F;
 constexpr float alignment_bonus = 0.5F;
 constexpr float count_end_bonus = 0.22F;
 // All sizes small leaves the device idle, and all large exhausts its registers.

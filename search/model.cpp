@@ -24,6 +24,7 @@ constexpr double share_of_local_steps = 0.3;
 constexpr double share_of_local_steps_in_batch = 0.45;
 constexpr double share_from_leaders = 0.4;
 constexpr double share_from_candidates = 0.5;
+constexpr float exploring_spread = 1.5F;
 constexpr std::size_t candidates_to_cost = 24;
 // Below 1, since the code that is slowest to compile is often the fastest to run.
 constexpr double cost_exponent = 0.5;
@@ -41,10 +42,14 @@ Model::Model(const Space& space, const Settings& settings)
       priors_(space, encoder_, settings.priors),
       kernel_(priors_.kernel()) {}
 
-std::optional<Point> Model::ask() {
+std::optional<Point> Model::ask() { return choose(false); }
+
+std::optional<Point> Model::ask_to_explore() { return choose(true); }
+
+std::optional<Point> Model::choose(bool explores) {
   std::optional<Point> point = take_opening();
   if (!point && history_.total() + in_flight_.size() >= random_starts)
-    point = take_best_candidate();
+    point = take_best_candidate(explores);
   if (!point) point = untried_.take_random(random_);
   if (point) send(*point);
   return point;
@@ -94,14 +99,15 @@ std::optional<Point> Model::take_opening() {
   return std::nullopt;
 }
 
-std::optional<Point> Model::take_best_candidate() {
+std::optional<Point> Model::take_best_candidate(bool explores) {
   if (space_.size().value == 0) return std::nullopt;
   if (must_rebuild_ || has_news()) rebuild();
+  surrogate_->widen(explores ? exploring_spread : 1);
   renew_candidates(new_candidates_per_step);
   const Shortlist& candidates = surrogate_->candidates();
   std::optional<Point> best;
   // A smooth model overlooks a spike next to the best point, so some steps stay beside it.
-  if (history_.total() >= first_local_step && !history_.leaders().empty() &&
+  if (!explores && history_.total() >= first_local_step && !history_.leaders().empty() &&
       random_.chance(in_flight_.empty() ? share_of_local_steps : share_of_local_steps_in_batch)) {
     best = best_for_its_cost(candidates.beside(history_.leaders().front().point));
   }

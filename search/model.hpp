@@ -18,6 +18,9 @@ class Model final : public Strategy {
   std::optional<Point> ask() override;
   void tell(const Point& point, Outcome outcome) override;
 
+  // As ask(), but for when the surroundings of the best point have stopped giving: it takes no
+  // local step, and gives more credit to what is uncertain.
+  std::optional<Point> ask_to_explore();
   // As ask(), but an untried neighbour of the best point, or of one within `tolerance` of it. Empty
   // once one of those has none left, and so is known to be a local optimum.
   std::optional<Point> ask_to_confirm(double tolerance);
@@ -26,10 +29,11 @@ class Model final : public Strategy {
   [[nodiscard]] const std::vector<Observation>& leaders() const { return history_.leaders(); }
 
  private:
+  std::optional<Point> choose(bool explores);
   void send(const Point& point);
   void extend_surrogate(const Point& point);
   std::optional<Point> take_opening();
-  std::optional<Point> take_best_candidate();
+  std::optional<Point> take_best_candidate(bool explores);
   [[nodiscard]] std::optional<Point> best_for_its_cost(std::vector<Rated> choices) const;
   [[nodiscard]] bool has_news() const;
   void rebuild();

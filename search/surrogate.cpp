@@ -39,6 +39,10 @@ bool Surrogate::settle(const Point& point, Outcome outcome) {
   return true;
 }
 
+void Surrogate::widen(float factor) {
+  if (std::exchange(widening_, factor) != factor) ratings_stale_ = true;
+}
+
 Shortlist& Surrogate::candidates() {
   if (!std::exchange(ratings_stale_, false)) return shortlist_;
   const std::vector<float> settled = blended_scores(outcomes_);
@@ -49,7 +53,7 @@ Shortlist& Surrogate::candidates() {
   } else {
     const float steps = 1 + static_cast<float>(settled.size()) / results_per_step;
     shortlist_.rate(process_.surprises(scores, 0), std::ranges::min(settled),
-                    first_spread * std::pow(steps, -spread_decay));
+                    widening_ * first_spread * std::pow(steps, -spread_decay));
   }
   return shortlist_;
 }

@@ -21,6 +21,8 @@ class Surrogate {
   // False if the point is not in flight.
   bool settle(const Point& point, Outcome outcome);
 
+  // Multiplies the uncertainty that candidates are rated with, from now on.
+  void widen(float factor);
   // With the ratings brought up to date.
   Shortlist& candidates();
 
@@ -30,6 +32,7 @@ class Surrogate {
   PointMap<std::size_t> rows_in_flight_;
   std::vector<std::size_t> settled_rows_;
   std::vector<Outcome> outcomes_;  // One for each settled row.
+  float widening_ = 1;
   bool ratings_stale_ = true;
 };
 

@@ -275,6 +275,14 @@ class Replay(Case):
         self.assertEqual(sorted(replayed["trace"]), list(range(64)))
         self.assertEqual(replayed["best"]["params"], {"a": 5, "b": 2})
 
+    def test_compile_times_are_added_up_and_must_match_the_space(self):
+        (self.folder / "s.csv").write_text("a,b,time_ms\n1,1,3\n1,2,2\n2,1,4\n")
+        (self.folder / "c.csv").write_text("a,time_ms\n1,100\n2,50\n")
+        (self.folder / "z.csv").write_text("z,time_ms\n1,100\n")
+        self.assertEqual(self.json("replay", "s.csv", "--compile-times=c.csv")["compile_ms"], 150)
+        refused = self.tuner("replay", "s.csv", "--compile-times=z.csv", code=2)
+        self.assertIn("z.csv: no row with a time matches", refused.stderr)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -100,3 +100,16 @@ TEST_CASE("a prior is matched by the names and values of params") {
   }
   SUBCASE("or not at all") { CHECK(recorded.prior_from(csv("z,time_ms\n1,1\n")).empty()); }
 }
+
+TEST_CASE("a binary is compiled once, and a missing compile time counts as the mean") {
+  const Recording recording = csv("tile,block,time_ms\n1,32,9\n1,64,9\n2,32,9\n2,64,9\n3,32,9\n");
+  const RecordedSpace recorded(recording);
+  RecordedCompiles compiles(recorded, csv("tile,time_ms\n1,100\n2,300\n"));
+  CHECK(replay(recorded, Kind::exhaustive, {}, 2, compiles).compile_ms == 100 + 300 + 200);
+  CHECK_FALSE(replay(recorded, Kind::exhaustive, {}, 2).compile_ms);
+
+  const double before = compiles.cost_of({1, 1});
+  compiles.compile({1, 0});
+  CHECK(compiles.cost_of({1, 1}) == doctest::Approx(before - 300));
+  CHECK(RecordedCompiles(recorded, csv("z,time_ms\n1,1\n")).empty());
+}

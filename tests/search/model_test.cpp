@@ -1,5 +1,6 @@
 #include <array>
 
+#include "search/encoder.hpp"
 #include "search/kernel_fit.hpp"
 #include "search/scores.hpp"
 #include "tests/search/spaces.hpp"
@@ -73,6 +74,30 @@ TEST_CASE("scores follow the ranks, and failures tie for last") {
   CHECK(scores[1] == scores[3]);
 }
 
+TEST_CASE("blended scores keep the order, and make more of a large gap than of a small one") {
+  const auto close = blended_scores({1.0, 1.01, 2.0, 3.0, std::nullopt});
+  const auto apart = blended_scores({1.0, 1.9, 2.0, 3.0, std::nullopt});
+  CHECK(std::ranges::is_sorted(close));
+  CHECK(std::ranges::is_sorted(apart));
+  CHECK(apart[1] - apart[0] > 1.5 * (close[1] - close[0]));
+  CHECK(blended_scores({2.0, 2.0}) == std::vector<float>{0, 0});
+  CHECK(blended_scores({std::nullopt}) == std::vector<float>{0});
+  CHECK(blended_scores({}).empty());
+}
+
+TEST_CASE("aligned sizes and the ends of a count are expected to do better") {
+  const auto expected = [](const Axis& axis, std::uint32_t value) {
+    const Space space({axis}, {});
+    return Encoder(space, nullptr).encode({value}).expected;
+  };
+  const Axis sizes = numbers(16, 16);
+  CHECK(expected(sizes, 7) < expected(sizes, 11));   // 128 and 192
+  CHECK(expected(sizes, 11) < expected(sizes, 12));  // 192 and 208
+  CHECK(expected(numbers(7), 6) < expected(numbers(7), 2));
+  const Axis cases{"", {"0", "1", "2", "3"}, {0, 1, 2, 3}};
+  CHECK(expected(cases, 2) == expected(cases, 3));
+}
+
 TEST_CASE("fitting gives more weight to the feature that matters") {
   const Kernel assumed{{1, 1}, {0, 0}, 1, 0.01F};
   Random random(1);
@@ -123,13 +148,45 @@ TEST_CASE("a trait reveals what the axes hide") {
   CHECK(std::ranges::count_if(best_with({}), fast) < 10);
 }
 
+TEST_CASE("the model prefers cheap tries, unless the budget counts tries") {
+  const Space space = reduction_space();
+  // The flag has no effect on the time.
+  const auto cost = [](const Point& point) { return point[4] == 1 ? 20.0 : 1.0; };
+  const auto asked = [&](const Settings& settings) {
+    return drive(*make_strategy(Kind::model, space, settings), reduction_time, {60}).asked;
+  };
+  const auto is_dear = [&](const Point& point) { return cost(point) > 1; };
+  CHECK(2 * std::ranges::count_if(asked({.cost = cost}), is_dear) <
+        std::ranges::count_if(asked({}), is_dear));
+  CHECK(asked({.budget = 60, .cost = cost}) == asked({}));
+}
+
+TEST_CASE("an optimum is found though it costs the most, or though costs make no sense") {
+  const auto by_items = [](const Point& point) { return point[1] == 6 ? 10.0 : 1.0 + point[1]; };
+  CHECK(evaluations_to_optimum({.cost = by_items}) < 80);
+  for (const double cost : {0.0, -1.0, std::nan("")}) {
+    CHECK(evaluations_to_optimum({.cost = [=](const Point&) { return cost; }}) < 80);
+  }
+}
+
+TEST_CASE("auto goes on for longer where the best times lie far apart") {
+  const Space space(cube(4, 8), {});
+  const auto bowl = [](double slope) {
+    return [=](const Point& point) {
+      return 1 + slope * (point[0] + 1.1 * point[1] + 1.2 * point[2] + 1.3 * point[3]);
+    };
+  };
+  const std::size_t if_flat = evaluations_by_auto(space, {}, bowl(0.005));
+  CHECK(evaluations_by_auto(space, {}, bowl(0.1)) > if_flat + 25);
+}
+
 TEST_CASE("auto stops near the optimum after a small share of the space") {
   const Space space = reduction_space();
   int successes = 0;
   for (std::uint64_t seed = 0; seed < 10; ++seed) {
     const auto strategy = make_strategy(Kind::automatic, space, {.seed = seed});
     const Search search = drive(*strategy, reduction_time, {.in_flight = 16});
-    CHECK(search.told.size() < 0.08 * space.size().value);
+    CHECK(search.told.size() < 0.07 * space.size().value);
     successes += search.best < near_optimum(0.02) ? 1 : 0;
   }
   CHECK(successes >= 9);

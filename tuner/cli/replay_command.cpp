@@ -35,6 +35,17 @@ search::Prior read_prior(const std::string& path, const RecordedSpace& recorded)
   return prior;
 }
 
+std::optional<formats::RecordedCompiles> read_compiles(const std::string& path,
+                                                       const RecordedSpace& recorded) {
+  if (path.empty()) return std::nullopt;
+  formats::RecordedCompiles compiles(recorded, read_with_notices(path));
+  if (compiles.empty()) {
+    throw InputError(
+        fmt::format("{}: no row with a time matches the space by names and values", path));
+  }
+  return compiles;
+}
+
 template <class T>
 Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
@@ -55,6 +66,7 @@ Json as_json(const Replay& replay, const RecordedSpace& recorded) {
           {"evaluated", replay.trace.size()},
           {"optimum_ms", or_null(replay.optimum_ms)},
           {"evaluations_to_within_1_percent", or_null(replay.evaluations_to_optimum)},
+          {"compile_ms", or_null(replay.compile_ms)},
           {"trace", replay.trace}};
 }
 
@@ -76,6 +88,7 @@ std::string as_text(const Replay& replay, const RecordedSpace& recorded) {
   if (replay.evaluations_to_optimum) {
     text += fmt::format("; within 1% of the optimum after {}", *replay.evaluations_to_optimum);
   }
+  if (replay.compile_ms) text += fmt::format("\ncompiled for {:.1f} s", *replay.compile_ms / 1000);
   return text + "\n";
 }
 
@@ -86,6 +99,7 @@ ExitCode replay_command(const Arguments& arguments) {
   std::string seed = "0";
   std::string budget;
   std::string batch = "1";
+  std::string compile_times;
   Arguments priors;
   CommandLine line("replay SPACE.csv [options]",
                    "Runs a search strategy over a recorded space, with no GPU. A CSV file has a\n"
@@ -97,6 +111,8 @@ ExitCode replay_command(const Arguments& arguments) {
   line.option("budget", "N", budget, "evaluate at most N configurations");
   line.option("batch", "N", batch, "ask for N candidates at once (default: 1)");
   line.option("prior", "OTHER.csv", priors, "a recording to learn from; may be repeated");
+  line.option("compile-times", "TIMES.csv", compile_times,
+              "a recording of compile times, for the search to weigh");
   if (!line.parse(arguments, 1, 1)) return ExitCode::done;
 
   const search::Kind kind = parse_strategy(strategy);
@@ -115,7 +131,8 @@ ExitCode replay_command(const Arguments& arguments) {
   }
   for (const std::string& prior : priors) settings.priors.push_back(read_prior(prior, recorded));
 
-  const Replay replay = formats::replay(recorded, kind, std::move(settings), batch_size);
+  const Replay replay = formats::replay(recorded, kind, std::move(settings), batch_size,
+                                        read_compiles(compile_times, recorded));
   if (line.json()) print_json(as_json(replay, recorded));
   if (!replay.best_row) {
     throw NoResult(fmt::format("every configuration that was evaluated failed ({} of {})",

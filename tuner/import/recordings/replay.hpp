@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "tuner/import/recordings/recorded_space.hpp"
+#include "tuner/import/recordings/recorded_compiles.hpp"
 
 namespace tuner::formats {
 
@@ -14,10 +14,11 @@ struct Replay {
   std::optional<double> optimum_ms;  // Of the whole space.
   // How many rows it took to come within 1% of the optimum, if it did.
   std::optional<std::size_t> evaluations_to_optimum;
+  std::optional<double> compile_ms;  // In all, if compile times were given.
 };
 
 // Asks for `batch` points and then tells them all, until the budget or the strategy ends.
 Replay replay(const RecordedSpace& recorded, search::Kind kind, search::Settings settings,
-              std::size_t batch);
+              std::size_t batch, std::optional<RecordedCompiles> compiles = {});
 
 }  // namespace tuner::formats
