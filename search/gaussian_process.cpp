@@ -103,9 +103,9 @@ void GaussianProcess::project(const Features& features, std::span<float> result)
   }
 }
 
-std::vector<float> GaussianProcess::surprises(const std::vector<std::optional<float>>& scores,
-                                              float pessimism) const {
-  std::vector<float> result(size(), pessimism);
+std::vector<float> GaussianProcess::surprises(
+    const std::vector<std::optional<float>>& scores) const {
+  std::vector<float> result(size());
   for (std::size_t i = 0; i < size(); ++i) {
     if (!scores[i]) continue;
     const auto row = factor_row(i);
@@ -115,7 +115,7 @@ std::vector<float> GaussianProcess::surprises(const std::vector<std::optional<fl
 }
 
 std::vector<float> GaussianProcess::coefficients(const std::vector<float>& scores) const {
-  std::vector<float> result = surprises({scores.begin(), scores.end()}, 0);
+  std::vector<float> result = surprises({scores.begin(), scores.end()});
   for (std::size_t i = size(); i-- > 0;) {
     const auto row = factor_row(i);
     result[i] /= row[i];

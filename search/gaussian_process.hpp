@@ -68,9 +68,8 @@ class GaussianProcess {
   void project(const Features& features, std::span<float> result) const;
 
   // L⁻¹ times the scores: how far each is from what the points before it suggest. A point with no
-  // score yet is taken to surprise by `pessimism`.
-  [[nodiscard]] std::vector<float> surprises(const std::vector<std::optional<float>>& scores,
-                                             float pessimism) const;
+  // score yet is taken to be no surprise.
+  [[nodiscard]] std::vector<float> surprises(const std::vector<std::optional<float>>& scores) const;
 
   // For predict(), which is quick but gives no variance.
   [[nodiscard]] std::vector<float> coefficients(const std::vector<float>& scores) const;

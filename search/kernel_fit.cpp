@@ -32,7 +32,7 @@ Gradient likelihood_gradient(const Kernel& kernel, const std::vector<Features>& 
   GaussianProcess process(kernel, count);
   for (const Features& point : points) process.add(point);
   const std::vector<float> alpha = process.coefficients(scores);
-  const std::vector<float> surprises = process.surprises({scores.begin(), scores.end()}, 0);
+  const std::vector<float> surprises = process.surprises({scores.begin(), scores.end()});
   const float amplitude = (dot(surprises, surprises) + amplitude_prior_count) /
                           (static_cast<float>(count) + amplitude_prior_count);
   const auto inverse = process.inverse_factor_columns();

@@ -9,7 +9,6 @@
 namespace tuner::search {
 namespace {
 
-constexpr std::size_t random_starts = 1;
 constexpr std::size_t most_observations = 160;
 constexpr std::size_t most_observations_to_fit = 96;
 constexpr std::size_t most_in_flight = 64;
@@ -48,8 +47,7 @@ std::optional<Point> Model::ask_to_explore() { return choose(true); }
 
 std::optional<Point> Model::choose(bool explores) {
   std::optional<Point> point = take_opening();
-  if (!point && history_.total() + in_flight_.size() >= random_starts)
-    point = take_best_candidate(explores);
+  if (!point) point = take_best_candidate(explores);
   if (!point) point = untried_.take_random(random_);
   if (point) send(*point);
   return point;

@@ -8,10 +8,8 @@
 namespace tuner::search {
 namespace {
 
-// Before any result, points in flight count as a little worse than predicted and the score to beat
-// is a good one, which spreads the first batch out.
-constexpr float opening_pessimism = 0.2F;
-constexpr float opening_score = -1.7F;
+// Before any result the score to beat is a good one, which spreads the first batch out.
+constexpr float opening_score = -1.2F;
 constexpr float opening_spread = 1.3F;
 // The uncertainty is widened at first and narrows as results come in.
 constexpr float first_spread = 1.45F;
@@ -49,10 +47,10 @@ Shortlist& Surrogate::candidates() {
   std::vector<std::optional<float>> scores(process_.size());
   for (std::size_t i = 0; i < settled.size(); ++i) scores[settled_rows_[i]] = settled[i];
   if (settled.empty()) {
-    shortlist_.rate(process_.surprises(scores, opening_pessimism), opening_score, opening_spread);
+    shortlist_.rate(process_.surprises(scores), opening_score, opening_spread);
   } else {
     const float steps = 1 + static_cast<float>(settled.size()) / results_per_step;
-    shortlist_.rate(process_.surprises(scores, 0), std::ranges::min(settled),
+    shortlist_.rate(process_.surprises(scores), std::ranges::min(settled),
                     widening_ * first_spread * std::pow(steps, -spread_decay));
   }
   return shortlist_;

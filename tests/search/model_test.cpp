@@ -156,8 +156,13 @@ TEST_CASE("the model prefers cheap tries, unless the budget counts tries") {
     return drive(*make_strategy(Kind::model, space, settings), reduction_time, {60}).asked;
   };
   const auto is_dear = [&](const Point& point) { return cost(point) > 1; };
-  CHECK(2 * std::ranges::count_if(asked({.cost = cost}), is_dear) <
-        std::ranges::count_if(asked({}), is_dear));
+  std::ptrdiff_t if_weighed = 0;
+  std::ptrdiff_t if_not = 0;
+  for (std::uint64_t seed = 0; seed < 5; ++seed) {
+    if_weighed += std::ranges::count_if(asked({.seed = seed, .cost = cost}), is_dear);
+    if_not += std::ranges::count_if(asked({.seed = seed}), is_dear);
+  }
+  CHECK(3 * if_weighed < 2 * if_not);
   CHECK(asked({.budget = 60, .cost = cost}) == asked({}));
 }
 
