@@ -33,6 +33,12 @@ class CodeStore(Case):
             (self.folder / "one.h").write_text(f"#define ONE {one}\n")
             self.tune(text, "--budget", 1, code=code)
 
+    def test_flags_from_the_environment_count(self):
+        text = COPY.replace("= x[i];", "= ONE * x[i];")
+        for one, code in ((1, 0), (2, 1)):
+            self.env["CXX"] = f"g++ -DONE={one}"
+            self.tune(text, "--budget", 1, "--force", code=code)
+
     def test_it_may_be_damaged_or_deleted(self):
         self.compiled(UNROLLED)
         for at, path in enumerate(self.files()):

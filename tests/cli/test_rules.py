@@ -54,6 +54,49 @@ class OnCpu(rules.Rules, harness.Case):
         self.assertIn("no rule can serve", result["refusal"])
         self.query("--size", "n=4", code=1)
 
+    def test_nor_is_there_if_all_fail_between_the_shapes_that_were_measured(self):
+        text = waiting("64..65536 times 4", "1", "only", count="n > 20000 ? n / 2 * 2 : n")
+        (result,) = self.tune_all(text, code=1)
+        self.assertRegex(result["refusal"], "no rule can serve.*at n=65535")
+        text = waiting("64..65536 times 2", "1", "only", count="n == 32769 ? 1 : n")
+        (result,) = self.tune_all(text, code=1)
+        self.assertRegex(result["refusal"], "right at all its sizes.*fails at n=32769")
+
+    def test_a_variant_that_hangs_at_one_shape_serves_at_none(self):
+        ticks = "V_IS_plain ? 3 : n == 200 ? 1000000 : 1"
+        self.write(waiting("8", ticks, "plain, fast"))
+        (self.folder / "w.csv").write_text("n,weight\n100,900\n200,1\n300,900\n")
+        rule = self.rule(None, "--shapes", "w.csv", "--variants", 1, "--timeout", "1s")
+        self.assertEqual(list(regions(rule)), ["plain"])
+
+    def test_every_shape_is_served_or_there_is_no_rule(self):
+        text = waiting("8, 300", "1", "16, 512", "% require n <= V and n > V / 4")
+        (result,) = self.tune_all(text, "--variants", 1, code=1)
+        self.assertIn("--variants can allow more", result["refusal"])
+        self.rule(None, "--variants", 2)
+        self.assertEqual(self.chosen(8, 300), [16, 512])
+
+    def test_edges_are_checked_where_another_default_is_the_reference(self):
+        text = waiting("10..100 step 10", "V == 512 ? 1 : 4", "80, 128, 512", "% require n <= V")
+        self.rule(text.replace("% expect y[i] = x[i]", ""))
+        self.assertEqual(self.chosen(10, 80, 90, 100), [512] * 4)
+
+    def test_a_small_budget_on_a_full_cache_loses_no_variant(self):
+        self.rule(waiting("32..128 times 2"))
+        self.assertEqual(self.rule(None, "--budget", 1)["warnings"], [])
+
+    def test_a_rule_for_tied_sizes_leaves_a_general_one_in_place(self):
+        text = waiting("1..2", "1", "only").replace("% param", "% size m = 1..2\n    % param")
+        self.rule(text)
+        self.rule(None, "--size", "m=n")
+        rules = self.query("--size", "n=1,m=2")["rules"]
+        self.assertEqual([list(each["sizes"]) for each in rules], [["n", "m"], ["n"]])
+
+    def test_many_sizes_keep_to_the_budget(self):
+        sizes = "".join(f"% size {name} = 1..64 times 2\n    " for name in "abcdefg")
+        rule = self.rule(waiting("4", "1", "only", sizes), "--budget", 10)
+        self.assertLessEqual(rule["shapes"], 10)
+
     def test_each_fixed_value_has_its_own_rule(self):
         text = waiting("8, 9", "V_IS_plain == F ? 1 : 3", "plain, other", "% fixed F = 0, 1")
         run = self.json("run", self.write(text), "--device", "cpu", "--variants", 2)

@@ -51,6 +51,17 @@ class HostCode(Case):
             done = self.tuner("check", self.write(f"{COPY}    {test}{MAIN}    #endif\n"))
             self.assertNotIn("host code", done.stderr)
 
+    def test_specialisations_stay_when_it_is_left_out(self):
+        traits = """
+    template <class T> constexpr int width = 0;
+    template <> constexpr int width<float> = 4;
+    template <class T> constexpr int width<T*> = 8;
+    __global__"""
+        check = "static_assert(width<float> == 4 && width<int*> == 8); if (i < n)"
+        self.env["CUDACXX"] = str(self.folder / "absent")
+        text = COPY.replace("\n    __global__", traits).replace("if (i < n)", check) + MAIN
+        self.assertEqual(self.json("check", self.write(text))["variants"][0]["status"], "ok")
+
     def test_the_cpu_device_leaves_it_out(self):
         done = self.tuner("run", self.write(COPY + MAIN), "--device", "cpu", "--budget", "1")
         self.assertIn("which the cpu device leaves out", done.stderr)

@@ -13,8 +13,10 @@ SIGNS = """
     % expect y[i] = {function}(x[i])
     __global__ void k(float* y, const float* x) {{
       const float own = x[blockIdx.x];
-      const int ticks = V_IS_even ? 3000 : own < 0 ? 60000 : 0;
-      for (long long start = clock64(); clock64() - start < ticks;) {{}}
+      const int turns = V_IS_even ? 300 : own < 0 ? 6000 : 0;
+      long long sum = 0;
+      for (int turn = 0; turn < turns; ++turn) sum += clock64();
+      if (sum == -1) return;
       y[blockIdx.x] = {function}(own);
     }}
 """
@@ -31,8 +33,10 @@ PARTS = """
     % expect y[i] = x[i]
     % limit workspace {limit}
     __global__ void k(int* y, int* parts, const int* x) {{
-      const int ticks = PARTS == 1 ? 20000 : 0;
-      for (long long start = clock64(); clock64() - start < ticks;) {{}}
+      const int turns = PARTS == 1 ? 2000 : 0;
+      long long sum = 0;
+      for (int turn = 0; turn < turns; ++turn) sum += clock64();
+      if (sum == -1) return;
       y[blockIdx.x] = parts[blockIdx.x] = x[blockIdx.x];
     }}
 """

@@ -20,8 +20,10 @@ ROW_SUMS = """
       return sum;
     }
     __global__ void sum(float* y, const int* starts, const float* values) {
-      const int ticks = V_IS_slow ? 40000 : V_IS_fast ? 4000 : 0;
-      for (long long start = clock64(); clock64() - start < ticks;) {}
+      const int turns = V_IS_slow ? 4000 : V_IS_fast ? 400 : 0;
+      long long sum = 0;
+      for (int turn = 0; turn < turns; ++turn) sum += clock64();
+      if (sum == -1) return;
       y[blockIdx.x] = row_sum(starts, values, blockIdx.x, V_IS_short_rows ? 32 : 1 << 30);
     }
 """

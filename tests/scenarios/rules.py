@@ -10,9 +10,10 @@ WAITING = """
     % launch k<<<1, 1>>>(y, x, n)
     % expect y[i] = x[i]
     __global__ void k(int* y, const int* x, int n) {{
-      const long long start = clock64();
+      long long sum = 0;
+      for (int turn = 0; turn < 2000 * ({ticks}); ++turn) sum += clock64();
+      if (sum == -1) return;
       for (int i = 0; i < ({count}); ++i) y[i] = x[i];
-      while (clock64() - start < 100000 * ({ticks})) {{}}
     }}
 """
 SMALL_OR_LARGE = "V_IS_plain ? 6 : V_IS_small == (n <= 64) ? 2 : V_IS_small ? 20 : 4"

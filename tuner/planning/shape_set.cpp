@@ -8,6 +8,7 @@
 #include <numeric>
 #include <set>
 
+#include "tuner/language/limits.hpp"
 #include "tuner/language/overrides.hpp"
 #include "tuner/planning/param_space.hpp"
 #include "tuner/support/hash.hpp"
@@ -111,7 +112,7 @@ void ShapeSet::find_steps() {
     std::ranges::fill(steps_, step);
     found = draw(1, random);
   }
-  if (found.empty() && !has_ranges()) found = all();
+  if (found.empty() && is_listed()) found = all();
   if (found.empty()) {
     // This says which `require` is in the way.
     std::vector<const Expression*> expressions(kt_.sizes.size());
@@ -162,6 +163,8 @@ bool ShapeSet::has_ranges() const {
   });
 }
 
+bool ShapeSet::is_listed() const { return !has_ranges() && count() <= limits::shapes; }
+
 bool ShapeSet::suits(const Problem& problem) const try {
   Scope scope = scope_;
   scope.problem = &problem;
@@ -197,7 +200,11 @@ std::vector<Shape> ShapeSet::all() const {
   std::vector<std::vector<Entry>> choices;
   for (const SizeLine& line : lines_) {
     std::vector<Entry>& own = choices.emplace_back();
-    for (std::size_t row = 0; row < line.rows.size(); ++row) own.push_back({row});
+    std::set<std::string> values;  // Both ends of a range may be the same.
+    for (std::size_t row = 0; row < line.rows.size(); ++row) {
+      if (line.ranges.empty() || values.insert(line.rows[row].front().digest()).second)
+        own.push_back({row});
+    }
     for (const Range& range : line.ranges) {
       for (std::int64_t value = range.first; value < range.last; value += range.step)
         own.push_back({0, value});
@@ -280,7 +287,7 @@ std::vector<Problem> ShapeSet::ends() const {
 
 std::vector<Problem> ShapeSet::largest_in(const Region& region) const {
   std::vector<Problem> largest;
-  if (has_ranges()) return largest;
+  if (!is_listed()) return largest;
   const auto is_within = [](const Problem& one, const Problem& other) {
     return std::ranges::equal(one.sizes, other.sizes, std::less_equal());
   };

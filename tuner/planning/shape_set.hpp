@@ -29,6 +29,8 @@ class ShapeSet {
   // Before `require`.
   [[nodiscard]] double count() const;
   [[nodiscard]] bool has_ranges() const;
+  // Whether there are no ranges, and few enough to go through.
+  [[nodiscard]] bool is_listed() const;
   [[nodiscard]] std::vector<Shape> all() const;
   // Up to `count` distinct ones. A range is drawn from evenly in its logarithm, with round, odd and
   // nearly round values alike; a list, partly by weight.

@@ -29,10 +29,12 @@ bool is_larger(const StoredVerdict& one, const StoredVerdict& other) {
          std::tie(other_volume, other.problem.sizes, one.task.problem);
 }
 
-// Verdicts of single sizes, then the variants of the latest rule, and so on.
+// Verdicts of single sizes, then the variants of the most general rule, or the latest, and so on.
 bool comes_before(const StoredVerdict& one, const StoredVerdict& other) {
   const auto rank = [](const Verdict& verdict) {
-    return std::pair(verdict.rule ? -verdict.rule->made_at : launch::least, verdict.place_in_rule);
+    const Rule* rule = verdict.rule.get();
+    return std::tuple(rule != nullptr ? rule->tied_sizes() : -1,
+                      rule != nullptr ? -rule->made_at : 0, verdict.place_in_rule);
   };
   if (rank(one.verdict) != rank(other.verdict)) return rank(one.verdict) < rank(other.verdict);
   return is_larger(one, other);

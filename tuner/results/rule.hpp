@@ -39,11 +39,17 @@ struct Rule {
   Loss loss;
   std::vector<std::string> warnings;
 
+  // Those that followed from others. It knows nothing of their other values.
+  [[nodiscard]] std::ptrdiff_t tied_sizes() const {
+    return std::ranges::count(bounds, launch::SizeBounds{});
+  }
   // Whether it is later, and leaves the other no shape to serve.
   [[nodiscard]] bool replaces(const Rule& other) const {
     return made_at > other.made_at &&
            std::ranges::equal(bounds, other.bounds, [](const auto& outer, const auto& inner) {
-             return outer.least <= inner.least && inner.most <= outer.most;
+             return outer == launch::SizeBounds{}
+                        ? inner == outer
+                        : outer.least <= inner.least && inner.most <= outer.most;
            });
   }
 };

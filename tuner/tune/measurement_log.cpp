@@ -35,7 +35,7 @@ MeasurementLog::MeasurementLog(const Job& job, const DeviceSession& session,
       task_(std::move(task)),
       verdict_task_(for_objective(task_, name_of(session.options().objective))),
       profile_(profile) {
-  load(is_revisit || !session.options().force);
+  load(is_revisit);
 }
 
 bool MeasurementLog::still_holds(const storage::Measurement& record) const {
@@ -74,7 +74,7 @@ void MeasurementLog::load_faults(std::span<const storage::Measurement> records) 
   }
 }
 
-void MeasurementLog::load(bool reuses) {
+void MeasurementLog::load(bool is_revisit) {
   for (const storage::Task& other : cache_.tasks(task_.template_name)) {
     if (other != task_ && check_alike(other, task_)) load_faults(cache_.measurements(other));
   }
@@ -82,7 +82,7 @@ void MeasurementLog::load(bool reuses) {
   load_faults(records);
   for (Evaluation& fault : faults_on_other_data(cache_, job_.kt, task_, job_.data_sets))
     other_data_faults_.try_emplace(index_key(fault.configuration), std::move(fault.outcome));
-  if (!reuses) return;
+  if (session_.options().force && !is_revisit) return;
   std::vector<Evaluation> usable;
   std::vector<Evaluation> outdated;
   bool has_default = false;
@@ -104,7 +104,7 @@ void MeasurementLog::load(bool reuses) {
   std::vector<std::size_t> kept(usable.size());
   std::iota(kept.begin(), kept.end(), 0);
   // Under a budget, the default has a place, and then the fastest.
-  if (const auto budget = session_.options().budget_configurations) {
+  if (const auto budget = session_.options().budget_configurations; budget && !is_revisit) {
     std::ranges::stable_sort(kept, {}, [&](std::size_t index) {
       return usable[index].configuration == job_.defaults ? 0 : rank_time(usable[index]);
     });

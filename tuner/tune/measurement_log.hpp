@@ -16,8 +16,8 @@ namespace tuner {
 class MeasurementLog {
  public:
   // Takes up the stored results that still hold, as far as the budget goes, unless --force is
-  // given and this run has not been here before. `task` is that of the search, whatever the
-  // objective.
+  // given. On a revisit within one run, it takes them all. `task` is that of the search, whatever
+  // the objective.
   MeasurementLog(const Job& job, const DeviceSession& session, const ParamSpace& space,
                  storage::Cache& cache, storage::Task task, Profile& profile,
                  bool is_revisit = false);
@@ -60,7 +60,7 @@ class MeasurementLog {
   [[nodiscard]] bool still_holds(const storage::Measurement& record) const;
   [[nodiscard]] bool is_outdated(const storage::Measurement& record,
                                  const Evaluation& evaluation) const;
-  void load(bool reuses);
+  void load(bool is_revisit);
   void load_faults(std::span<const storage::Measurement> records);
   void note_fault(const Evaluation& fault);
   [[nodiscard]] const Evaluation* fault_of(const Evaluation& evaluation) const;

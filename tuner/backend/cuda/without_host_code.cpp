@@ -18,6 +18,10 @@ using Words = std::set<std::string_view>;
 Words names_declared_by(const TopLevel& declaration) {
   const Tokens tokens = declaration.tokens;
   const bool is_enum = find_outside_brackets(declaration.head, "enum") < declaration.head.size();
+  const bool is_template = token_at(tokens, 0).is("template");
+  // A library's own code may be all that names such a trait, so it stays with its arguments.
+  const bool is_specialization =
+      is_template && token_at(tokens, 2).is(">") && !declaration.is_function;
   Words names;
   for (std::size_t index = 0; index < tokens.size(); ++index) {
     const Token& token = tokens[index];
@@ -25,8 +29,13 @@ Words names_declared_by(const TopLevel& declaration) {
     const bool is_class = token_at(tokens, index - 1).is_any({"struct", "class", "union"});
     if (token.is_identifier() && !is_specifier(token.text) &&
         (is_class || next.is_any({"(", ")", "=", "[", ";", ",", "{", "}", ":"}) ||
-         (next.is("<") && declaration.is_function))) {
+         (next.is("<") && index != 0 && (declaration.is_function || is_template)))) {
       names.insert(token.text);
+    }
+    if (is_specialization && token.is("<") && !token_at(tokens, index - 1).is("hash")) {
+      for (std::size_t at = index; at < find_closing(tokens, index); ++at) {
+        if (tokens[at].is_identifier()) names.insert(tokens[at].text);
+      }
     }
     if ((token.is("(") && next.is_any({"*", "&"})) || (is_enum && token.is("{"))) continue;
     if (token.opens() || token.is("<")) index = find_closing(tokens, index);

@@ -107,7 +107,12 @@ class Growth {
 
   void limit_all() {
     for (Candidate* candidate : candidates_) {
-      if (candidate->outcome.ok() || std::exchange(candidate->fails_above, true)) continue;
+      if (candidate->outcome.ok()) continue;
+      // A pass at a larger size must not make the range hold this one.
+      std::erase_if(candidate->passed_at, [&](const Problem& passed) {
+        return std::ranges::equal(reached_.sizes, passed.sizes, std::less_equal());
+      });
+      if (std::exchange(candidate->fails_above, true)) continue;
       candidate->warnings.push_back(fmt::format(
           "the winner is only for smaller sizes, since it fails {} ({}), and no variant that was "
           "tried passes there. Say how large {} may be with `require`",

@@ -33,7 +33,8 @@ class FinalRound {
   // stores only failures.
   std::optional<Verdict> confirm(const Configuration& configuration,
                                  std::span<const Problem> edges);
-  // These two are of the last verdict.
+  // These three are of the last verdict.
+  [[nodiscard]] bool fails_above() const { return finalists_.front().fails_above; }
   [[nodiscard]] storage::Code code() const;
   [[nodiscard]] const Variant& winner() const { return *finalists_.front().variant; }
   // Why there is none, where the variants' statuses do not say.

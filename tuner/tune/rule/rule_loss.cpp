@@ -77,7 +77,8 @@ std::optional<Rule::Loss> measure_loss(const RuleJob& job, ShapeSearch& search, 
       columns.insert(columns.begin(),
                      times.column_of(table.choose(shape.problem).row.configuration()));
     } catch (const NoResult&) {
-      continue;  // The verdict's warnings say why.
+      search.note_unserved(shape.problem);
+      continue;
     }
     TimeTable::Row row{shape};
     const auto opened = search.search(row, columns, loss.are_unseen ? survey.tries() : 0, 1);

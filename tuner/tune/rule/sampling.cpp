@@ -110,7 +110,7 @@ std::vector<Shape> where_it_ends(const ShapeSet& shapes, const Problem& start,
 std::vector<Problem> edges_of(const ShapeSet& shapes, const Region& region, const Problem& inside,
                               const ShapeSet::Test& allows) {
   std::vector<Problem> edges = shapes.largest_in(region);
-  double most_volume = shapes.has_ranges() ? TimeTable::never : volume_of(shapes, inside);
+  double most_volume = shapes.is_listed() ? volume_of(shapes, inside) : TimeTable::never;
   for (const Problem& edge : edges) most_volume = std::max(most_volume, volume_of(shapes, edge));
   std::erase_if(edges, std::not_fn(allows));
   const auto accepts = [&](const Problem& problem) {
@@ -140,7 +140,16 @@ std::vector<Problem> edges_of(const ShapeSet& shapes, const Region& region, cons
       problem = farthest(shapes, problem, axis, end,
                          std::lcm(shapes.step_at(problem, axis, allows), bounds.multiple), accepts);
     }
-    if (std::ranges::count(edges, problem) == 0) edges.push_back(std::move(problem));
+    if (std::ranges::count(edges, problem) == 0) edges.push_back(problem);
+    if (std::ranges::count(corner, false) != 0) continue;
+    // A region tends to end at round sizes, which leave no tile in part.
+    for (const std::size_t axis : axes) {
+      const std::int64_t step =
+          std::lcm(shapes.step_at(problem, axis, allows), region[axis].multiple);
+      if (problem.sizes[axis] / step % 2 == 0)
+        problem = farthest(shapes, problem, axis, problem.sizes[axis] - step, step, accepts);
+    }
+    if (std::ranges::count(edges, problem) == 0) edges.push_back(problem);
   }
   return edges;
 }

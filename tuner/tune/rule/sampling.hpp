@@ -19,7 +19,8 @@ std::vector<Shape> most_telling(const ShapeSet& shapes, std::vector<Shape> candi
 std::vector<Shape> where_it_ends(const ShapeSet& shapes, const Problem& start,
                                  const ShapeSet::Test& allows);
 
-// The corners of the region, as far as `allows` goes from `inside`; and of listed shapes, the
+// The corners of the region, as far as `allows` goes from `inside`, and odd sizes just below the
+// largest; and of listed shapes, the
 // largest. None is larger than the largest shape of the set.
 std::vector<Problem> edges_of(const ShapeSet& shapes, const Region& region, const Problem& inside,
                               const ShapeSet::Test& allows);

@@ -146,8 +146,9 @@ void ShapeSearch::take_results(const ShapeJob& shape, TimeTable::Row& row) {
   for (const Evaluation& each : shape.measurements.evaluations()) {
     row.times[table_.column_of(each.configuration)] =
         each.outcome.ok() ? std::max(*each.search_us, 1e-3) : TimeTable::never;
+    // A launcher can tell where a variant cannot launch, but not where it hangs.
     if (!each.outcome.ok() && !each.outcome.blames_machine &&
-        storage::is_fault(to_record(job_.kt, each, "")))
+        (each.outcome.status == Status::timeout || storage::is_fault(to_record(job_.kt, each, ""))))
       ban(each.configuration, shape.problem, each.outcome);
   }
 }
@@ -170,6 +171,7 @@ std::vector<std::string> ShapeSearch::warnings() const {
   };
   add(faults_, "configuration", "left out for a fault");
   add(too_large_, "shape", "could not be measured");
+  add(unserved_, "new shape", "met the `require` lines of no variant");
   return texts;
 }
 

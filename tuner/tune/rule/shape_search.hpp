@@ -50,6 +50,7 @@ class ShapeSearch {
   void measure_again(TimeTable::Row& row, const std::vector<std::size_t>& columns);
   [[nodiscard]] bool has_spent(double share) const;
   void ban(const Configuration& configuration, const Problem& problem, const Outcome& outcome);
+  void note_unserved(const Problem& problem) { unserved_.push_back(describe(job_.kt, problem)); }
 
   TimeTable& table() { return table_; }
   Profile& profile() { return profile_; }
@@ -73,6 +74,7 @@ class ShapeSearch {
   std::size_t reused_ = 0;
   std::vector<std::string> faults_;
   std::vector<std::string> too_large_;
+  std::vector<std::string> unserved_;
 };
 
 }  // namespace tuner

@@ -8,6 +8,7 @@
 
 #include "tuner/planning/alignment.hpp"
 #include "tuner/results/records.hpp"
+#include "tuner/support/text.hpp"
 #include "tuner/tune/final/final_round.hpp"
 #include "tuner/tune/rule/misaligned.hpp"
 #include "tuner/tune/rule/rule_loss.hpp"
@@ -92,8 +93,9 @@ class RuleTuner {
       rule->variants.push_back(confirmed->variant);
     }
     if (!all_pass || refusal_) return {};
-    const auto loss =
-        measure_loss(job_, search_, survey_, {job_.kt, to_record(job_.session.device()), verdicts});
+    const KernelTable kernels(job_.kt, to_record(job_.session.device()), verdicts);
+    if (!serves_every_row(kernels)) return {};
+    const auto loss = measure_loss(job_, search_, survey_, kernels);
     if (!loss) return {};
     rule->made_at =
         std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
@@ -101,6 +103,46 @@ class RuleTuner {
     rule->loss = *loss;
     rule->warnings = search_.warnings();
     return verdicts;
+  }
+
+  // The `require` lines may ask for more variants than there is room for.
+  bool serves_every_row(const KernelTable& kernels) {
+    return std::ranges::all_of(table_.rows, [&](const TimeTable::Row& row) {
+      try {
+        static_cast<void>(kernels.choose(row.shape.problem));
+        return true;
+      } catch (const NoResult& miss) {
+        const std::size_t asked = job_.session.options().variants.value_or(usual_variants);
+        if (std::exchange(most_variants_, asked) == asked)
+          refuse(row.shape.problem,
+                 fmt::format("none of {} applies, and --variants can allow more ({})",
+                             count_of(asked, "variant"), miss.hint()));
+        return false;
+      }
+    });
+  }
+
+  // An edge that the final could not reach, where another default is the reference, say, is set out
+  // as a shape of its own. False if the variant fails at one.
+  bool reach_edges(Verdict& verdict, const Problem& home, const std::vector<Problem>& edges) {
+    constexpr double beyond_any_budget = 1e6;
+    const std::size_t column = table_.column_of(verdict.configuration);
+    for (const Problem& edge : edges) {
+      if (edge == home || std::ranges::count(verdict.verified_at, edge) != 0) continue;
+      TimeTable::Row row{{edge}};
+      try {
+        search_.search(row, {column}, 0, beyond_any_budget);
+      } catch (const InputError&) {
+        continue;  // A corner need not be among the shapes that were asked for.
+      }
+      if (table_.is_banned(column)) return false;
+      if (table_.time(row, column) == TimeTable::never) continue;
+      verdict.verified_at.push_back(edge);
+      SizeRange& range = *verdict.range;
+      std::ranges::transform(range.least, edge.sizes, range.least.begin(), std::ranges::min);
+      if (!range.contains(edge.sizes)) range.most.push_back(edge.sizes);
+    }
+    return true;
   }
 
   // Those that it serves, the smallest first.
@@ -154,13 +196,23 @@ class RuleTuner {
           each.variant.is_for_misaligned == variant.is_for_misaligned)
         return &each;
     }
+    const std::vector<Problem> edges = edges_for(variant);
+    std::optional<StoredVerdict> stored = hold_final(variant, edges);
+    if (!stored || !reach_edges(stored->verdict, stored->problem, edges)) return nullptr;
+    variant.gain = gain_of(variant);
+    return &confirmed_.emplace_back(Confirmed{std::move(variant), std::move(*stored)});
+  }
+
+  // It also finds the variant's alignment.
+  std::optional<StoredVerdict> hold_final(Rule::Variant& variant,
+                                          const std::vector<Problem>& edges) {
     const Stopwatch stopwatch;
     const double prepared_before = search_.profile().preparing;
     // Races and rounding show better in a large problem.
     const auto rows = rows_of(variant);
     const auto shape = search_.open(rows[rows.size() * 2 / 3]->shape.problem);
     FinalRound final(shape->job, job_.session, shape->measurements, *shape->evaluator);
-    std::optional<Verdict> verdict = final.confirm(variant.configuration, edges_for(variant));
+    std::optional<Verdict> verdict = final.confirm(variant.configuration, edges);
     job_.session.workers().lead().held_final = true;
     search_.profile().final +=
         stopwatch.seconds() - (search_.profile().preparing - prepared_before);
@@ -171,19 +223,21 @@ class RuleTuner {
                   failed != nullptr
                       ? failed->outcome
                       : Outcome{Status::cannot_launch, "its results have gone from the cache"});
-      return nullptr;
+      return std::nullopt;
     }
-    if (!verdict->right_at_other_sizes) {
+    const auto is_beyond = [&](const Problem& edge) {
+      return !verdict->range->contains(edge.sizes);
+    };
+    if (!verdict->right_at_other_sizes ||
+        (final.fails_above() && std::ranges::any_of(edges, is_beyond))) {
       refuse(shape->problem,
-             "a rule needs variants that are right at other sizes" +
+             "a rule needs variants that are right at all its sizes" +
                  (verdict->warnings.empty() ? "" : ", but " + verdict->warnings.front()));
-      return nullptr;
+      return std::nullopt;
     }
     variant.alignment = alignment_for(job_.kt, job_.session.device().arch, final.winner().ptx);
-    variant.gain = gain_of(variant);
-    return &confirmed_.emplace_back(
-        Confirmed{std::move(variant),
-                  {shape->measurements.task(), shape->problem, std::move(*verdict), final.code()}});
+    return StoredVerdict{shape->measurements.task(), shape->problem, std::move(*verdict),
+                         final.code()};
   }
 
   TuningResult result_at(const Problem& problem) {

@@ -47,6 +47,15 @@ fs::path private_folder() {
   return is_own ? folder : fs::path();
 }
 
+std::string compiler_variables() {
+  std::string text;
+  for (const char* name :
+       {"CXX", "CUDACXX", "CUDA_HOME", "CUDA_PATH", "NVCC_CCBIN", "NVCC_PREPEND_FLAGS",
+        "NVCC_APPEND_FLAGS", "NVRTC_PREPEND_FLAGS", "NVRTC_APPEND_FLAGS"})
+    text += environment(name) + "\n";
+  return text;
+}
+
 // An edit to a directive moves the lines below it. The digest of the tokens is in the key too.
 std::string without_places(std::string_view source) {
   std::string text;
@@ -96,6 +105,7 @@ bool CodeStore::is_open() {
                     .add(fs::file_size(worker_program_))
                     .add(fs::last_write_time(worker_program_).time_since_epoch().count())
                     .add(kt_.code.digest)
+                    .add(compiler_variables())
                     .hex();
     if (part_bytes_ != 0) folder_ = private_folder();
   } catch (const std::exception&) {
