@@ -12,6 +12,9 @@ namespace tuner::storage {
 // How the last member of such a task's `method` starts.
 inline constexpr std::string_view objective_member = R"(,"objective":")";
 
+// So has each variant of a rule, whose "objective" starts with this.
+inline constexpr std::string_view rule_objective = "rule ";
+
 inline std::string objective_of(const Task& task) {
   const std::size_t at = task.method.rfind(objective_member);
   if (at == std::string::npos) return "time";

@@ -15,7 +15,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 TEMPLATE = ROOT / "examples/launcher/saxpy.kt"
 SIZES = (1 << 22, 1 << 24, 1 << 26)
-SMALL = 1000  # Not tuned, so the nearest size has to be looked for.
+SMALL = 1000  # Served by a rule.
 
 
 def output_of(*command: object) -> str:
@@ -30,13 +30,15 @@ def measure(build: Path, folder: Path) -> None:
     sizes = "n=" + ",".join(map(str, SIZES))
     results = json.loads(tuner("run", TEMPLATE, "--device", 0, "--size", sizes, "--json"))
     tuned_us = {result["sizes"]["n"]: result["best"]["time_us"] for result in results["results"]}
+    tuner("run", TEMPLATE, "--device", 0, "--size", "n=100..1 << 21", "--budget", 2000)
     tuner("export", TEMPLATE, "-o", folder / "saxpy.hpp")
 
     # The bare launch is of the same code, with the same geometry.
     answer = json.loads(tuner("query", TEMPLATE, "--size", f"n={SMALL}", "--json"))
     (launch,) = answer["best"]["launches"]
     tasks = json.loads(tuner("cache", "dump", "--verdicts"))["tasks"]
-    (verdict,) = (task["verdict"] for task in tasks if task["problem"] == answer["tuned_sizes"])
+    verdicts = (task["verdict"] for task in tasks if task["problem"] == answer["tuned_sizes"])
+    verdict = next(each for each in verdicts if each and each["params"] == answer["best"]["params"])
     (folder / "bare.cubin").write_bytes(base64.b64decode(verdict["image_base64"]))
     symbol = verdict["details"]["interface"]["kernels"][0]["compiled"]["symbol"]
     bare = [folder / "bare.cubin", symbol, launch["block"][0], launch["grid"][0], SMALL]

@@ -22,6 +22,7 @@ class OnCpu(rules.Rules, harness.Case):
         self.assertRegex(text, "^rule: " + table)
         self.assertIn("on the 3 shapes themselves", text)
         self.assertTrue(text.startswith(self.tuner("query", "t.kt", "--device", "cpu").stdout))
+        self.assertIn("and 3 shapes with no verdict", self.tuner("cache", "list").stdout)
         one = self.tuner("query", "t.kt", "--device", "cpu", "--size", "n=100").stdout
         self.assertRegex(one, r"(?s)^best: V=large.*variant 2 of 2 .*n > 64")
 
@@ -91,6 +92,10 @@ class OnCpu(rules.Rules, harness.Case):
         self.rule(None, "--size", "m=n")
         rules = self.query("--size", "n=1,m=2")["rules"]
         self.assertEqual([list(each["sizes"]) for each in rules], [["n", "m"], ["n"]])
+
+    def test_the_loss_is_measured_however_short_the_time(self):
+        rule = self.rule(waiting("1..1000"), "--budget", "0.1s")
+        self.assertEqual((rule["loss"]["shapes"], rule["loss"]["held_out"]), (6, True))
 
     def test_many_sizes_keep_to_the_budget(self):
         sizes = "".join(f"% size {name} = 1..64 times 2\n    " for name in "abcdefg")

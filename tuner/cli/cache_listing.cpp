@@ -73,7 +73,13 @@ Row to_row(const TaskSummary& summary) {
 std::string table(std::span<const TaskSummary> tasks) {
   std::vector<Row> rows(1);
   std::ranges::transform(columns, rows[0].begin(), &Column::title);
-  std::ranges::transform(tasks, std::back_inserter(rows), to_row);
+  // A rule measures hundreds of shapes.
+  const bool has_rule = std::ranges::any_of(tasks, [](const TaskSummary& each) {
+    return each.verdict && objective_of(each.task).starts_with(storage::rule_objective);
+  });
+  for (const TaskSummary& each : tasks) {
+    if (each.verdict || !has_rule) rows.push_back(to_row(each));
+  }
   std::array<std::size_t, columns.size()> widths{};
   for (const Row& row : rows) {
     // The last column stays unpadded, so that no line ends in spaces.
@@ -87,7 +93,10 @@ std::string table(std::span<const TaskSummary> tasks) {
     }
     text += '\n';
   }
-  return text;
+  const std::int64_t unlisted = std::ssize(tasks) + 1 - std::ssize(rows);
+  return unlisted == 0
+             ? text
+             : text + "  and " + count_of(unlisted, "shape") + " with no verdict of their own\n";
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ namespace tuner {
 namespace {
 
 constexpr std::size_t unseen_shapes = 24;
+constexpr std::size_t fewest_shapes = 6;
 constexpr std::size_t rivals = 2;
 
 struct Times {
@@ -70,9 +71,12 @@ std::optional<Rule::Loss> measure_loss(const RuleJob& job, ShapeSearch& search, 
   double weights = 0;
   double gain_weights = 0;
   double log_gains = 0;
-  for (const Shape& shape :
-       loss.are_unseen ? survey.draw_unseen(unseen_shapes) : job.shapes.all()) {
-    if (search.has_spent(1)) break;
+  const std::vector<Shape> shapes =
+      loss.are_unseen ? survey.draw_unseen(unseen_shapes) : job.shapes.all();
+  for (const Shape& shape : shapes) {
+    // The contenders alone are quick to measure, so a few shapes get those however late it is.
+    const bool is_owed = !job.budget_configurations && loss.shapes < fewest_shapes;
+    if (search.has_spent(1) && !is_owed) break;
     try {
       columns.insert(columns.begin(),
                      times.column_of(table.choose(shape.problem).row.configuration()));
@@ -81,13 +85,19 @@ std::optional<Rule::Loss> measure_loss(const RuleJob& job, ShapeSearch& search, 
       continue;
     }
     TimeTable::Row row{shape};
-    const auto opened = search.search(row, columns, loss.are_unseen ? survey.tries() : 0, 1);
+    const auto opened = search.search(row, columns, 0, is_owed ? ShapeSearch::beyond_budget : 1);
+    const bool has_all = std::ranges::all_of(columns, [&](std::size_t column) {
+      return row.times.contains(column) || times.is_banned(column);
+    });
+    const double share =
+        0.8 + (0.2 * static_cast<double>(&shape - shapes.data() + 1) / shapes.size());
+    if (opened && loss.are_unseen && !search.has_spent(share))
+      search.search_on(*opened, row, columns, survey.tries(), share);
     if (std::ranges::any_of(served, std::bind_front(&TimeTable::is_banned, &times)))
       return std::nullopt;
     const std::size_t chosen = columns.front();
     columns.erase(columns.begin());
-    // A search that the budget cut short would understate it.
-    if (!opened || (search.has_spent(1) && loss.are_unseen)) continue;
+    if (!opened || !has_all) continue;
     const std::optional<Times> timed = time_again(*opened, search, job.session, row, chosen);
     if (!timed) continue;
     const double own = (timed->chosen / timed->best) - 1;

@@ -12,13 +12,10 @@
 namespace tuner {
 namespace {
 
-// Such a verdict has a task of its own, as one for another objective than time has.
-constexpr std::string_view objective_prefix = "rule ";
-
 void remove_replaced(const RuleJob& job, const Rule& rule) {
   for (const storage::Task& task : job.cache.tasks(job.kt.name)) {
     if (task.source_key != job.task.source_key || task.device_key != job.task.device_key ||
-        !objective_of(task).starts_with(objective_prefix) ||
+        !objective_of(task).starts_with(storage::rule_objective) ||
         is_cold(task) != job.session.options().cold_l2)
       continue;
     const auto problem = problem_from(job.kt, task.problem);
@@ -79,7 +76,7 @@ void store_rule(const RuleJob& job, const std::vector<StoredVerdict>& variants) 
       finalists.push_back(std::move(record));
     }
     const std::string name =
-        fmt::format("{}{}, variant {}", objective_prefix, bounds_text(job.kt, rule.bounds),
+        fmt::format("{}{}, variant {}", storage::rule_objective, bounds_text(job.kt, rule.bounds),
                     verdict.place_in_rule + 1);
     job.cache.put(for_objective(task, name), to_record(job.kt, verdict), code, finalists);
   }

@@ -101,20 +101,27 @@ std::unique_ptr<ShapeJob> ShapeSearch::search(TimeTable::Row& row,
   job_.session.compile_cache().count_shapes(visited_.size());
   auto shape = std::make_unique<ShapeJob>(job_, problem, profile_, is_revisit);
   try {
-    run(*shape, plan_for(*shape, columns, tries, share));
+    search_on(*shape, row, columns, tries, share);
   } catch (const Unavailable& error) {
     if (visited_.size() == 1) throw;
     too_large_.push_back(describe(job_.kt, problem) + ": " + error.message());
     return nullptr;
   }
-  measured_ += shape->measurements.evaluations().size() - shape->measurements.reused();
   if (!is_revisit) reused_ += shape->measurements.reused();
-  take_results(*shape, row);
+  return shape;
+}
+
+void ShapeSearch::search_on(ShapeJob& shape, TimeTable::Row& row,
+                            const std::vector<std::size_t>& columns,
+                            std::optional<std::size_t> tries, double share) {
+  const std::size_t known = shape.measurements.evaluations().size();
+  run(shape, plan_for(shape, columns, tries, share));
+  measured_ += shape.measurements.evaluations().size() - known;
+  take_results(shape, row);
   for (const std::size_t column : columns) {
-    if (!shape->space.point_of(table_.configuration(column)))
+    if (!shape.space.point_of(table_.configuration(column)))
       row.times.try_emplace(column, TimeTable::never);
   }
-  return shape;
 }
 
 void ShapeSearch::measure_again(TimeTable::Row& row, const std::vector<std::size_t>& columns) {

@@ -38,6 +38,8 @@ struct ShapeJob {
 // Searches at one shape after another within one budget, and keeps the times and the faults.
 class ShapeSearch {
  public:
+  static constexpr double beyond_budget = 1e6;  // As a share.
+
   explicit ShapeSearch(const RuleJob& job);
 
   // With its evaluator. Only one may live at a time.
@@ -46,6 +48,9 @@ class ShapeSearch {
   // stops when `share` of the budget is spent. Null if the device has no room for the shape.
   std::unique_ptr<ShapeJob> search(TimeTable::Row& row, const std::vector<std::size_t>& columns,
                                    std::optional<std::size_t> tries, double share);
+  // The same for a shape that is set out.
+  void search_on(ShapeJob& shape, TimeTable::Row& row, const std::vector<std::size_t>& columns,
+                 std::optional<std::size_t> tries, double share);
   // Gives those of `columns` that have a time another try. The shorter time stands.
   void measure_again(TimeTable::Row& row, const std::vector<std::size_t>& columns);
   [[nodiscard]] bool has_spent(double share) const;

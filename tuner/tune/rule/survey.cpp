@@ -16,8 +16,6 @@ constexpr std::size_t candidates_in_a_round = 1024;
 constexpr std::size_t usual_contenders = 28;
 constexpr std::size_t usual_tries = 64;
 constexpr std::size_t tries_in_a_whole_set = 4096;
-// Less than this at one shape may be noise.
-constexpr double least_loss = 0.02;
 // Of the budget, by the end of each stage. The rest is for the checks and the loss.
 constexpr double first_share = 0.2;
 constexpr double spread_share = 0.35;
@@ -154,17 +152,18 @@ const TimeTable::Row* Survey::hopeless_row() {
   return nullptr;
 }
 
-double Survey::usual_weight() const {
+// Less than this at one shape may be noise.
+double Survey::least_saving() const {
   std::vector<double> weights;
   weights.reserve(table_.rows.size());
   for (const TimeTable::Row& row : table_.rows) weights.push_back(row.shape.weight);
   std::ranges::sort(weights);
-  return weights[(weights.size() - 1) / 2];
+  return weights[(weights.size() - 1) / 2] * std::min(job_.session.policy().contender_margin, 0.1);
 }
 
 std::vector<std::size_t> Survey::contenders() const {
   if (table_.rows.empty()) return {};
-  return cheapest_columns(table_.costs(), most_contenders_, usual_weight() * least_loss / 4);
+  return cheapest_columns(table_.costs(), most_contenders_, least_saving() / 4);
 }
 
 std::vector<Leaf> Survey::fit(std::size_t most_variants) const {
@@ -174,7 +173,7 @@ std::vector<Leaf> Survey::fit(std::size_t most_variants) const {
                   job_.shapes.axes(),
                   job_.shapes.multiples(),
                   most_variants,
-                  usual_weight() * least_loss * (is_whole_ ? 1 : 2)};
+                  least_saving() * (is_whole_ ? 1 : 2)};
   for (const TimeTable::Row& row : table_.rows) input.sizes.push_back(row.shape.problem.sizes);
   return fit_regions(input);
 }

@@ -30,7 +30,7 @@ class Survey {
   void fill_gaps(double share);
   std::vector<Shape> next_shapes(std::size_t most_variants, std::size_t count);
   [[nodiscard]] std::vector<Shape> at_requirements(const std::vector<Leaf>& leaves) const;
-  [[nodiscard]] double usual_weight() const;
+  [[nodiscard]] double least_saving() const;
 
   const RuleJob& job_;
   ShapeSearch& search_;

@@ -125,13 +125,12 @@ class RuleTuner {
   // An edge that the final could not reach, where another default is the reference, say, is set out
   // as a shape of its own. False if the variant fails at one.
   bool reach_edges(Verdict& verdict, const Problem& home, const std::vector<Problem>& edges) {
-    constexpr double beyond_any_budget = 1e6;
     const std::size_t column = table_.column_of(verdict.configuration);
     for (const Problem& edge : edges) {
       if (edge == home || std::ranges::count(verdict.verified_at, edge) != 0) continue;
       TimeTable::Row row{{edge}};
       try {
-        search_.search(row, {column}, 0, beyond_any_budget);
+        search_.search(row, {column}, 0, ShapeSearch::beyond_budget);
       } catch (const InputError&) {
         continue;  // A corner need not be among the shapes that were asked for.
       }

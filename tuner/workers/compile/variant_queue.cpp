@@ -25,6 +25,13 @@ std::vector<std::size_t> params_in_code(const Template& kt) {
   return params;
 }
 
+// Each process precompiles for itself, which only pays if it compiles again.
+bool fit_in_one_round(const Template& kt, std::size_t requested, std::size_t jobs) {
+  double sources = 1;
+  for (const std::size_t param : params_in_code(kt)) sources *= kt.params[param].values.size();
+  return std::max<double>(sources, requested) <= jobs;
+}
+
 bool same_code(const Interface& one, const Interface& other) {
   return std::ranges::equal(one.kernels, other.kernels, [](const auto& left, const auto& right) {
     return left.compiled.identity == right.compiled.identity;
@@ -192,7 +199,8 @@ void VariantQueue::advance() {
   while (!waiting_.empty() && pool_.idle() > 0) {
     std::vector<Order> batch = take_batch();
     const bool precompiles = !arch_.empty() && kt_.code.includes_hoistable &&
-                             has_heavy_includes(kt_) && !batch.front().alone;
+                             has_heavy_includes(kt_) && !batch.front().alone &&
+                             !fit_in_one_round(kt_, known_.size(), pool_.settings().jobs);
     if (batch.size() > 1 || precompiles) {
       compile_shared(std::move(batch));
     } else {
