@@ -18,6 +18,20 @@ RIGHT_LINES = {
         "out float sum[count]",
         "launch add<<<ceil_div(count, BLOCK), BLOCK>>>(a, b, sum, count)",
     ],
+    "annotated": [
+        "fixed gap = 1",
+        "param lanes = 64, 32, 128 default 64",
+        "require lanes * each <= ceil_div(cols, 2)",
+        "in float from[cols * rows + gap * rows]",
+        "launch shift<lanes, each><<<dim3(ceil_div(cols, each * lanes), rows), lanes>>>"
+        "(to, from, cols, rows)",
+    ],
+    "unguarded": [
+        "size nx = 128",
+        "size ny = 64",
+        "inout float image[nx * ny]",
+        "value int skip = only(0)",
+    ],
     "saxpy": [
         "value float a = 0.5",
         "inout float y[n]",
@@ -92,9 +106,18 @@ class Init(InitCase):
                     self.assertIn(line, self.directives(f"{name}.kt"))
 
     def test_first_templates_run_as_they_are(self):
-        for name in ("vector_add", "transpose", "block_sums", "nbody", "mandelbrot"):
+        for name in ("vector_add", "transpose", "block_sums", "nbody", "mandelbrot", "unguarded"):
             with self.subTest(name):
                 self.assert_tunes(name, "--budget", "2", "--l2", "warm")
+
+    def test_it_names_a_pragma_that_it_did_not_read_and_a_launch_that_cannot_be(self):
+        doubts = self.init("annotated")["confirm"]
+        self.assertIn("... colour(red)", [each["directive"] for each in doubts])
+        (self.folder / "wide.cu").write_text(
+            "#pragma kernel block_size(2048) problem_size(n)\n"
+            "__global__ void wide(int* y, int n) { y[threadIdx.x] = n; }\n"
+        )
+        self.assertRegex(self.tuner("init", "wide.cu").stderr, r"wide.kt:\d+:.*block's x is 2,048")
 
     def test_each_guess_is_marked_and_listed_by_its_line(self):
         doubts = self.init("jacobi")["confirm"]

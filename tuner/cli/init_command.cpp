@@ -6,7 +6,11 @@
 #include "tuner/cli/output_file.hpp"
 #include "tuner/import/init/first_template.hpp"
 #include "tuner/language/parse.hpp"
+#include "tuner/language/problems.hpp"
 #include "tuner/language/syntax/wording.hpp"
+#include "tuner/planning/device_limits.hpp"
+#include "tuner/planning/lower.hpp"
+#include "tuner/planning/param_space.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner::cli {
@@ -33,6 +37,26 @@ std::string init_text(const init::FirstTemplate& made, const std::string& output
     text += fmt::format("  {}:{}: {}\n      {}\n", output, line, directive, question);
   }
   return text + fmt::format("next: tuner check {0}, then tuner run {0}\n", output);
+}
+
+// As far as that takes no compiler. Throws InputError at the line that is to blame.
+void check_default_launch(const Template& kt) {
+  const DeviceInfo gpu = typical_gpu(90);
+  Scope scope{.device = facts_of(gpu), .size_of = [](std::size_t) { return 1; }};
+  const Problem problem = list_problems(kt, {}, scope).front();
+  scope.problem = &problem;
+  const Configuration defaults = default_configuration(kt, scope);
+  scope.configuration = &defaults;
+  const Launch& launch = kt.launches.front();
+  Geometry geometry;
+  for (std::size_t axis = 0; axis < geometry.grid.size(); ++axis) {
+    geometry.grid[axis] = launch.grid[axis].evaluate(scope);
+    geometry.block[axis] = launch.block[axis].evaluate(scope);
+  }
+  for (const auto find_obstacle : {block_obstacle, grid_obstacle}) {
+    if (const auto obstacle = find_obstacle(gpu, {.registers = 1}, geometry))
+      throw InputError(launch.position, *obstacle, "the file did not show how this is launched");
+  }
 }
 
 }  // namespace
@@ -63,7 +87,7 @@ ExitCode init_command(const Arguments& arguments) {
                              listing(made.other_kernels)));
   }
   try {
-    static_cast<void>(parse_text(made.text, output));
+    check_default_launch(parse_text(made.text, output));
   } catch (const InputError& error) {
     print_notice(fmt::format("the template needs an edit before it can run:\n{}", error.what()));
   }

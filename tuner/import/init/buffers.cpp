@@ -152,7 +152,10 @@ class DataWriter {
                                                                 : "1";
     draft_.data.push_back(
         {fmt::format("value {} {} = {}", type_of(parameter), draft_.arguments.at(parameter.name),
-                     is_known ? as_written(literal) : guess),
+                     draft_.constants.contains(parameter.name) && canonical(given) == "0"
+                         ? "only(0)"
+                     : is_known ? as_written(literal)
+                                : guess),
          is_known ? "" : "a typical value"});
   }
 
@@ -162,8 +165,18 @@ class DataWriter {
     const auto known = lengths_.find(parameter.name);
     Length length = known == lengths_.end() ? Length{.is_found = false} : known->second;
     std::vector<std::string> to_confirm;
-    if (!length.is_found) {
-      const auto allocated = length_from_host(draft_, index);
+    const auto allocated = length_from_host(draft_, index);
+    const std::size_t degree = length.elements.degree();
+    const Polynomial leading = length.elements.terms_where(
+        [&](const Polynomial& term) { return term.degree() == degree; });
+    if (const auto stated = draft_.pragmas.lengths.find(parameter.name);
+        stated != draft_.pragmas.lengths.end()) {
+      const Polynomial elements = draft_.stated(stated->second);
+      length = {elements, true, length.is_covered && length.elements == elements};
+    } else if (length.is_found && leading != length.elements && allocated &&
+               allocated->constant() && allocated->constant() == draft_.nominal(leading)) {
+      length.elements = leading;  // The program itself needs no more.
+    } else if (!length.is_found) {
       length.elements = allocated.value_or(envelope(length.elements, longest_));
       to_confirm.emplace_back(allocated ? "the length, taken from cudaMalloc"
                                         : "the length, which is a guess");

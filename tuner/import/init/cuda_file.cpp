@@ -111,6 +111,9 @@ void CudaFile::read_lines() {
     if (line.keyword.empty()) {
       code_.insert(code_.end(), line.tokens.begin(), line.tokens.end());
       origins_.resize(code_.size(), line.file);
+    } else if (line.keyword == "pragma" &&
+               token_at(line.operands, 0).is_any({"kernel", "kernel_tuner"})) {
+      pragmas_.emplace(code_.size(), line.operands.subspan(1));
     } else if (line.keyword == "define" && line.operands.size() > 1 && line.operands[1].spaced) {
       const Token& name = line.operands[0];
       const bool is_default = test != nullptr && has_token(test->operands, name.text) &&
@@ -128,6 +131,10 @@ void CudaFile::read_declaration(const TopLevel& declaration) {
   if (has_token(head, "__global__")) {
     if (head.size() == declaration.tokens.size()) return;
     if (auto kernel = read_definition_of(declaration, file_of(head.back()))) {
+      const std::size_t start = head.data() - code_.data();
+      for (auto each = pragmas_.lower_bound(start);
+           each != pragmas_.lower_bound(start + head.size()); ++each)
+        kernel->pragmas.push_back(each->second);
       kernels.push_back(std::move(*kernel));
     }
     return;

@@ -31,6 +31,7 @@ struct KernelDefinition {
   std::vector<Variable> parameters;
   Tokens tokens;
   Tokens body;
+  std::vector<Tokens> pragmas;  // Those of Kernel Launcher above it, from the first action on.
 };
 
 // A macro without parameters, or a constant at the top level.
@@ -65,7 +66,8 @@ class CudaFile {
 
   Sources sources_;
   std::vector<Token> code_;
-  std::vector<const LexedFile*> origins_;  // Of each of code_.
+  std::vector<const LexedFile*> origins_;       // Of each of code_.
+  std::multimap<std::size_t, Tokens> pragmas_;  // By the place in code_ that follows.
   std::map<std::string, std::string> aliases_;
 };
 

@@ -66,7 +66,14 @@ void name_parameters(TemplateDraft& draft) {
     const auto type = draft.file.builtin(parameter.type);
     if (parameter.indirections == 0 && type && type->lanes == 1 && !is_floating(type->scalar) &&
         type->scalar != Scalar::boolean) {
-      draft.integers.insert(parameter.name);
+      // An offset of 0 is no size.
+      const std::size_t index = &parameter - draft.kernel.parameters.data();
+      if (canonical(draft.launch.argument(index)) == "0" &&
+          !draft.pragmas.makes_size_of(parameter.name)) {
+        draft.constants[parameter.name] = 0;
+      } else {
+        draft.integers.insert(parameter.name);
+      }
     }
   }
 }

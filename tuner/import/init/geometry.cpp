@@ -23,6 +23,11 @@ std::size_t axis_by_name(std::string_view name) {
   return std::min(std::string_view("xyz").find(name.back() | ' '), std::size_t{3});
 }
 
+Polynomial blocks_for(const Polynomial& extent, const Polynomial& reach) {
+  if (reach == 1 || extent == 1) return extent;
+  return Polynomial::atom(fmt::format("ceil_div({}, {})", extent.text(), reach.text()));
+}
+
 class GeometryFinder {
  public:
   explicit GeometryFinder(TemplateDraft& draft)
@@ -45,6 +50,11 @@ class GeometryFinder {
     // The index then comes from a function or a macro, and is most likely the usual one.
     hides_index_ = std::ranges::none_of(draft_.axes, &Axis::is_used);
     if (hides_index_) draft_.axes[0].is_used = true;
+    const Pragmas& pragmas = draft_.pragmas;
+    const std::size_t stated_axes = std::max(
+        {pragmas.block_size.size(), pragmas.grid_size.size(), pragmas.problem_size.size()});
+    for (Axis& axis : std::span(draft_.axes).first(stated_axes)) axis.is_used = true;
+    for (const Tokens restriction : pragmas.restrictions) require(draft_.stated_text(restriction));
     std::array<bool, 3> is_guarded{};
     for (std::size_t axis = 0; axis < 3; ++axis) is_guarded[axis] = read_guard(axis);
     Polynomial threads = 1;
@@ -90,7 +100,8 @@ class GeometryFinder {
       const std::string& name = draft_.arguments.at(parameters[index].name);
       const auto is_in = [&](const Polynomial& value) { return value.mentions(name); };
       const auto given = draft_.nominal(draft_.host_value(draft_.launch.argument(index)));
-      const bool is_size = std::ranges::any_of(indices_, is_in) ||
+      const bool is_size = draft_.pragmas.makes_size_of(parameters[index].name) ||
+                           std::ranges::any_of(indices_, is_in) ||
                            std::ranges::any_of(draft_.body.bounds, is_in, &Bound::most) ||
                            name_is(name, {"n", "m", "w", "h", "nx", "ny", "nz"}) ||
                            name_has(name, {"size", "len", "count", "num", "width", "height",
@@ -127,8 +138,9 @@ class GeometryFinder {
       if (stride.terms().size() != 1 || varies(stride) || stride == 1 || found != 1) continue;
       // What it shares with a thread's factor is the length of a row too.
       const Polynomial row = index.quotient(Polynomial::atom(on_axis("threadIdx", axis)));
-      found = row.constant().value_or(0) > 1 && stride.quotient(row) != 0 ? stride.quotient(row)
-                                                                          : stride;
+      const bool is_row =
+          row.constant().value_or(0) > 1 || (row.terms().size() == 1 && row.mentions("gridDim.x"));
+      found = is_row && stride.quotient(row) != 0 ? stride.quotient(row) : stride;
     }
     const Polynomial block = Polynomial::atom(on_axis("blockDim", axis));
     const bool is_usual = std::ranges::any_of(draft_.body.locals, [&](const Polynomial& local) {
@@ -211,7 +223,26 @@ class GeometryFinder {
     return Polynomial::atom(name);
   }
 
+  [[nodiscard]] Polynomial stated(const std::vector<Tokens>& extents, std::size_t axis) const {
+    return axis < extents.size() ? draft_.stated(extents[axis]) : 1;
+  }
+
+  // Kernel Launcher divides the problem by the block, unless it is given other divisors.
+  bool cover_as_stated(std::size_t number) {
+    const Pragmas& pragmas = draft_.pragmas;
+    if (pragmas.grid_size.empty() && pragmas.problem_size.empty()) return false;
+    Axis& axis = draft_.axes[number];
+    axis.block = block_along(number);
+    axis.stride = pragmas.grid_divisor.empty() ? axis.block : stated(pragmas.grid_divisor, number);
+    axis.grid = stated(pragmas.grid_size, number);
+    axis.extent = pragmas.problem_size.empty() ? axis.grid * axis.stride
+                                               : stated(pragmas.problem_size, number);
+    if (pragmas.grid_size.empty()) axis.grid = blocks_for(axis.extent, axis.stride);
+    return true;
+  }
+
   Polynomial block_along(std::size_t axis) {
+    if (!draft_.pragmas.block_size.empty()) return stated(draft_.pragmas.block_size, axis);
     if (!uses("threadIdx", axis) && !hides_index_) return 1;
     const auto given = draft_.host_value(draft_.launch.block(axis));
     const std::vector<Polynomial>& shared = draft_.body.shared_extents;
@@ -245,6 +276,7 @@ class GeometryFinder {
   }
 
   void cover(std::size_t number, bool is_guarded) {
+    if (cover_as_stated(number)) return;
     Axis& axis = draft_.axes[number];
     if (!is_guarded) axis.stride = unguarded_stride(number);
     if (!cover_with_one_block(number)) axis.block = block_along(number);
@@ -253,6 +285,7 @@ class GeometryFinder {
     if (!is_guarded) {
       axis.extent = unguarded_extent(number);
       draft_.launch_doubt = "the grid, since no bounds check shows how far it reaches";
+      axis.is_exact = !hides_index_;
       if (axis.stride != 1 && !hides_index_) {
         require(fmt::format("{} % {} == 0", axis.extent.operand(), axis.stride.operand()));
       }
@@ -263,10 +296,7 @@ class GeometryFinder {
       draft_.params.push_back({name, "1", "1, 4, 16"});
       reach = reach * Polynomial::atom(name);
     }
-    axis.grid =
-        reach == 1
-            ? axis.extent
-            : Polynomial::atom(fmt::format("ceil_div({}, {})", axis.extent.text(), reach.text()));
+    axis.grid = blocks_for(axis.extent, reach);
   }
 
   void find_shared_bytes(const Polynomial& threads) {

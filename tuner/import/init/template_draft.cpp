@@ -1,5 +1,6 @@
 #include "tuner/import/init/template_draft.hpp"
 
+#include <deque>
 #include "tuner/support/text.hpp"
 
 namespace tuner::init {
@@ -49,13 +50,32 @@ std::optional<Polynomial> TemplateDraft::host_formula(Tokens expression) const {
   });
 }
 
+std::string TemplateDraft::stated_text(Tokens expression) const {
+  std::vector<Token> words(expression.begin(), expression.end());
+  std::deque<std::string> texts;
+  for (Token& word : words) {
+    if (word.is("div_ceil")) word.text = "ceil_div";
+    if (const auto known = reader()(std::string(word.text)))
+      word.text = texts.emplace_back(known->operand());
+  }
+  return as_written(words);
+}
+
+Polynomial TemplateDraft::stated(Tokens expression) const {
+  const auto known =
+      has_token(expression, "div_ceil") ? std::nullopt : read_polynomial(expression, reader());
+  return known.value_or(Polynomial::atom("(" + stated_text(expression) + ")"));
+}
+
 std::optional<std::int64_t> TemplateDraft::nominal(std::optional<Polynomial> value) const {
   if (!value) return std::nullopt;
   const std::string text = value->text();
   value = read_polynomial(tokenize(text), [this](const std::string& name) {
     const auto param = std::ranges::find(params, name, &Param::name);
-    if (param == params.end()) return std::optional<Polynomial>();
-    return read_polynomial(tokenize(param->value), [](const auto&) { return std::nullopt; });
+    const auto size = std::ranges::find(sizes, name, &Size::name);
+    if (param == params.end() && size == sizes.end()) return std::optional<Polynomial>();
+    return read_polynomial(tokenize(param != params.end() ? param->value : size->value),
+                           [](const auto&) { return std::nullopt; });
   });
   return value ? value->constant() : std::nullopt;
 }
@@ -72,8 +92,13 @@ bool TemplateDraft::depends_on_size(const Polynomial& value) const {
 
 Polynomial TemplateDraft::in_template_terms(Polynomial value) const {
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-    value = value.replace(std::string("blockDim.") + "xyz"[axis], axes[axis].block)
-                .replace(std::string("gridDim.") + "xyz"[axis], axes[axis].grid);
+    const Axis& own = axes[axis];
+    const std::string grid = std::string("gridDim.") + "xyz"[axis];
+    value = value.replace(std::string("blockDim.") + "xyz"[axis], own.block);
+    const Polynomial whole = own.stride * Polynomial::atom(grid);
+    if (own.is_exact && whole.terms().size() == 1)
+      value = value + value.quotient(whole) * (own.extent - whole);
+    value = value.replace(grid, own.grid);
   }
   return value;
 }

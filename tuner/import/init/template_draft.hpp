@@ -8,6 +8,7 @@
 #include "tuner/import/init/cuda_file.hpp"
 #include "tuner/import/init/host_launch.hpp"
 #include "tuner/import/init/kernel_body.hpp"
+#include "tuner/import/init/pragmas.hpp"
 
 namespace tuner::init {
 
@@ -36,6 +37,7 @@ struct Size {
 // How one of x, y and z is covered.
 struct Axis {
   bool is_used = false;
+  bool is_exact = false;  // The stride divides the extent.
   Polynomial block = 1;
   Polynomial stride = 1;  // From one block to the next.
   Polynomial extent = 1;
@@ -45,7 +47,7 @@ struct Axis {
 // A first template in the making. Each of the steps below adds to it, in their order.
 struct TemplateDraft {
   TemplateDraft(const CudaFile& source, const KernelDefinition& chosen)
-      : file(source), kernel(chosen), launch(source, chosen) {}
+      : file(source), kernel(chosen), launch(source, chosen), pragmas(read_pragmas(chosen)) {}
 
   // `wanted`, or something like it if the template or a macro of the source has that name.
   [[nodiscard]] std::string new_name(std::string wanted);
@@ -55,7 +57,10 @@ struct TemplateDraft {
   [[nodiscard]] std::optional<Polynomial> host_value(Tokens expression) const;
   // Likewise, but what the launch passes for an integer parameter stands for that parameter.
   [[nodiscard]] std::optional<Polynomial> host_formula(Tokens expression) const;
-  // With each param at its default.
+  // An expression of a pragma, in the template's names.
+  [[nodiscard]] std::string stated_text(Tokens expression) const;
+  [[nodiscard]] Polynomial stated(Tokens expression) const;
+  // With each param at its default, and each size that the host code gives.
   [[nodiscard]] std::optional<std::int64_t> nominal(std::optional<Polynomial> value) const;
   [[nodiscard]] bool depends_on_param(const Polynomial& value) const;
   [[nodiscard]] bool depends_on_size(const Polynomial& value) const;
@@ -65,6 +70,7 @@ struct TemplateDraft {
   const CudaFile& file;
   const KernelDefinition& kernel;
   HostLaunch launch;
+  Pragmas pragmas;
   std::set<std::string> taken;
   std::map<std::string, Polynomial> constants;   // By their names in the source; params too.
   std::map<std::string, std::string> arguments;  // The template's name for each parameter.

@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "tuner/import/init/template_draft.hpp"
+#include "tuner/support/text.hpp"
 
 namespace tuner::init {
 namespace {
@@ -58,6 +59,23 @@ void add_param(TemplateDraft& draft, const std::string& name, std::int64_t value
   draft.taken.insert(name);
   draft.params.push_back({name, std::to_string(value), values_round(name, value),
                           "the values to try, none of which may change the result", is_in_source});
+}
+
+void add_stated_params(TemplateDraft& draft) {
+  for (const auto& [name, values, is_tuned] : draft.pragmas.params) {
+    std::vector<std::string> texts;
+    texts.reserve(values.size());
+    for (const Tokens value : values) texts.push_back(draft.stated_text(value));
+    const bool is_in_source =
+        std::ranges::count(draft.kernel.template_parameters, name, &Variable::name) == 0;
+    if (!draft.taken.insert(name).second) continue;
+    draft.params.push_back(
+        {name, texts.front(), is_tuned ? join(texts, ", ") : "", "", is_in_source});
+    draft.constants[name] = Polynomial::atom(name);
+  }
+  for (const std::string& action : draft.pragmas.unread)
+    draft.suggestions.push_back(
+        {"... " + action, "this pragma of Kernel Launcher's was not read", true});
 }
 
 void add_defined_macros(TemplateDraft& draft, const std::vector<Tokens>& code) {
@@ -118,6 +136,10 @@ void add_undefined_macros(TemplateDraft& draft, const std::vector<Tokens>& code)
 }
 
 void add_template_parameter(TemplateDraft& draft, const Variable& parameter, Tokens given) {
+  if (std::ranges::count(draft.pragmas.params, parameter.name, &Pragmas::Values::name) != 0) {
+    draft.template_arguments.push_back(draft.arguments[parameter.name] = parameter.name);
+    return;
+  }
   if (given.empty()) given = parameter.initializer;
   const auto formula = draft.host_value(given);
   if (formula && draft.depends_on_param(*formula)) {
@@ -155,6 +177,7 @@ void add_template_parameter(TemplateDraft& draft, const Variable& parameter, Tok
 
 void add_tunables(TemplateDraft& draft) {
   const std::vector<Tokens> code = code_of_kernel(draft);
+  add_stated_params(draft);
   add_undefined_macros(draft, code);
   add_defined_macros(draft, code);
   const std::vector<Variable>& parameters = draft.kernel.template_parameters;
