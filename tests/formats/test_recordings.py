@@ -28,6 +28,24 @@ class RecordingsTest(Case):
             self.assertEqual(result["best"], {"params": BEST, "time_ms": 1.53125, "row": 2})
             self.assertEqual(sorted(result["trace"]), list(range(12)))
 
+    def test_the_unit_of_a_t4_objective_counts_whatever_its_name(self):
+        def result(p, value):
+            measurements = [{"name": "Kernel", "value": value, "unit": "Nanoseconds"}]
+            times = {"runtimes": [value]}
+            named = {"configuration": {"P": p}, "objectives": ["Kernel"]}
+            return {**named, "times": times, "measurements": measurements}
+
+        best = self.replay({"results": [result(1, 4000), result(2, 2000)]})["best"]
+        self.assertAlmostEqual(best["time_ms"], 0.002)
+
+    def test_the_results_of_ktt(self):
+        results = [
+            {"Configuration": [{"Name": "P", "Value": p}], "Status": status, "TotalDuration": time}
+            for p, status, time in ((1, "Ok", 3), (2, "ValidationFailed", 1), (3, "Ok", 2))
+        ]
+        best = self.replay({"Results": results, "Metadata": {"TimeUnit": "Seconds"}})["best"]
+        self.assertEqual((best["params"], best["time_ms"]), ({"P": 3}, 2000))
+
     def test_the_cache_of_a_run_that_is_still_going(self):
         done = self.tuner("replay", FIXTURES / "cache_open.json")
         self.assertIn("cut short", done.stderr)

@@ -41,6 +41,29 @@ bool names_failure(const JsonNode& field) {
          field.text == "CompilationFailedConfig" || field.text == "RuntimeFailedConfig";
 }
 
+std::optional<double> milliseconds_named(std::string_view unit) {
+  const std::string name = lowercase(unit);
+  if (name == "ns" || name.starts_with("nanosec")) return 1e-6;
+  if (name == "us" || name == "µs" || name == "μs" || name.starts_with("microsec")) return 1e-3;
+  // Many files say "miliseconds".
+  if (name == "ms" || name.starts_with("millisec") || name.starts_with("milisec")) return 1;
+  if (name == "s" || name.starts_with("sec")) return 1e3;
+  return std::nullopt;
+}
+
+// Of a T4 result: the one named "time", else the first objective that is in a unit of time.
+const JsonNode* timed_measurement(const JsonNode& result) {
+  const JsonNode* found = nullptr;
+  for (const JsonNode& each : result["measurements"].items) {
+    const std::string& name = each["name"].text;
+    if (lowercase(name) == "time") return &each;
+    const bool is_objective =
+        std::ranges::count(result["objectives"].items, name, &JsonNode::text) != 0;
+    if (found == nullptr && is_objective && milliseconds_named(each["unit"].text)) found = &each;
+  }
+  return found;
+}
+
 // Entries are read before the fields that explain them may have come, so they wait here.
 struct Entry {
   std::vector<std::pair<std::uint32_t, Value>> fields;  // By index among the names.
@@ -57,13 +80,16 @@ class ResultsReader {
     file_.parse([this](const JsonNode& root, const JsonNode& list, const JsonNode& item) {
       if (list.key == "cache") add_cached(item, root["tune_params_keys"]);
       if (list.key == "results") add_t4(item);
-      return list.key == "cache" || list.key == "results";
+      if (list.key == "Results") add_ktt(item);
+      return list.key == "cache" || list.key == "results" || list.key == "Results";
     });
     const JsonNode& root = file_.root();
     if (entries_.empty()) refuse_empty(root);
     const std::vector<std::string> names = param_names(root);
     Recording recording(names);
-    const double unit_ms = milliseconds_in(root["metadata"]["timeunit"]).value_or(1);
+    const double unit_ms = milliseconds_in(root["Results"] ? root["Metadata"]["TimeUnit"]
+                                                           : root["metadata"]["timeunit"])
+                               .value_or(1);
     for (Entry& entry : entries_) {
       if (entry.time) *entry.time *= entry.unit_ms.value_or(unit_ms);
       recording.add_row(values_of(entry, names), entry.time);
@@ -78,7 +104,7 @@ class ResultsReader {
     Entry& entry = entries_.emplace_back(Entry{.offset = item.offset});
     for (const JsonNode& field : item.items) {
       if (!keys || std::ranges::count(keys.items, field.key, &JsonNode::text) > 0)
-        add_field(entry, field);
+        add_field(entry, field.key, field);
     }
     if (item["__error__"] || std::ranges::any_of(item.items, names_failure)) return;
     const JsonNode& time = item["time"] ? item["time"] : item["times"];
@@ -91,22 +117,35 @@ class ResultsReader {
       file_.fail(item, "this result has no 'configuration'", formats_hint);
     }
     Entry& entry = entries_.emplace_back(Entry{.offset = item.offset});
-    for (const JsonNode& field : item["configuration"].items) add_field(entry, field);
+    for (const JsonNode& field : item["configuration"].items) add_field(entry, field.key, field);
     if (item["invalidity"] && item["invalidity"].text != "correct") return;
     if (item["correctness"] && item["correctness"].number == 0) return;
-    for (const JsonNode& measurement : item["measurements"].items) {
-      if (lowercase(measurement["name"].text) != "time") continue;
-      entry.time = time_from(measurement["value"]);
-      entry.unit_ms = milliseconds_in(measurement["unit"]);
+    if (const JsonNode* measurement = timed_measurement(item)) {
+      entry.time = time_from((*measurement)["value"]);
+      entry.unit_ms = milliseconds_in((*measurement)["unit"]);
       return;
     }
     entry.time = time_from(item["times"]["runtimes"]);
     if (!entry.time) refuse_untimed(item);
   }
 
-  void add_field(Entry& entry, const JsonNode& field) {
-    const auto [name, is_new] = indices_.try_emplace(field.key, names_.size());
-    if (is_new) names_.push_back(field.key);
+  void add_ktt(const JsonNode& item) {
+    if (!item["Configuration"].is_container())
+      file_.fail(item, "this result has no 'Configuration'", formats_hint);
+    Entry& entry = entries_.emplace_back(Entry{.offset = item.offset});
+    for (const JsonNode& pair : item["Configuration"].items) {
+      if (!pair["Name"] || !pair["Value"])
+        file_.fail(pair, "this param lacks its 'Name' or its 'Value'");
+      add_field(entry, pair["Name"].text, pair["Value"]);
+    }
+    if (item["Status"].text != "Ok") return;
+    entry.time = time_from(item["TotalDuration"]);
+    if (!entry.time) file_.fail(item, "this result has no 'TotalDuration'");
+  }
+
+  void add_field(Entry& entry, const std::string& key, const JsonNode& field) {
+    const auto [name, is_new] = indices_.try_emplace(key, names_.size());
+    if (is_new) names_.push_back(key);
     if (names_.size() > most_json_params) {
       file_.fail(field, fmt::format("there may be at most {} params", most_json_params));
     }
@@ -114,12 +153,8 @@ class ResultsReader {
   }
 
   [[nodiscard]] std::optional<double> milliseconds_in(const JsonNode& unit) const {
-    const std::string name = lowercase(unit.text);
-    if (name.empty()) return std::nullopt;
-    if (name == "ns" || name.starts_with("nano")) return 1e-6;
-    if (name == "us" || name == "µs" || name == "μs" || name.starts_with("micro")) return 1e-3;
-    if (name == "ms" || name.starts_with("mil")) return 1;  // Many files say "miliseconds".
-    if (name == "s" || name.starts_with("sec")) return 1e3;
+    if (unit.text.empty()) return std::nullopt;
+    if (const auto known = milliseconds_named(unit.text)) return known;
     file_.fail(unit, fmt::format("'{}' is not a unit of time", unit.text), "use ns, us, ms or s");
   }
 
@@ -163,12 +198,14 @@ class ResultsReader {
     }
     if (file_.cut_short())
       throw InputError(file_.end(), "the file ends before its first result", {});
-    if (root["cache"] || root["results"]) file_.fail(root, "this file holds no results");
+    if (root["cache"] || root["results"] || root["Results"])
+      file_.fail(root, "this file holds no results");
     file_.fail(root, "this JSON has neither 'cache' nor 'results'", formats_hint);
   }
 
   static constexpr std::string_view formats_hint =
-      "give a cache file of Kernel Tuner, T4 results, or a CSV file as from `tuner report`";
+      "give a cache file of Kernel Tuner, results of KTT or in T4, or a CSV file as from `tuner "
+      "report`";
 
   JsonFile& file_;
   std::vector<Entry> entries_;
