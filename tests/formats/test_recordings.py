@@ -113,6 +113,7 @@ class RecordingsTest(Case):
             (CACHE.replace(b'"MAP": "row", ', b"", 1), "has no value for 'MAP'"),
             (CACHE.replace(b'"time":', b'"time"', 1), "this is not JSON"),
             (gzip.compress(CACHE)[:-8] + bytes(8), "damaged gzip"),
+            (gzip.compress(bytes(1 << 20)) * 1025, "more than the limit of 1024 MiB"),
             ({"ConfigurationSpace": {}}, "tuner import"),
             ({"results": []}, "no results"),
             ({"other": 1}, "neither 'cache' nor 'results'"),
