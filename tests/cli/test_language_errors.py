@@ -73,6 +73,42 @@ class Mistakes(harness.Case):
         self.assertIn("cannot run tensor maps", self.refusal(text))
 
 
+class CompilerMessages(harness.Case):
+    def message(self, text, code):
+        process = self.tuner("check", self.write(text), "--arch", "sm_90", code=code)
+        message = process.stdout + process.stderr
+        for inside in ("tuner_probe", "tuner_kernel", "__nv_name_map", "ptxas info", "\0"):
+            self.assertNotIn(inside, message)
+        return message
+
+    def test_too_much_shared_memory_is_named_with_its_limit(self):
+        text = """
+            % out float y[1]
+            % launch stage<<<1, 1>>>(y)
+            __global__ void stage(float* y) {
+              __shared__ float s[20000];
+              s[threadIdx.x] = *y;
+              __syncthreads();
+              *y = s[int(*y)];
+            }
+        """
+        self.assertIn(
+            "'stage(float*)' uses too much shared data (80000 bytes, 49152 max)",
+            self.message(text, code=2),
+        )
+
+    def test_a_name_that_is_undefined_is_one_error(self):
+        for name, lines in {
+            "fil": "% launch fil<<<1, 1>>>(y)",
+            "table": "% constant float table[4]\n% launch fill<<<1, 1>>>(y)",
+        }.items():
+            with self.subTest(name):
+                text = f"% out float y[1]\n{lines}\n__global__ void fill(float* y) {{}}"
+                message = self.message(text, code=2)
+                self.assertIn(f'"{name}" is undefined', message)
+                self.assertEqual(message.count("error:"), 1)
+
+
 class CommandLineFlags(harness.Case):
     TEXT = """
         #define QUOTED(name) #name

@@ -1,7 +1,11 @@
 #include "tuner/backend/elf_file.hpp"
 
+#include <cxxabi.h>
+
 #include <algorithm>
+#include <cstdlib>
 #include <map>
+#include <memory>
 
 #include "tuner/support/error.hpp"
 
@@ -101,6 +105,12 @@ void ElfFile::reshape(std::size_t section, std::size_t least_bytes, std::size_t 
     bytes_.append(header.sh_size, '\0');
   }
   store(sections_offset_, section, header);
+}
+
+std::string demangle(const std::string& symbol) {
+  const std::unique_ptr<char, void (*)(void*)> name(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+  return name ? name.get() : symbol;
 }
 
 }  // namespace tuner

@@ -72,4 +72,7 @@ class ElfFile {
   std::vector<Symbol> symbols_;
 };
 
+// The C++ name, or the symbol itself if it has none.
+std::string demangle(const std::string& symbol);
+
 }  // namespace tuner

@@ -1,11 +1,8 @@
 #include "tuner/backend/cpu/compile/kernel_facts.hpp"
 
-#include <cxxabi.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
 
 #include "tuner/backend/cpu/compile/diagnostics.hpp"
 #include "tuner/backend/cpu/compile/rewrite.hpp"
@@ -29,12 +26,6 @@ bool is_static_shared(const Symbol& symbol) {
 
 bool is_dynamic_shared(const Symbol& symbol) {
   return symbol.is_thread_local() && !symbol.is_defined() && symbol.name != "_TLS_MODULE_BASE_";
-}
-
-std::string demangle(const std::string& symbol) {
-  const std::unique_ptr<char, void (*)(void*)> name(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-  return name ? name.get() : symbol;
 }
 
 void check_static_shared(const KernelFacts& facts, std::string_view variables) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "tuner/backend/elf_file.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner {
@@ -59,24 +60,55 @@ bool is_error_without_place(std::string_view line) {
          line.starts_with("Command-line error");
 }
 
+// ptxas names a kernel by its symbol, and says "(0x10000 bytes, 0xc000 max)".
+std::string readable_ptxas_error(std::string line) {
+  if (const std::size_t quote = line.find("'_Z"); quote != std::string::npos) {
+    const std::string symbol = line.substr(quote + 1, line.find('\'', quote + 1) - quote - 1);
+    line.replace(quote + 1, symbol.size(), demangle(symbol));
+  }
+  if (line.find(" too much ") == std::string::npos) return line;
+  for (const std::string_view before : {"(0x", ", 0x"}) {
+    const std::size_t at = line.rfind(before);
+    if (at == std::string::npos) continue;
+    const std::size_t digits = at + before.size();
+    std::uint64_t bytes = 0;
+    const auto read = std::from_chars(line.data() + digits, line.data() + line.size(), bytes, 16);
+    if (read.ec != std::errc()) continue;
+    line.replace(digits - 2, read.ptr - (line.data() + digits) + 2, std::to_string(bytes));
+  }
+  return line;
+}
+
 }  // namespace
 
 std::string errors_in(std::string_view log) {
-  const std::vector<std::string_view> lines = split_lines(log);
+  // NVRTC joins ptxas's report and its errors with the NUL that ends the first.
+  std::string text(log);
+  std::erase(text, '\0');
+  const std::vector<std::string_view> lines = split_lines(text);
   std::string errors;
+  std::string lookup_errors;  // Of names that we asked for. Any other error is their cause.
+  std::string other_lines;
   for (std::size_t at = 0; at < lines.size(); ++at) {
     if (const auto heading = error_heading(lines[at])) {
       std::vector<std::string_view> details;
       while (at + 1 < lines.size() && lines[at + 1].starts_with(' '))
         details.push_back(lines[++at]);
+      if (heading->file == "__nv_name_map") {
+        lookup_errors += fmt::format("error: {}\n", heading->text);
+        continue;
+      }
       errors += fmt::format("{}:{}:{}: error: {}\n", heading->file, heading->line,
                             column_in(details), heading->text);
       for (const std::string_view detail : details) errors.append(detail).append("\n");
     } else if (is_error_without_place(lines[at])) {
-      errors.append(lines[at]).append("\n");
+      errors += readable_ptxas_error(std::string(lines[at])) + "\n";
+    } else if (!lines[at].starts_with("ptxas info") && !lines[at].ends_with(" spill loads")) {
+      other_lines.append(lines[at]).append("\n");
     }
   }
-  return std::string(trim(errors.empty() ? log : errors));
+  if (errors.empty()) errors = lookup_errors.empty() ? other_lines : lookup_errors;
+  return std::string(trim(errors));
 }
 
 KernelResources resources_in(std::string_view log) {
