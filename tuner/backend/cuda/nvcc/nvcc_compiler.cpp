@@ -1,6 +1,5 @@
 #include "tuner/backend/cuda/nvcc/nvcc_compiler.hpp"
 
-#include <cxxabi.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include "tuner/backend/cuda/nvcc/nvcc.hpp"
 #include "tuner/backend/cuda/nvcc/nvcc_input.hpp"
 #include "tuner/backend/cuda/nvrtc/cubin.hpp"
+#include "tuner/backend/elf_file.hpp"
 #include "tuner/support/files.hpp"
 #include "tuner/support/run_program.hpp"
 #include "tuner/support/text.hpp"
@@ -45,14 +45,12 @@ ProbedPtx take_pointers(std::string_view ptx, std::size_t count) {
 
 // The T of `tuner_nvcc_type<T>`.
 std::string type_behind(const std::string& symbol) {
-  const std::unique_ptr<char, decltype(&std::free)> demangled(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-  if (!demangled) {
+  const std::string name = demangle(symbol);
+  if (name == symbol) {
     throw NvccRefusal("error: the types of the kernel's parameters have names too long to read");
   }
-  const std::string_view name = demangled.get();
   const std::size_t start = name.find('<') + 1;
-  return std::string(trim(name.substr(start, name.rfind('>') - start)));
+  return std::string(trim(std::string_view(name).substr(start, name.rfind('>') - start)));
 }
 
 std::string linker_complaint(std::string_view log) {

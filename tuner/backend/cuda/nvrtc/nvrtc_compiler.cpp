@@ -1,11 +1,9 @@
 #include "tuner/backend/cuda/nvrtc/nvrtc_compiler.hpp"
 
-#include <cxxabi.h>
 #include <fmt/core.h>
 #include <nvrtc.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "tuner/backend/cuda/nvcc/nvcc.hpp"
 #include "tuner/backend/cuda/nvcc/nvcc_compiler.hpp"
@@ -14,6 +12,7 @@
 #include "tuner/backend/cuda/nvrtc/standard_headers.hpp"
 #include "tuner/backend/cuda/nvrtc/toolkit.hpp"
 #include "tuner/backend/cuda/without_host_code.hpp"
+#include "tuner/backend/elf_file.hpp"
 #include "tuner/language/source/host_code.hpp"
 #include "tuner/support/error.hpp"
 #include "tuner/support/hash.hpp"
@@ -30,9 +29,8 @@ constexpr std::string_view probe_declarations =
     "struct tuner_next; template <class...> __global__ void tuner_probe() {}\n";
 
 std::vector<std::string> probed_types(const char* symbol) {
-  const std::unique_ptr<char, decltype(&std::free)> name(
-      abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), std::free);
-  std::string_view rest = name ? name.get() : "";
+  const std::string name = demangle(symbol);
+  std::string_view rest = name;
   rest.remove_prefix(rest.find('<') + 1);
   constexpr std::string_view separator = ", tuner_next";
   std::vector<std::string> types;
