@@ -45,11 +45,7 @@ TuneOptions session_options(const runtime::TuneOptions& given) {
     throw InputError(fmt::format("unknown strategy '{}'", given.strategy),
                      "choose auto, exhaustive, random, hill-climb or model");
   }
-  const auto objective = objective_named(given.objective);
-  if (!objective) {
-    throw InputError(fmt::format("unknown objective '{}'", given.objective),
-                     "choose time, sustained or energy");
-  }
+  const Objective objective = objective_named(given.objective);
   if (given.most_configurations == 0U) throw InputError("most_configurations must be 1 or more");
   if (given.most_variants == 0U) throw InputError("most_variants must be 1 or more");
   return {
@@ -66,7 +62,7 @@ TuneOptions session_options(const runtime::TuneOptions& given) {
       .timeout_s = seconds_of(given.timeout, "timeout"),
       .cold_l2 = given.cold_l2,
       .force = given.force,
-      .objective = *objective,
+      .objective = objective,
       .variants = given.most_variants,
       .compile = {worker_program(given.tuner_program), std::min(given.jobs, most_jobs)}};
 }

@@ -136,8 +136,7 @@ void add_objective_option(CommandLine& line, std::string& text) {
 
 std::optional<Objective> parse_objective(const std::string& text) {
   if (text.empty()) return std::nullopt;
-  if (const auto objective = objective_named(text)) return objective;
-  throw InputError(fmt::format("unknown objective '{}'", text), "choose time, sustained or energy");
+  return objective_named(text);
 }
 
 std::optional<bool> parse_l2(const std::string& text) {

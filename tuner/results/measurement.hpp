@@ -4,11 +4,11 @@
 #include <array>
 #include <cmath>
 #include <map>
-#include <optional>
 #include <string>
 #include <string_view>
 
 #include "tuner/language/literal.hpp"
+#include "tuner/support/error.hpp"
 
 namespace tuner {
 
@@ -43,9 +43,13 @@ constexpr std::string_view name_of(Objective objective) {
   return objective_names[static_cast<int>(objective)];
 }
 
-constexpr std::optional<Objective> objective_named(std::string_view name) {
+inline Objective objective_named(std::string_view name) {
   const std::size_t at = std::ranges::find(objective_names, name) - objective_names.begin();
-  return at == objective_names.size() ? std::nullopt : std::optional(static_cast<Objective>(at));
+  if (at == objective_names.size()) {
+    throw InputError("unknown objective '" + std::string(name) + "'",
+                     "choose time, sustained or energy");
+  }
+  return static_cast<Objective>(at);
 }
 
 // What the final found out about a configuration.
