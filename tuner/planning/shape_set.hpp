@@ -55,8 +55,6 @@ class ShapeSet {
   [[nodiscard]] const std::vector<std::size_t>& axes() const { return axes_; }
   // Those that may matter to a kernel, the least first.
   [[nodiscard]] const std::vector<std::int64_t>& multiples() const { return multiples_; }
-  // What a step and the `require`s are found to ask of a size.
-  [[nodiscard]] std::int64_t step_of(std::size_t size) const { return steps_[size]; }
   [[nodiscard]] std::string digest() const;
 
  private:
@@ -80,7 +78,7 @@ class ShapeSet {
   Region bounds_;
   std::vector<std::size_t> axes_;
   std::vector<std::int64_t> multiples_;
-  std::vector<std::int64_t> steps_;
+  std::vector<std::int64_t> steps_;    // What a step and the `require`s ask of each size.
   mutable std::vector<Shape> listed_;  // Once they are needed.
 };
 

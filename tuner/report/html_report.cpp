@@ -69,14 +69,16 @@ class PageData {
   std::string add_to_rule(const Study& study) {
     const StoredRule& stored = *study.rule;
     const auto [entry, is_new] = rule_places_.try_emplace(stored.rule->made_at, rules_.size());
-    const std::string text = is_new ? rule_text(kt_, study.device, stored) : "";
-    if (is_new) rules_.push_back(rule_json(kt_, study.device, stored));
-    Json& rule = rules_[entry->second];
-    if (is_new) rule["text"] = text;
-    Json& shape = rule["measured"].emplace_back();
+    std::string text;
+    if (is_new) {
+      text = rule_text(kt_, study.device, stored);
+      rules_.emplace_back(rule_json(kt_, study.device, stored))["text"] = text;
+      text += '\n';
+    }
+    Json& shape = rules_[entry->second]["measured"].emplace_back();
     for (std::size_t at = 0; at < kt_.sizes.size(); ++at)
       shape[kt_.sizes[at]] = study.problem.sizes[at];
-    return is_new ? text + "\n" : "";
+    return text;
   }
 
   // With no `<`, nothing in it can end the script element that holds it.
