@@ -7,20 +7,26 @@ Exits with 1 if a target is missed.
 import argparse
 import csv
 import io
+import itertools
 import json
 import math
 import os
 import random
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 Shape = tuple[int, ...]
+Params = dict[str, Any]
+Times = dict[Shape, list[Params]]
 
 
 @dataclass(frozen=True)
@@ -63,27 +69,60 @@ class Bench:
     folder: Path
     case: Case
 
+    @property
+    def template(self) -> Path:
+        return self.folder / f"{self.name}.kt"
+
     def call(self, command: str, cache: str, *options: str) -> str:
-        template = ROOT / "kernel_templates" / f"{self.name}.kt"
-        words = [str(self.tuner), command, str(template), f"--cache={self.folder / cache}"]
+        words = [str(self.tuner), command, str(self.template), f"--cache={self.folder / cache}"]
         env = {**os.environ, "TUNER_CODE_STORE": str(self.folder)}
         done = subprocess.run([*words, *options], capture_output=True, text=True, env=env)
         if done.returncode != 0:
             sys.exit(done.stderr)
         return done.stdout
 
-    def times(self, cache: str, save: Path | None) -> dict[Shape, list[dict[str, str]]]:
+    def times(self, cache: str, save: Path | None) -> Times:
         text = self.call("report", cache, "--format=csv")
         if save:
             (save / f"{self.name}-{cache}.csv").write_text(text, encoding="utf-8")
-        found: dict[Shape, list[dict[str, str]]] = {}
+        found: Times = {}
         for row in csv.DictReader(io.StringIO(text)):
             if row["status"] == "ok":
                 found.setdefault(tuple(int(row[n]) for n in self.case.ranges), []).append(row)
         return found
 
+    def sweep(self, cache: str, workload: Path, save: Path | None) -> Times:
+        everything = ("--device=0", "--strategy=exhaustive", "--variants=1")
+        self.call("run", cache, f"--shapes={workload}", *everything)
+        return self.times(cache, save)
+
+    def losses(
+        self, picks: dict[Shape, Params], workload: Path, save: Path | None
+    ) -> dict[Shape, float]:
+        """The least of hundreds of short samples is too low, so the fastest are timed again."""
+        times = self.sweep("all", workload, save)
+        names = list(next(iter(picks.values())))
+        # One configuration must be allowed at every shape, for --variants=1.
+        everywhere = set.intersection(
+            *({params_of(r, names) for r in rows} for rows in times.values())
+        )
+        lines = []
+        for shape, pick in picks.items():
+            fastest = sorted(times[shape], key=lambda row: float(row["time_ms"]))[:3]
+            kept = {min(everywhere), *(params_of(row, names) for row in (pick, *fastest))}
+            tests = [
+                f"{name} != {size}" for name, size in zip(self.case.ranges, shape, strict=True)
+            ]
+            tests += [" && ".join(f"{n} == {v}" for n, v in each) for each in sorted(kept)]
+            lines.append(f"#pragma tuner require {' || '.join(tests)}\n")
+        with self.template.open("a", encoding="utf-8") as file:
+            file.writelines(lines)
+        again = [self.sweep(f"again{turn}", workload, save) for turn in range(3)]
+        return {shape: loss_of(pick, [t[shape] for t in again]) for shape, pick in picks.items()}
+
     def run(self, count: int, save: Path | None) -> bool:
         case = self.case
+        shutil.copy(ROOT / "kernel_templates" / self.template.name, self.template)
         ranges = [f"--size={name}={low}..{high}" for name, (low, high) in case.ranges.items()]
         run = json.loads(self.call("run", "rule", "--device=0", "--json", *ranges))
         (rule,) = run["rules"]
@@ -92,13 +131,11 @@ class Bench:
         lines = [",".join(map(str, each)) for each in (case.ranges, *shapes)]
         workload.write_text("\n".join(lines), encoding="utf-8")
         first = json.loads(self.call("query", "rule", f"--shapes={workload}", "--json"))
-        everything = ("--device=0", "--strategy=exhaustive", "--variants=1")
-        self.call("run", "all", f"--shapes={workload}", *everything)
-        times = self.times("all", save)
-        losses = {}
-        for answer in (first, *first["other_problems"]):
-            shape = tuple(answer["sizes"][name] for name in case.ranges)
-            losses[shape] = loss_of(answer["best"]["params"], times[shape])
+        picks = {
+            tuple(answer["sizes"][name] for name in case.ranges): answer["best"]["params"]
+            for answer in (first, *first["other_problems"])
+        }
+        losses = self.losses(picks, workload, save)
         mean, worst = statistics.mean(losses.values()), max(losses, key=losses.__getitem__)
         holds = mean <= case.mean_loss and losses[worst] <= case.worst_loss
         holds = holds and run["wall_s"] < case.seconds
@@ -113,12 +150,17 @@ class Bench:
         return holds
 
 
-def loss_of(params: dict[str, Any], rows: list[dict[str, str]]) -> float:
-    def is_it(row: dict[str, str]) -> bool:
-        return all(row[name].lower() == str(value).lower() for name, value in params.items())
+def params_of(row: Params, names: Iterable[str]) -> tuple[tuple[str, str], ...]:
+    spellings = {"True": "true", "False": "false"}
+    return tuple((name, spellings.get(str(row[name]), str(row[name]))) for name in names)
 
-    own = min(float(row["time_ms"]) for row in rows if is_it(row))
-    return own / min(float(row["time_ms"]) for row in rows) - 1
+
+def loss_of(pick: Params, sweeps: list[list[Params]]) -> float:
+    samples = defaultdict(list)
+    for row in itertools.chain(*sweeps):
+        samples[params_of(row, pick)].append(float(row["time_ms"]))
+    medians = {params: statistics.median(times) for params, times in samples.items()}
+    return medians[params_of(pick, pick)] / min(medians.values()) - 1
 
 
 def main() -> int:

@@ -20,7 +20,7 @@ function(tuner_program_tests)
 endfunction()
 
 foreach(folder IN ITEMS support search storage language compile device tune explain export
-    formats report init cli gpu runtime packaging templates cluster python)
+    formats report init capture cli gpu runtime packaging templates cluster python)
   add_subdirectory(${folder})
 endforeach()
 if(TUNER_FUZZ)

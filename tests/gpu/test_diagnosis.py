@@ -34,6 +34,13 @@ class Diagnoses(harness.GpuCase):
     def best_of(self, template, *options):
         return self.json("run", template, "--device", "0", *options)["results"][0]["best"]
 
+    def need_slower_memory(self):
+        """Where each SM has more bandwidth, as on an H200, something else holds a naive kernel up."""
+        (peak,) = self.json("peak", "--device", "0")["results"]
+        per_sm = peak["bandwidth_gb_per_s"]["peak"] / self.json("devices")["devices"][0]["sm_count"]
+        if per_sm > 30:
+            self.skipTest(f"this GPU's memory gives each SM {per_sm:.0f} GB/s")
+
     def counted(self, template, *options):
         best = self.best_of(template, "--counters", *options)
         if best["counters"] is None:
@@ -41,6 +48,7 @@ class Diagnoses(harness.GpuCase):
         return best
 
     def test_a_scalar_add_one_is_bound_by_memory_and_its_accesses_are_too_narrow(self):
+        self.need_slower_memory()
         best = self.best_of(NAIVE / "add_one.kt")
         self.assertEqual((best["bound"], advice(best)), ("memory", ["narrow_accesses"]))
         self.assertEqual(best["memory"]["bytes"], 2 * 4 * 8192**2)
@@ -70,6 +78,7 @@ class Diagnoses(harness.GpuCase):
             self.assertEqual((counted["bound"], counted["most_gain"]), (bound, None))
 
     def test_the_counters_show_that_a_strided_copy_is_not_coalesced(self):
+        self.need_slower_memory()
         best = self.counted(NAIVE / "strided_copy.kt")
         self.assertEqual(best["bound"], "memory")
         self.assertEqual(advice(best), ["uncoalesced", "uncoalesced", "traffic"])

@@ -4,6 +4,48 @@ from tests.harness import COPY, by_param, npy, statuses
 
 
 class Directives:
+    def test_recorded_files_are_repeated_at_other_sizes_where_the_default_is_the_reference(self):
+        (self.folder / "x.npy").write_bytes(npy("<i4", "i", [5, 6, 7]))
+        (self.folder / "y.npy").write_bytes(npy("<i4", "i", [10, 12, 14]))
+        text = """
+            % size n = 3
+            % recorded n == 3
+            % param FAULT = 0, 1
+            % in int x[n] = file("x.npy")
+            % out int y[n]
+            % launch twice<<<n, 1>>>(y, x)
+            % expect y = file("y.npy")
+            % accept y[i] if y[i] == 10 + i % 3 * 2
+            __global__ void twice(int* y, const int* x) {
+              y[blockIdx.x] = 2 * x[blockIdx.x] + (FAULT && blockIdx.x > 3);
+            }
+        """
+        self.assertEqual(
+            statuses(self.tune(text, "--size", "n=20"), "FAULT"), {0: "ok", 1: "wrong"}
+        )
+        (self.folder / "y.npy").write_bytes(npy("<i4", "i", [10, 12, 15]))
+        self.assertIsNone(self.tune(text, code=1)["best"])
+
+    def test_a_value_of_another_type_is_passed_as_bytes_if_the_sizes_agree(self):
+        text = """
+            class Cursor {
+              int* at_;
+              long step_;
+             public:
+              __device__ int& operator[](int i) { return at_[i * step_]; }
+            };
+            struct Plain { int* at; long step; };
+            % out int y[4]
+            % value Plain p = {y + 3, -1}
+            % launch k<<<1, 4>>>(as_bytes(p))
+            % expect y[i] = 3 - i
+            __global__ void k(Cursor c) { c[threadIdx.x] = threadIdx.x; }
+        """
+        self.tune_right(text)
+        self.assertIn(
+            "own size, 16", self.refusal(text.replace("long step; ", "long step, more; "))
+        )
+
     def test_the_result_has_the_documented_fields(self):
         result = self.tune_right(COPY)
         self.assertEqual((result["sizes"], result["space"]), ({"n": 1000}, 3))

@@ -12,7 +12,6 @@
 #include "tuner/backend/device.hpp"
 
 namespace tuner {
-namespace {
 
 Descriptor file_in_memory(std::string_view bytes) {
   Descriptor file(memfd_create("tuner-module", MFD_CLOEXEC));
@@ -26,6 +25,8 @@ Descriptor file_in_memory(std::string_view bytes) {
   }
   return file;
 }
+
+namespace {
 
 // The loader answers a name that it knows with the library that it has, and descriptors are
 // reused. So each path spells a serial number, in steps that lead nowhere.

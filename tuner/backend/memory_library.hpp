@@ -7,6 +7,9 @@
 
 namespace tuner {
 
+// Throws DeviceError.
+Descriptor file_in_memory(std::string_view bytes);
+
 // A shared object loaded from memory, apart from all others. Throws DeviceError.
 class MemoryLibrary {
  public:

@@ -67,6 +67,7 @@ ExitCode export_command(const Arguments& arguments);
 ExitCode report_command(const Arguments& arguments);
 ExitCode peak_command(const Arguments& arguments);
 ExitCode init_command(const Arguments& arguments);
+ExitCode capture_command(const Arguments& arguments);
 ExitCode import_command(const Arguments& arguments);
 ExitCode devices_command(const Arguments& arguments);
 ExitCode replay_command(const Arguments& arguments);

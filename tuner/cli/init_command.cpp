@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 
 Json init_json(const init::FirstTemplate& made, const fs::path& output) {
   Json to_confirm = Json::array();
-  for (const auto& [line, directive, question] : made.to_confirm) {
+  for (const auto& [line, directive, question] : made.written.remarks) {
     to_confirm.push_back({{"line", line}, {"directive", directive}, {"question", question}});
   }
   return {{"template", output.stem().string()},
@@ -32,8 +32,8 @@ Json init_json(const init::FirstTemplate& made, const fs::path& output) {
 
 std::string init_text(const init::FirstTemplate& made, const std::string& output) {
   std::string text = fmt::format("wrote {} for {}, with {} to confirm\n", output, made.kernel,
-                                 count_of(std::ssize(made.to_confirm), "line"));
-  for (const auto& [line, directive, question] : made.to_confirm) {
+                                 count_of(std::ssize(made.written.remarks), "line"));
+  for (const auto& [line, directive, question] : made.written.remarks) {
     text += fmt::format("  {}:{}: {}\n      {}\n", output, line, directive, question);
   }
   return text + fmt::format("next: tuner check {0}, then tuner run {0}\n", output);
@@ -81,13 +81,19 @@ ExitCode init_command(const Arguments& arguments) {
   const fs::path output =
       named_output.empty() ? source.parent_path() / (stem + ".kt") : fs::path(named_output);
   const init::FirstTemplate made = init::first_template(source, kernel, output.parent_path());
-  write_output({output, made.text, {"a first template"}}, force, {&source, 1});
+  write_output({output, made.written.text, {"a first template"}}, force, {&source, 1});
   if (kernel.empty() && !made.other_kernels.empty()) {
     print_notice(fmt::format("{} is the first kernel; --kernel chooses another: {}", made.kernel,
                              listing(made.other_kernels)));
   }
+  if (made.has_main) {
+    print_notice(
+        fmt::format("this file is a program, so its lengths and data need no guessing:\n"
+                    "  tuner capture --kernel {} --source {} -- PROGRAM",
+                    made.kernel, source.string()));
+  }
   try {
-    check_default_launch(parse_text(made.text, output));
+    check_default_launch(parse_text(made.written.text, output));
   } catch (const InputError& error) {
     print_notice(fmt::format("the template needs an edit before it can run:\n{}", error.what()));
   }

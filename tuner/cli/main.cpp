@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "storage/cache_error.hpp"
+#include "tuner/capture/replay/replay_worker.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/console.hpp"
 #include "tuner/support/error.hpp"
@@ -20,13 +21,15 @@ struct Command {
   std::string_view summary;
 };
 
-constexpr std::array<Command, 11> commands = {{
+constexpr std::array<Command, 12> commands = {{
     {"run", run_command, "find the fastest variant of a template that is right, and store it"},
     {"check", check_command, "look for mistakes in a template, without a GPU"},
     {"query", query_command, "print a stored verdict"},
     {"export", export_command, "write the tuned kernel as a header, compiler flags or JSON"},
     {"report", report_command, "write what the cache knows of a template as a page, CSV or T4"},
     {"peak", peak_command, "measure what a device can do at best"},
+    {"capture", capture_command,
+     "list a program's kernels, or write a template from one as it runs"},
     {"init", init_command, "write a first template round an existing kernel"},
     {"import", import_command, "turn a T1 problem file of Kernel Tuner or KTT into a template"},
     {"devices", devices_command, "list the GPUs, and the CPU"},
@@ -55,6 +58,7 @@ ExitCode dispatch(Arguments arguments) {
   if (name == "worker" && arguments.size() > 2) {
     const auto rest = std::span(arguments).subspan(2);
     if (arguments[1] == "compile") serve_compiles(rest);
+    if (arguments[1] == "replay") capture::serve_replays(rest);
     serve_device(rest);
   }
   if (name == "--help" || name == "-h" || name == "help" || name == "--version") {

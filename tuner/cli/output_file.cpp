@@ -97,11 +97,13 @@ std::string with_checksum(std::string text, const OutputKind& kind) {
   return text.insert(at, fmt::format("{}{}{}", start, checksum_of(text, kind), end));
 }
 
+void check_replaceable(const Output& output, bool force, std::span<const fs::path> inputs) {
+  protect_inputs(output.path, inputs);
+  if (!force) refuse_to_destroy(output);
+}
+
 void write_outputs(std::span<const Output> outputs, bool force, std::span<const fs::path> inputs) {
-  for (const Output& output : outputs) {
-    protect_inputs(output.path, inputs);
-    if (!force) refuse_to_destroy(output);
-  }
+  for (const Output& output : outputs) check_replaceable(output, force, inputs);
   for (const auto& [path, text, kind] : outputs) {
     write_file(path, text);
     if (kind.checksum != Checksum::file_attribute || is_stream(path)) continue;

@@ -35,6 +35,10 @@ struct Output {
   OutputKind kind;
 };
 
+// Throws InputError if write_outputs() would refuse it.
+void check_replaceable(const Output& output, bool force,
+                       std::span<const std::filesystem::path> inputs);
+
 // Writes all or, if one may not be replaced, throws InputError and writes none. With `force`,
 // anything may be, but for `inputs`.
 void write_outputs(std::span<const Output> outputs, bool force,

@@ -32,6 +32,7 @@ class KeyWriter {
     if (kt_.reference_is_on_host()) add_host_code();
     add_if_any("workspace", kt_.most_workspace);
     add_if_any("error", kt_.most_error);
+    add_if_any("recorded", kt_.recorded);
     return hasher_.hex();
   }
 
@@ -88,7 +89,10 @@ class KeyWriter {
     add_if_any("offset", buffer.offset);
   }
   void add(Argument::OfValue value) { add(kt_.values[value.index].name); }
-  void add(const Argument& argument) { add(argument.source); }
+  void add(const Argument& argument) {
+    add(argument.source);
+    if (argument.is_as_bytes) hasher_.add("as_bytes");
+  }
 
   // As it would be if all its values were integers, since lists of values are not in the key.
   void add(Argument::OfMacro macro) {

@@ -10,10 +10,10 @@ bool Template::default_is_reference() const {
   for (std::size_t index = 0; index < buffers.size(); ++index) {
     const Buffer& buffer = buffers[index];
     const auto computes_it = [&](const Launch& line) { return takes_buffer(line, index); };
-    if (buffer.is_compared() && std::holds_alternative<std::monostate>(buffer.expected) &&
-        std::ranges::none_of(references, computes_it)) {
+    const bool lacks_expect = std::holds_alternative<std::monostate>(buffer.expected) ||
+                              (recorded && std::holds_alternative<FileData>(buffer.expected));
+    if (buffer.is_compared() && lacks_expect && std::ranges::none_of(references, computes_it))
       return true;
-    }
   }
   return false;
 }

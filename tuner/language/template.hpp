@@ -145,6 +145,7 @@ struct Argument {
   std::variant<OfBuffer, OfValue, OfMacro, Null, Stream, Number, Expression> source;
   std::string text;
   Position position;
+  bool is_as_bytes = false;  // Written `as_bytes(value)`, so its type is not the parameter's.
 };
 
 // A `tensormap` or a `texture` line. The first dimension is the innermost.
@@ -310,7 +311,8 @@ struct Template {
   std::vector<Launch> baseline;              // One at most.
   std::optional<Expression> most_workspace;  // In bytes.
   std::optional<double> most_error;
-  std::vector<Snippet> data_folders;  // As paths from the working folder.
+  std::optional<Expression> recorded;  // Holds at the sizes that the files are from.
+  std::vector<Snippet> data_folders;   // As paths from the working folder.
   std::optional<Expression> bytes;
   std::optional<Flops> flops;
   std::vector<Snippet> options;           // One flag each, with `{P}` still in place.
@@ -326,7 +328,7 @@ struct Template {
   // Of the buffers' given arrays; empty if there are none.
   std::string given_digest;
 
-  // Whether some output has neither an `expect` nor a `reference` kernel.
+  // Whether some output has neither an `expect` nor a `reference` kernel, at some size.
   [[nodiscard]] bool default_is_reference() const;
   [[nodiscard]] bool reference_is_on_host() const {
     return !references.empty() && references.front().is_host;

@@ -67,6 +67,13 @@ class Matcher {
   launch::Argument operator()(Argument::OfValue source) const {
     const ProbedType& type = lowering_.interface.values.at(source.index);
     const launch::Operand index{static_cast<std::int64_t>(source.index)};
+    if (argument_.is_as_bytes) {
+      if (type.bytes != parameter_.bytes) {
+        refuse(fmt::format("a value of {} bytes", type.bytes),
+               fmt::format("as_bytes() needs the parameter's own size, {}", parameter_.bytes));
+      }
+      return {Source::value, index};
+    }
     const auto builtin = type.is_pointer() ? std::nullopt : type.builtin();
     if (builtin && builtin->lanes == 1) return scalar(Source::value, index, builtin->scalar);
     const bool same = type.name == parameter_.name ||

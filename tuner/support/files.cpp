@@ -137,6 +137,12 @@ TemporaryFolder::TemporaryFolder() {
   path_ = name;
 }
 
+TemporaryFolder::TemporaryFolder(const fs::path& parent) {
+  std::string name = (fs::absolute(parent) / ".tuner-XXXXXX").string();
+  if (::mkdtemp(name.data()) == nullptr) fail("write to", parent, errno);
+  path_ = name;
+}
+
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);

@@ -3,6 +3,7 @@
 #include <cupti_target.h>
 #include <fmt/core.h>
 
+#include "tuner/backend/cuda/cupti_library.hpp"
 #include "tuner/backend/cuda/driver.hpp"
 #include "tuner/backend/cuda/gpu_info.hpp"
 #include "tuner/backend/cuda/profiler.hpp"
@@ -17,23 +18,6 @@ namespace tuner {
 namespace {
 
 using Image = std::vector<std::uint8_t>;
-
-SharedLibrary load_cupti(const std::filesystem::path& nvrtc) {
-  const std::filesystem::path beside = nvrtc.parent_path();
-  std::string reason;
-  const std::string name = fmt::format("libcupti.so.{}", CUDA_VERSION / 1000);
-  for (const std::filesystem::path& folder :
-       {beside, beside / "../extras/CUPTI/lib64", beside / "../../../extras/CUPTI/lib64",
-        beside / "../../cuda_cupti/lib", std::filesystem::path()}) {
-    if (const auto library = SharedLibrary::open(folder / name, reason)) {
-      // CUPTI asks the loader for this one by name alone, which finds it once it is loaded.
-      SharedLibrary::open(library->path().parent_path() / "libnvperf_host.so", reason);
-      return *library;
-    }
-  }
-  throw Unavailable(fmt::format("CUPTI is not installed ({})", name),
-                    "install it with the CUDA toolkit, or add its folder to LD_LIBRARY_PATH");
-}
 
 class CuptiProfiler : public Profiler {
  public:

@@ -236,21 +236,14 @@ class PtxDisturber {
   std::uint32_t sites_ = 0;
 };
 
-// NVRTC takes no PTX, but it hands inline assembly to its assembler unread. So the module goes into
-// a kernel, whose body it closes first, and it ends by opening another. The driver could assemble
-// it too, but on one core, with the GPU idle, and only if it is no older than NVRTC.
-std::string source_holding(const std::string& module) {
-  return "__global__ void tuner_before() { asm volatile(R\"tuner_ptx(ret; }\n" + module +
-         "\n.entry tuner_after() {)tuner_ptx\"); }\n";
-}
-
 }  // namespace
 
 std::optional<Program> disturbed_program(const Instance& instance, const Variant& variant,
                                          std::string_view arch) {
   PtxDisturber disturber(variant.ptx, variant.interface);
   if (!disturber.has_cooperation() && !names_a_barrier(instance.kt.code)) return std::nullopt;
-  Program program{.source = source_holding(disturber.disturbed()), .needs_no_runtime_api = true};
+  Program program{.source = ptx::as_cuda_source(disturber.disturbed()),
+                  .needs_no_runtime_api = true};
   // The other options have had their effect on the PTX.
   for (const std::string& option : instance.options()) {
     if (starts_with_any(option, {"--ptxas-options=", "--fmad="})) program.options.push_back(option);

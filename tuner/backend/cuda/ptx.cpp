@@ -129,6 +129,14 @@ std::vector<Item> parse(std::string_view text) {
   return items;
 }
 
+// NVRTC takes no PTX, but it hands inline assembly to its assembler unread. So the module goes into
+// a kernel, whose body it closes first, and it ends by opening another. The driver could assemble
+// it too, but on one core, with the GPU idle, and only if it is no older than NVRTC.
+std::string as_cuda_source(const std::string& module) {
+  return "__global__ void tuner_before() { asm volatile(R\"tuner_ptx(ret; }\n" + module +
+         "\n.entry tuner_after() {)tuner_ptx\"); }\n";
+}
+
 // Like `.shared .align 4 .b8 tile[1024];` or `.extern .shared .align 16 .b8 rest[];`.
 std::optional<SharedVariable> shared_variable_in(const Statement& statement) {
   if (statement.kind != Kind::directive || statement.text.find('(') != nowhere) return std::nullopt;

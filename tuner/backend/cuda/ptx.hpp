@@ -38,6 +38,9 @@ struct Item {
 // Leaves out the version, the target and all debugging information.
 std::vector<Item> parse(std::string_view text);
 
+// A source that NVRTC compiles to the module, which has no version or target.
+std::string as_cuda_source(const std::string& module);
+
 struct SharedVariable {
   std::string name;
   std::optional<std::int64_t> bytes;  // Empty for dynamic shared memory.

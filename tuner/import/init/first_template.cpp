@@ -60,7 +60,7 @@ void name_parameters(TemplateDraft& draft) {
                        fmt::format("a template cannot pass {}, which is neither a flat array nor a "
                                    "value without pointers",
                                    quote(parameter.name)),
-                       "write a kernel that takes flat arrays and calls this code");
+                       "`tuner capture` reads structs with pointers from the running program");
     }
     draft.arguments[parameter.name] = draft.new_name(parameter.name);
     const auto type = draft.file.builtin(parameter.type);
@@ -115,27 +115,18 @@ void guess_sizes(TemplateDraft& draft) {
 }
 
 Line launch_line(const TemplateDraft& draft) {
-  const auto extents = [&](Polynomial Axis::* part) {
-    std::vector<std::string> texts;
-    texts.reserve(draft.axes.size());
-    for (const Axis& axis : draft.axes) texts.push_back((axis.*part).text());
-    while (texts.size() > 1 && texts.back() == "1") texts.pop_back();
-    return texts.size() == 1 ? texts[0] : "dim3(" + join(texts, ", ") + ")";
-  };
-  std::vector<std::string> arguments;
-  arguments.reserve(draft.kernel.parameters.size());
+  LaunchText launch{.kernel = draft.kernel.scope + draft.kernel.name,
+                    .template_arguments = draft.template_arguments,
+                    .shared_bytes = draft.shared_bytes};
+  for (const Axis& axis : draft.axes) {
+    launch.grid.push_back(axis.grid.text());
+    launch.block.push_back(axis.block.text());
+  }
   for (const Variable& each : draft.kernel.parameters)
-    arguments.push_back(draft.arguments.at(each.name));
-  const auto& bracketed = draft.template_arguments;
-  return {fmt::format(
-              "launch {}{}{}<<<{}, {}{}>>>({}){}", draft.kernel.scope, draft.kernel.name,
-              bracketed.empty() ? "" : "<" + join(bracketed, ", ") + ">", extents(&Axis::grid),
-              extents(&Axis::block), draft.shared_bytes.empty() ? "" : ", " + draft.shared_bytes,
-              join(arguments, ", "),
-              has_token(draft.kernel.body, "this_grid") && has_token(draft.kernel.body, "sync")
-                  ? " with cooperative"
-                  : ""),
-          draft.launch_doubt};
+    launch.arguments.push_back(draft.arguments.at(each.name));
+  if (has_token(draft.kernel.body, "this_grid") && has_token(draft.kernel.body, "sync"))
+    launch.attributes.emplace_back("cooperative");
+  return {launch.directive(), draft.launch_doubt};
 }
 
 std::vector<Line> param_lines(const TemplateDraft& draft, bool is_in_source) {
@@ -148,31 +139,6 @@ std::vector<Line> param_lines(const TemplateDraft& draft, bool is_in_source) {
                      param.to_confirm});
   }
   return lines;
-}
-
-void append_lines(FirstTemplate& result, const std::vector<Line>& lines) {
-  for (const Line& line : lines) {
-    const std::size_t space = line.text.find(' ');
-    result.text += fmt::format("{}#pragma tuner {:<6}{}", line.is_disabled ? "// " : "",
-                               line.text.substr(0, space), line.text.substr(space));
-    if (!line.to_confirm.empty()) {
-      const int number = std::ranges::count(result.text, '\n') + 1;
-      result.to_confirm.push_back({number, line.text, line.to_confirm});
-      result.text += "  // CONFIRM: " + line.to_confirm;
-    }
-    result.text += '\n';
-  }
-}
-
-std::string include_path(const fs::path& source, const fs::path& folder) {
-  // The last part may be a link, beside which the file's own headers are looked for.
-  const fs::path home = fs::absolute(source).parent_path();
-  std::string path =
-      (fs::proximate(home, fs::absolute(folder / ".")) / source.filename()).lexically_normal();
-  if (path.find_first_of("\"\\\n\r") != std::string::npos) {
-    throw InputError(fmt::format("an #include cannot name the file {}", quote(path)), "rename it");
-  }
-  return path;
 }
 
 }  // namespace
@@ -191,19 +157,22 @@ FirstTemplate first_template(const fs::path& source, const std::string& kernel,
   FirstTemplate result{.kernel = draft.kernel.scope + draft.kernel.name,
                        .other_kernels = kernel_names(file)};
   std::erase(result.other_kernels, result.kernel);
-  result.text = fmt::format("// Tunes {}. Written by `tuner init`, which marks its guesses.\n\n",
-                            result.kernel);
-  append_lines(result, param_lines(draft, true));
-  append_lines(result, draft.suggestions);
-  result.text += fmt::format("#include \"{}\"\n\n", include_path(source, folder));
-  for (const Size& size : draft.sizes) {
-    append_lines(result, {{fmt::format("size {} = {}", size.name, size.value), size.to_confirm}});
-  }
-  append_lines(result, param_lines(draft, false));
-  append_lines(result, draft.requirements);
-  append_lines(result, draft.data);
-  append_lines(result, {launch_line(draft)});
-  append_lines(result, draft.checks);
+  result.has_main = std::ranges::any_of(file.declarations, [](const TopLevel& each) {
+    return each.is_function && has_token(each.head, "main");
+  });
+  TemplateText& written = result.written;
+  written.text = fmt::format("// Tunes {}. Written by `tuner init`, which marks its guesses.\n\n",
+                             result.kernel);
+  written.add_all(param_lines(draft, true));
+  written.add_all(draft.suggestions);
+  written.text += fmt::format("#include \"{}\"\n\n", include_path(source, folder));
+  for (const Size& size : draft.sizes)
+    written.add({fmt::format("size {} = {}", size.name, size.value), size.to_confirm});
+  written.add_all(param_lines(draft, false));
+  written.add_all(draft.requirements);
+  written.add_all(draft.data);
+  written.add(launch_line(draft));
+  written.add_all(draft.checks);
   return result;
 }
 

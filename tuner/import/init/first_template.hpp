@@ -3,20 +3,15 @@
 #include <filesystem>
 #include <string>
 #include <vector>
+#include "tuner/import/template_text.hpp"
 
 namespace tuner::init {
 
 struct FirstTemplate {
-  struct Guess {
-    int line;
-    std::string directive;
-    std::string question;
-  };
-
-  std::string text;
+  TemplateText written{"CONFIRM"};
   std::string kernel;
   std::vector<std::string> other_kernels;
-  std::vector<Guess> to_confirm;
+  bool has_main = false;
 };
 
 // A template round a kernel of the file at `source`, to be saved in `folder`. With no `kernel`, it

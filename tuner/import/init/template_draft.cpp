@@ -16,9 +16,7 @@ bool name_is(std::string_view name, std::initializer_list<std::string_view> name
 }
 
 std::string TemplateDraft::new_name(std::string wanted) {
-  static const std::set<std::string_view> reserved = {
-      "i", "min", "max", "device", "ceil_div", "round_up", "random", "file", "dim3", "with"};
-  while (reserved.contains(wanted) || file.has_macro(wanted) || !taken.insert(wanted).second) {
+  while (is_template_word(wanted) || file.has_macro(wanted) || !taken.insert(wanted).second) {
     wanted += '_';
   }
   return wanted;

@@ -9,15 +9,9 @@
 #include "tuner/import/init/host_launch.hpp"
 #include "tuner/import/init/kernel_body.hpp"
 #include "tuner/import/init/pragmas.hpp"
+#include "tuner/import/template_text.hpp"
 
 namespace tuner::init {
-
-// A directive, from its keyword on.
-struct Line {
-  std::string text;
-  std::string to_confirm;  // If not empty, what the user must confirm.
-  bool is_disabled = false;
-};
 
 // A `param` or a `fixed`.
 struct Param {
@@ -94,6 +88,7 @@ void add_tunables(TemplateDraft& draft);
 void add_geometry(TemplateDraft& draft);
 void add_buffers(TemplateDraft& draft);
 
+bool looks_tunable(std::string_view name);
 // Whether `name`, in any case, holds one of the lower-case `parts`.
 bool name_has(std::string_view name, std::initializer_list<std::string_view> parts);
 bool name_is(std::string_view name, std::initializer_list<std::string_view> names);

@@ -8,13 +8,14 @@
 #include "tuner/support/text.hpp"
 
 namespace tuner::init {
-namespace {
 
 bool looks_tunable(std::string_view name) {
   return name_has(name, {"block", "tile", "unroll", "thread", "vec", "items", "_per_", "chunk",
                          "coars", "warps", "stages", "use_"}) ||
          name_is(name, {"bm", "bn", "bk", "bx", "by", "bs", "tm", "tn", "ts", "tpb", "wpt", "ept"});
 }
+
+namespace {
 
 std::string values_round(std::string_view name, std::int64_t value) {
   if (value == 0 || name_has(name, {"use_"})) return "0, 1";

@@ -89,10 +89,12 @@ std::string convert_numbers(const FileData& file, std::string_view bytes, Scalar
   return converted;
 }
 
-std::string read_npy(const FileData& file, std::optional<BuiltinType> type,
-                     std::size_t element_bytes, std::size_t length) {
+namespace {
+
+std::string elements_of(const FileData& file, const NpyArray& array,
+                        std::optional<BuiltinType> type, std::size_t element_bytes,
+                        std::size_t length) {
   constexpr std::string_view hint = "any shape will do, but the total must match at every size";
-  const NpyArray array = read_npy_header(file);
   const Scalar scalar = array.kind == 'V' ? Scalar::u8 : scalar_of(file, array);
   if (!type || array.kind == 'V') {
     if (!is_product(array.data.size(), element_bytes, length)) {
@@ -117,6 +119,26 @@ std::string read_npy(const FileData& file, std::optional<BuiltinType> type,
   std::string bytes = in_host_order(array);
   if (scalar == type->scalar) return bytes;
   return convert_numbers(file, bytes, scalar, type->scalar);
+}
+
+}  // namespace
+
+std::string read_npy(const FileData& file, std::optional<BuiltinType> type,
+                     std::size_t element_bytes, std::size_t length) {
+  return elements_of(file, read_npy_header(file), type, element_bytes, length);
+}
+
+std::string read_start_of_npy(const FileData& file, std::optional<BuiltinType> type,
+                              std::size_t element_bytes, std::size_t length) {
+  NpyArray array = read_npy_header(file);
+  const std::size_t each =
+      !type || array.kind == 'V' ? element_bytes : number_bytes(array) * type->lanes;
+  std::size_t held = array.data.size() / std::max<std::size_t>(each, 1);
+  if (held == 0) held = length;  // It is then an error, unless nothing is asked for.
+  if (!array.is_fortran && length < held) array.data = array.data.substr(0, (held = length) * each);
+  std::string bytes = elements_of(file, array, type, element_bytes, held);
+  bytes.resize(std::min(held, length) * element_bytes);
+  return bytes;
 }
 
 }  // namespace tuner

@@ -16,6 +16,10 @@ namespace tuner {
 std::string read_npy(const FileData& file, std::optional<BuiltinType> type,
                      std::size_t element_bytes, std::size_t length);
 
+// The same, but at most `length` elements, and fewer if the file has fewer.
+std::string read_start_of_npy(const FileData& file, std::optional<BuiltinType> type,
+                              std::size_t element_bytes, std::size_t length);
+
 // Throws InputError, naming `file`, if more than rounding would be lost.
 std::string convert_numbers(const FileData& file, std::string_view bytes, Scalar from, Scalar to);
 

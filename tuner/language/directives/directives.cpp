@@ -96,6 +96,11 @@ void parse_bytes(Draft& draft, Cursor& cursor) {
   draft.kt.bytes = parse_expression(cursor, draft.vocabulary, {"`bytes`"});
 }
 
+void parse_recorded(Draft& draft, Cursor& cursor) {
+  if (draft.kt.recorded) cursor.fail("`recorded` is given twice", "join the conditions with &&");
+  draft.kt.recorded = parse_expression(cursor, draft.vocabulary, {"`recorded`"});
+}
+
 void parse_flops(Draft& draft, Cursor& cursor) {
   if (draft.kt.flops) cursor.fail("`flops` is given twice", "add the terms up in one line");
   Flops flops{parse_expression(cursor, draft.vocabulary, {"`flops`"})};
@@ -160,6 +165,7 @@ constexpr auto directives =
                               {"tensormap", with<parse_descriptor, false>},
                               {"texture", with<parse_descriptor, true>},
                               {"data", parse_data},
+                              {"recorded", parse_recorded},
                               {"launch", parse_launch},
                               {"expect", parse_expect},
                               {"reference", parse_reference},

@@ -137,7 +137,8 @@ class LaunchParser {
         cursor.fail_expected(
             "',' or ')'",
             "an address is `x`, `x + EXPR` or `&x[EXPR]`; its elements cannot be passed");
-    } else if (read_name(tokens, argument) || read_wide_number(tokens, argument)) {
+    } else if (read_name(tokens, argument) || read_as_bytes(tokens, argument) ||
+               read_wide_number(tokens, argument)) {
       cursor.take(tokens.size());
     } else {
       argument.source = expression(cursor, "an argument", true);
@@ -161,6 +162,16 @@ class LaunchParser {
       return false;
     }
     return true;
+  }
+
+  bool read_as_bytes(Tokens tokens, Argument& argument) const {
+    if (!token_at(tokens, 0).is("as_bytes") || !token_at(tokens, 1).is("(")) return false;
+    if (tokens.size() != 4 || launch_.is_host || !read_name(tokens.subspan(2, 1), argument) ||
+        !std::holds_alternative<Argument::OfValue>(argument.source)) {
+      draft_.file.fail(tokens[0], "as_bytes() takes the name of a `value`, and is only for kernels",
+                       "declare a struct with the parameter's layout, and a `value` of it");
+    }
+    return argument.is_as_bytes = true;
   }
 
   // A number literal that no EXPR can hold.

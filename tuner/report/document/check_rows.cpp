@@ -59,7 +59,8 @@ std::string verified_rows(const Template& kt, const Verdict& verdict, const Prob
       kt.buffers, [](const Buffer& each) { return each.predicate.has_value(); });
   const bool is_compared = std::ranges::any_of(kt.buffers, &Buffer::is_compared);
   std::string text =
-      !is_compared ? "by `accept`"
+      !is_compared  ? "by `accept`"
+      : kt.recorded ? "against the recorded result, or at other sizes the default configuration"
       : kt.default_is_reference()
           ? "against the default configuration, for want of an `expect` or a `reference`"
       : kt.references.empty() ? "against `expect`"

@@ -151,6 +151,10 @@ checks::RandomRange random_range(const RandomInit& init, WideNumber low, WideNum
           static_cast<checks::Word>(high.integer)};
 }
 
+bool files_apply(const Template& kt, const Planner& planner) {
+  return !kt.recorded || kt.recorded->evaluate(planner.scope()) != 0;
+}
+
 // Describes the buffers in turn, taking the oracle's records and kernels in their order.
 class SpecBuilder {
  public:
@@ -197,7 +201,8 @@ class SpecBuilder {
                                              : range_of(draws, field.scalar));
       }
     }
-    spec.expected = generator(buffer.expected, spec, builtin);
+    if (!std::holds_alternative<FileData>(buffer.expected) || files_apply(defaults_.kt, planner_))
+      spec.expected = generator(buffer.expected, spec, builtin);
     if (buffer.predicate) spec.predicate = kernels_[next_kernel_++].symbol;
     if (buffer.is_compared() && spec.expected.kind == Generator::Kind::none) {
       const auto gives_it = [&](const Launch& line) { return takes_buffer(line, index); };
@@ -251,8 +256,9 @@ class SpecBuilder {
   Generator generator(const Source& source, const BufferSpec& spec,
                       std::optional<BuiltinType> builtin) {
     if (const auto* file = std::get_if<FileData>(&source)) {
-      return {Generator::Kind::bytes, read_npy(file_of(*file, defaults_.problem), builtin,
-                                               spec.element_bytes, spec.length)};
+      const auto read = files_apply(defaults_.kt, planner_) ? read_npy : read_start_of_npy;
+      return {Generator::Kind::bytes,
+              read(file_of(*file, defaults_.problem), builtin, spec.element_bytes, spec.length)};
     }
     if (!std::holds_alternative<Formula>(source)) return {};
     return {Generator::Kind::kernel, kernels_[next_kernel_++].symbol};
@@ -328,6 +334,7 @@ Oracle::Oracle(const Instance& defaults, Binary binary, const DeviceInfo& device
 void Oracle::check(const Problem& problem) const {
   const Planner planner({kt_, problem, defaults_}, interface_, device_);
   static_cast<void>(planner.plan_lines(kt_.references));
+  if (!files_apply(kt_, planner)) return;
   for (const Buffer& buffer : kt_.buffers) {
     const ProbedType& type = interface_.buffers.at(&buffer - kt_.buffers.data());
     for (const auto* file :

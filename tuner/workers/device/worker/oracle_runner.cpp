@@ -23,7 +23,13 @@ void OracleRunner::enter(OracleStep::Kind kind, std::size_t buffer) {
 double OracleRunner::generate(const Generator& generator, std::size_t buffer,
                               std::span<const Address> inputs, Address target) {
   Device& device = context_.device;
-  if (generator.kind == Generator::Kind::bytes) device.upload(target, generator.data);
+  if (generator.kind == Generator::Kind::bytes) {
+    device.upload(target, generator.data);
+    // A recorded file is repeated at a larger size.
+    const std::size_t bytes = problem_buffers_.buffers()[buffer].bytes();
+    for (std::size_t done = generator.data.size(); done != 0 && done < bytes; done *= 2)
+      device.copy(target + done, {target, std::min(done, bytes - done)});
+  }
   if (generator.kind != Generator::Kind::kernel) return 0;
   std::vector<std::int64_t> frame = problem_buffers_.frame_for(inputs);
   std::int64_t length = problem_buffers_.buffers()[buffer].length;
