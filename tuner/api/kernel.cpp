@@ -19,6 +19,14 @@ Kernel::Kernel(Kernel&&) noexcept = default;
 Kernel& Kernel::operator=(Kernel&&) noexcept = default;
 Kernel::~Kernel() = default;
 
+int current_device() { return with_public_errors(current_gpu); }
+
+std::string Kernel::name() const { return state_->kt().name; }
+
+std::vector<Parameter> Kernel::parameters() const {
+  return with_public_errors([&] { return state_->parameters(); });
+}
+
 std::vector<std::string> Kernel::size_names() const { return state_->kt().sizes; }
 
 std::vector<std::string> Kernel::argument_names() const { return names_in_call(state_->kt()); }

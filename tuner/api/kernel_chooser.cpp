@@ -110,14 +110,32 @@ Build& KernelChooser::build_of(const KernelTable::Row& row) {
   return entry->second;
 }
 
-Build& KernelChooser::compiled_default(const Problem& problem) {
-  const auto size_of = [&](std::size_t type) {
+const Interface& KernelChooser::any_interface(const std::vector<Literal>& fixed) {
+  if (table_) return table_->rows().front().interface();
+  if (!compiled_.empty()) return compiled_.front().interface;
+  Problem problem{std::vector<std::int64_t>(kt_.sizes.size(), 1), fixed};
+  // The files of a data set are needed only to tune.
+  if (!has_sizes_from_files(kt_)) {
+    Overrides chosen;
+    for (std::size_t at = 0; at < fixed.size(); ++at)
+      chosen.fixed.push_back(kt_.fixed[at].name + "=" + fixed[at].text);
+    problem = list_problems(kt_, chosen, scope_at(problem)).at(0);
+  }
+  return compiled(problem, default_configuration(kt_, scope_at(problem))).interface;
+}
+
+Scope KernelChooser::scope_at(const Problem& problem) {
+  const auto size_of = [this, &problem](std::size_t type) {
     if (type_sizes_.empty()) {
       type_sizes_ = compile_type_sizes(kt_, problem, device_, options_.tuner_program);
     }
     return type_sizes_.at(type);
   };
-  const Scope scope{.problem = &problem, .device = facts_of(device_), .size_of = size_of};
+  return {.problem = &problem, .device = facts_of(device_), .size_of = size_of};
+}
+
+Build& KernelChooser::compiled_default(const Problem& problem) {
+  const Scope scope = scope_at(problem);
   const Configuration defaults = [&] {
     try {
       return default_configuration(kt_, scope);
@@ -134,10 +152,14 @@ Build& KernelChooser::compiled_default(const Problem& problem) {
                                device_.name, fault.text),
                    "`tuner run` shows what each variant gets wrong");
   }
-  const auto known = std::ranges::find(compiled_, defaults, &Build::configuration);
+  return compiled(problem, defaults);
+}
+
+Build& KernelChooser::compiled(const Problem& problem, const Configuration& configuration) {
+  const auto known = std::ranges::find(compiled_, configuration, &Build::configuration);
   if (known != compiled_.end()) return *known;
   return compiled_.emplace_back(
-      compile_build({kt_, problem, defaults}, device_, options_.tuner_program));
+      compile_build({kt_, problem, configuration}, device_, options_.tuner_program));
 }
 
 void KernelChooser::provide_image(Build& build, const Problem& problem) const {

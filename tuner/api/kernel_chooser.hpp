@@ -39,12 +39,16 @@ class KernelChooser {
   Pick select(const Problem& problem);
   // For buffers that are not aligned as `first` needs: what needs least, or else `first` itself.
   Build& less_aligned(const Problem& problem, Build& first);
+  // For the types of the buffers and values, which all configurations and sizes share.
+  const Interface& any_interface(const std::vector<Literal>& fixed);
   // Compiles a default whose code is not stored.
   void provide_image(Build& build, const Problem& problem) const;
 
  private:
   [[nodiscard]] std::string miss_at(const Problem& problem) const;
   Build& build_of(const KernelTable::Row& row);
+  Scope scope_at(const Problem& problem);
+  Build& compiled(const Problem& problem, const Configuration& configuration);
   Build& compiled_default(const Problem& problem);
 
   const Template& kt_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tuner/api/parameters.hpp"
 #include "tuner/api/source.hpp"
 #include "tuner/backend/cpu/cpu_device.hpp"
 #include "tuner/backend/cuda/gpu_info.hpp"
@@ -90,6 +91,14 @@ std::optional<DeviceInfo> Launcher::present_device() const {
 KernelChooser& Launcher::chooser_for(const std::optional<DeviceInfo>& device) {
   const std::string key = device ? to_record(*device).key : "";
   return choosers_.try_emplace(key, source_, fixed_, options_, device).first->second;
+}
+
+std::vector<runtime::Parameter> Launcher::parameters() {
+  const std::scoped_lock lock(mutex_);
+  const auto chooser = [&]() -> KernelChooser& { return chooser_for(present_device()); };
+  return parameters_of(
+      kt(), fixed_, [&]() -> const DeviceInfo& { return chooser().device(); },
+      [&]() -> const Interface& { return chooser().any_interface(fixed_); });
 }
 
 runtime::Choice Launcher::lookup(Sizes sizes) {

@@ -23,6 +23,7 @@ class Launcher {
 
   [[nodiscard]] const Template& kt() const { return source_.kt; }
   void on_notice(std::function<void(std::string_view)> tell) { on_notice_ = std::move(tell); }
+  std::vector<runtime::Parameter> parameters();
   runtime::Choice lookup(Sizes sizes);
   runtime::Explanation explain(Sizes sizes);
   // These three are for the calling thread's context.

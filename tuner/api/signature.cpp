@@ -46,6 +46,15 @@ std::optional<Scalar> scalar_of(runtime::Type type) {
   }
 }
 
+runtime::Type type_of(Scalar scalar) {
+  using enum runtime::Type::Kind;
+  const auto bytes = static_cast<std::uint32_t>(size_of(scalar));
+  for (const auto kind : {signed_integer, unsigned_integer, floating, bfloat, boolean}) {
+    if (scalar_of({kind, bytes}) == scalar) return {kind, bytes};
+  }
+  return {structure, bytes};
+}
+
 DeclaredType::DeclaredType(const ProbedType& type)
     : name_(type.name), bytes_(type.bytes), is_enum_(type.is_enum) {
   const auto builtin = type.is_pointer() ? std::nullopt : type.builtin();
@@ -53,11 +62,7 @@ DeclaredType::DeclaredType(const ProbedType& type)
   if (type.name.ends_with("complex<float>")) lane_ = Scalar::f32;
   if (type.name.ends_with("complex<double>")) lane_ = Scalar::f64;
   if (builtin && builtin->lanes == 1) scalar_ = builtin->scalar;
-  if (!scalar_) return;
-  using enum runtime::Type::Kind;
-  for (const auto kind : {boolean, signed_integer, unsigned_integer, floating, bfloat}) {
-    if (scalar_of({kind, static_cast<std::uint32_t>(bytes_)}) == scalar_) kind_ = kind;
-  }
+  if (scalar_ && size_of(*scalar_) == bytes_) kind_ = type_of(*scalar_).kind;
 }
 
 bool DeclaredType::is_held_by(runtime::Type given) const {

@@ -37,6 +37,7 @@ class DeclaredType {
 
 // Empty for a struct or for void.
 std::optional<Scalar> scalar_of(runtime::Type type);
+runtime::Type type_of(Scalar scalar);
 // "float", "a struct of 12 bytes".
 std::string name_of(runtime::Type type);
 // Of a buffer that was given with its length.

@@ -5,6 +5,7 @@
 
 #include "tuner/api/launcher.hpp"
 #include "tuner/api/public_errors.hpp"
+#include "tuner/api/reference.hpp"
 #include "tuner/api/source.hpp"
 #include "tuner/api/worker_program.hpp"
 #include "tuner/language/arrays/given_arrays.hpp"
@@ -104,12 +105,15 @@ GivenArrays given_arrays(const std::map<std::string, runtime::Argument>& buffers
 
 std::vector<runtime::TuneResult> tune_template(const runtime::Source& source,
                                                const runtime::TuneOptions& given,
+                                               const runtime::Checks& checks,
                                                std::vector<runtime::Explanation>* explanations) {
   Observer observer;
   if (given.on_notice) observer.on_notice = given.on_notice;
   Template kt = load_source(source, observer.on_notice);
+  kt.varies_given_inputs = checks.varies_inputs;
+  if (checks.reference) give_reference(kt, *checks.reference);
   give_arrays(kt, given_arrays(given.inputs), given_arrays(given.expected));
-  const TuneOptions options = session_options(given);
+  TuneOptions options = session_options(given);
   if (given.on_progress) {
     observer.on_progress = [&, shown = runtime::Progress{}](const Progress& progress) mutable {
       shown = public_progress(kt, progress, shown);
@@ -120,6 +124,8 @@ std::vector<runtime::TuneResult> tune_template(const runtime::Source& source,
   }
   storage::Cache cache(given.cache.empty() ? default_cache_path() : given.cache,
                        storage::Cache::Access::write);
+  await_later_time(kt, cache);
+  options.force = options.force || is_contradicted(kt, cache);
   std::vector<runtime::TuneResult> results;
   tune(kt, cache, options, observer, [&](const TuningResult& result) {
     if (result.verdict) {
@@ -133,12 +139,18 @@ std::vector<runtime::TuneResult> tune_template(const runtime::Source& source,
 }  // namespace
 
 std::vector<runtime::TuneResult> runtime::tune(const Source& source, const TuneOptions& options) {
-  return with_public_errors([&] { return tune_template(source, options, nullptr); });
+  return with_public_errors([&] { return tune_template(source, options, {}, nullptr); });
 }
 
 std::vector<runtime::TuneResult> runtime::tune(const Source& source, const TuneOptions& options,
                                                std::vector<Explanation>& explanations) {
-  return with_public_errors([&] { return tune_template(source, options, &explanations); });
+  return tune(source, options, {}, explanations);
+}
+
+std::vector<runtime::TuneResult> runtime::tune(const Source& source, const TuneOptions& options,
+                                               const Checks& checks,
+                                               std::vector<Explanation>& explanations) {
+  return with_public_errors([&] { return tune_template(source, options, checks, &explanations); });
 }
 
 }  // namespace tuner

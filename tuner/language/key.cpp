@@ -4,6 +4,7 @@
 #include <bit>
 #include <filesystem>
 
+#include "tuner/language/arrays/given_reference.hpp"
 #include "tuner/language/expression/expression_tree.hpp"
 #include "tuner/language/syntax/token.hpp"
 #include "tuner/support/hash.hpp"
@@ -214,6 +215,7 @@ std::string libraries_stamp(const Template& kt) {
 std::string source_key(const Template& kt) { return KeyWriter(kt).write(); }
 
 std::string baseline_key(const Template& kt) {
+  if (kt.given_reference) return kt.given_reference->key;
   return kt.baseline.empty() ? "" : KeyWriter(kt).write_baseline();
 }
 

@@ -6,7 +6,7 @@
 
 namespace tuner {
 
-bool Template::default_is_reference() const {
+bool Template::lacks_right_values() const {
   for (std::size_t index = 0; index < buffers.size(); ++index) {
     const Buffer& buffer = buffers[index];
     const auto computes_it = [&](const Launch& line) { return takes_buffer(line, index); };

@@ -288,6 +288,8 @@ struct Code {
   std::vector<std::string> host_includes;  // Those that can come before all other code.
 };
 
+struct GivenReference;
+
 // A parsed .kt file. Names are resolved, and the rules that need no compiler hold.
 struct Template {
   std::string name;
@@ -327,9 +329,16 @@ struct Template {
   bool oracle_needs_source = true;
   // Of the buffers' given arrays; empty if there are none.
   std::string given_digest;
+  // Whether given inputs are only a sample of the data, so that finalists run on others too.
+  bool varies_given_inputs = false;
+  // A caller's function, which stands in for `expect`, `reference` and `baseline`.
+  std::shared_ptr<const GivenReference> given_reference;
 
   // Whether some output has neither an `expect` nor a `reference` kernel, at some size.
-  [[nodiscard]] bool default_is_reference() const;
+  [[nodiscard]] bool lacks_right_values() const;
+  [[nodiscard]] bool default_is_reference() const {
+    return !given_reference && lacks_right_values();
+  }
   [[nodiscard]] bool reference_is_on_host() const {
     return !references.empty() && references.front().is_host;
   }

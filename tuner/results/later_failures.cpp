@@ -16,12 +16,14 @@ namespace {
 
 // The mistake may have been in the expected values, or in the checks. It is taken to be if the
 // configuration has since passed at the same size against other values, or has passed later checks.
-// Another data set has other inputs, so a pass there says nothing.
+// Another data set has other inputs, so a pass there says nothing. Nor does one without a reference
+// function, where such a function found the fault.
 bool is_overruled(const storage::Cache& cache, const storage::Task& task,
                   const storage::Measurement& failure) {
   return std::ranges::any_of(cache.passes(task, failure.params), [&](const auto& pass) {
     const auto& [other, later] = pass;
     if (data_set_of(later) != data_set_of(failure)) return false;
+    if (!reference_key_of(task).empty() && reference_key_of(other).empty()) return false;
     const int newer = storage::checks_in(later.details) - storage::checks_in(failure.details);
     return check_alike(other, task) ? newer > 0
                                     : newer >= 0 && later.measured_at >= failure.measured_at;

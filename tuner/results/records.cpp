@@ -7,6 +7,7 @@
 
 #include "storage/faults.hpp"
 #include "tuner/language/arrays/data_set.hpp"
+#include "tuner/language/arrays/given_reference.hpp"
 #include "tuner/language/key.hpp"
 #include "tuner/language/parse.hpp"
 #include "tuner/support/hash.hpp"
@@ -154,6 +155,7 @@ std::string method_json(const Template& kt, bool cold_l2, const Configuration& d
     json["oracle"][kt.params[param].name] = json_of(defaults.at(param));
   }
   if (!kt.given_digest.empty()) json["arrays"] = kt.given_digest;
+  if (kt.given_reference) json["reference"] = kt.given_reference->key;
   if (data == nullptr) return text_of(json);
   if (!data->name().empty()) json["data"] = data->digest(kt);
   if (const std::string stamp = kt.reference_is_on_host() ? libraries_stamp(kt) : "";
@@ -168,6 +170,10 @@ bool has_given_arrays(const storage::Task& task) {
   return object_from(task.method).contains("arrays");
 }
 
+std::string reference_key_of(const storage::Task& task) {
+  return object_from(task.method).value("reference", "");
+}
+
 std::string data_digest_of(const storage::Task& task) {
   return object_from(task.method).value("data", "");
 }
@@ -179,6 +185,7 @@ std::string data_set_of(const storage::Measurement& record) {
 std::string method_without_arrays(const std::string& method) {
   Json json = object_from(method);
   json.erase("arrays");
+  json.erase("reference");
   json.erase("data");
   json.erase("libraries");
   return text_of(json);

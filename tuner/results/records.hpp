@@ -31,9 +31,11 @@ std::optional<Problem> problem_from(const Template& kt, const std::string& json)
 std::string method_json(const Template& kt, bool cold_l2, const Configuration& defaults,
                         const DataSet* data = nullptr);
 bool is_cold(const storage::Task& task);
-// A verdict is served whatever arrays a caller tuned it on.
+// A verdict is served whatever arrays and reference function a caller tuned it with.
 std::string method_without_arrays(const std::string& method);
 bool has_given_arrays(const storage::Task& task);
+// Empty unless a caller's function was the oracle.
+std::string reference_key_of(const storage::Task& task);
 // Both are empty without a `data` line.
 std::string data_digest_of(const storage::Task& task);
 std::string data_set_of(const storage::Measurement& record);

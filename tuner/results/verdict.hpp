@@ -72,6 +72,9 @@ struct Verdict {
   std::string counters_refusal;      // Why this run could not read them. It is not stored.
   std::shared_ptr<const Rule> rule;  // If it is a variant of one.
   std::size_t place_in_rule = 0;
+  // Of the caller's function that it was checked against. Empty if there was none.
+  std::string reference_name;
+  std::string reference_key;
 
   [[nodiscard]] const Rule::Variant& rule_variant() const { return rule->variants[place_in_rule]; }
 };

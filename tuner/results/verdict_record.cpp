@@ -207,6 +207,8 @@ storage::Verdict to_record(const Template& kt, const Verdict& verdict) {
   if (verdict.objective == Objective::sustained) details["objective"] = name_of(verdict.objective);
   if (verdict.timed_on_signed) details["timed_on_signed"] = true;
   if (verdict.baseline) details["baseline"] = *verdict.baseline;
+  if (!verdict.reference_key.empty())
+    details["reference"] = {{"name", verdict.reference_name}, {"key", verdict.reference_key}};
   if (!verdict.checked_data.empty()) details["checked_data"] = verdict.checked_data;
   if (verdict.reference_times) details["yardsticks"] = *verdict.reference_times;
   if (!verdict.layouts.empty()) details["layouts"] = verdict.layouts;
@@ -258,6 +260,10 @@ Verdict verdict_from(const Template& kt, const storage::Verdict& record) try {
   verdict.timed_on_signed = details.value("timed_on_signed", false);
   verdict.checked_data = details.value("checked_data", verdict.checked_data);
   if (details.contains("baseline")) verdict.baseline = details["baseline"].get<Verdict::Baseline>();
+  if (details.contains("reference")) {
+    details["reference"].at("name").get_to(verdict.reference_name);
+    details["reference"].at("key").get_to(verdict.reference_key);
+  }
   if (details.contains("objective")) verdict.objective = Objective::sustained;
   for (const Document& finalist : details.at("finalists")) {
     Measurement measured{params(finalist), {{metric::time, finalist.at("timing").get<Metric>()}}};

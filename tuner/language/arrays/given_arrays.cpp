@@ -48,6 +48,7 @@ bool holds_elements(const GivenArray& array, std::optional<BuiltinType> type,
 void give_arrays(Template& kt, const GivenArrays& inputs, const GivenArrays& expected) {
   if (inputs.empty() && expected.empty()) return;
   Hasher digest;
+  if (kt.varies_given_inputs) digest.add("varied");
   for (const bool is_input : {true, false}) {
     for (const auto& [name, array] : is_input ? inputs : expected) {
       Buffer& buffer = buffer_for_array(kt, name, is_input);

@@ -84,7 +84,7 @@ class Reach {
 }  // namespace
 
 std::vector<std::size_t> oracle_params(const Template& kt) {
-  if (kt.default_is_reference() || kt.reference_is_on_host()) {
+  if (kt.lacks_right_values() || kt.reference_is_on_host()) {
     std::vector<std::size_t> all(kt.params.size());
     std::iota(all.begin(), all.end(), 0);
     return all;

@@ -59,7 +59,8 @@ std::string verified_rows(const Template& kt, const Verdict& verdict, const Prob
       kt.buffers, [](const Buffer& each) { return each.predicate.has_value(); });
   const bool is_compared = std::ranges::any_of(kt.buffers, &Buffer::is_compared);
   std::string text =
-      !is_compared  ? "by `accept`"
+      !is_compared                     ? "by `accept`"
+      : !verdict.reference_key.empty() ? "against the function " + verdict.reference_name
       : kt.recorded ? "against the recorded result, or at other sizes the default configuration"
       : kt.default_is_reference()
           ? "against the default configuration, for want of an `expect` or a `reference`"
@@ -83,7 +84,9 @@ std::string verified_rows(const Template& kt, const Verdict& verdict, const Prob
 
 Json verified_fields(const Template& kt, const Verdict& verdict, const Problem& asked) {
   const bool is_known = verdict.checks >= current_checks;
-  return {{"max_error", is_known ? Json(verdict.worst_error) : Json()},
+  const Json reference = {{"name", verdict.reference_name}, {"key", verdict.reference_key}};
+  return {{"reference", verdict.reference_key.empty() ? Json() : reference},
+          {"max_error", is_known ? Json(verdict.worst_error) : Json()},
           {"max_error_ulps", verdict.worst_ulps},
           {"data_sets", verdict.data_sets},
           {"checked_data", checked_data_sets(kt, verdict, asked)},

@@ -50,7 +50,7 @@ std::string init_line(const Buffer& buffer, std::string_view init) {
 DataTrials::DataTrials(Trials& trials) : trials_(trials), job_(trials.job()) {
   for (std::size_t index = 0; index < job_.kt.buffers.size(); ++index) {
     const Buffer& buffer = job_.kt.buffers[index];
-    if (buffer.role == Buffer::Role::out || buffer.given_init ||
+    if (buffer.role == Buffer::Role::out || (buffer.given_init && !job_.kt.varies_given_inputs) ||
         !std::holds_alternative<std::monostate>(buffer.init)) {
       continue;
     }
@@ -72,8 +72,9 @@ std::optional<std::string> DataTrials::run(Candidates candidates) {
   const auto is_varied = [&](const Value& value) {
     return may_vary({kt, job_.problem, job_.defaults}, value);
   };
-  const bool oracle_follows = std::ranges::any_of(kt.buffers, &Buffer::is_output) &&
-                              std::ranges::none_of(kt.buffers, is_from_file);
+  const bool oracle_follows =
+      std::ranges::any_of(kt.buffers, &Buffer::is_output) &&
+      (kt.given_reference || std::ranges::none_of(kt.buffers, is_from_file));
   const bool inputs_vary = oracle_follows && (!real_buffers_.empty() || !integer_buffers_.empty() ||
                                               std::ranges::any_of(kt.values, is_varied));
   const bool has_optional = std::ranges::any_of(kt.buffers, &Buffer::is_optional);
@@ -107,7 +108,7 @@ void DataTrials::choose_sizes() {
   small_ = job_.problem;
   odd_.reset();
   const std::vector<Candidate*> right = still_right(candidates_);
-  if (right.empty() || !job_.kt.given_digest.empty() ||
+  if (right.empty() || (!job_.kt.given_digest.empty() && !job_.kt.varies_given_inputs) ||
       std::ranges::any_of(right, &Candidate::tuned_size_only)) {
     return;
   }

@@ -5,7 +5,13 @@
 namespace tuner {
 
 BaselineRun::BaselineRun(const Job& job, DeviceSession& session, Evaluator& evaluator)
-    : result_{job.kt.baseline.front().kernel.text, baseline_key(job.kt)} {
+    : result_{job.kt.given_reference ? job.kt.given_reference->name
+                                     : job.kt.baseline.front().kernel.text,
+              baseline_key(job.kt)} {
+  if (job.kt.given_reference) {
+    time_reference(session.client());
+    return;
+  }
   Evaluator::Readied readied = evaluator.ready_baseline();
   if (const auto* outcome = std::get_if<Outcome>(&readied)) {
     give_up(*outcome);
@@ -20,6 +26,15 @@ BaselineRun::BaselineRun(const Job& job, DeviceSession& session, Evaluator& eval
     reply = session.client().call(request::Sample{*runnable_, session.policy().final_batch_us});
   result_.metrics[metric::time].value = reply.time_us;
   if (!reply.outcome.ok()) give_up(reply.outcome);
+}
+
+void BaselineRun::time_reference(DeviceClient& client) {
+  const auto [failure, times_us] = client.time_reference();
+  if (times_us.empty()) {
+    give_up({Status::cannot_launch, failure.empty() ? "it gave no times" : failure});
+  } else {
+    result_.metrics[metric::time] = summarize(times_us);
+  }
 }
 
 void BaselineRun::give_up(const Outcome& outcome) {

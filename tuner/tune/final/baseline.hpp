@@ -7,8 +7,8 @@
 
 namespace tuner {
 
-// The host function of a `baseline` line, which is checked and timed beside the finalists. Nothing
-// that goes wrong with it costs the verdict.
+// The host function of a `baseline` line, which is checked and timed beside the finalists; or a
+// GivenReference, which is timed ahead of them. Nothing that goes wrong here costs the verdict.
 class BaselineRun {
  public:
   BaselineRun(const Job& job, DeviceSession& session, Evaluator& evaluator);
@@ -21,6 +21,7 @@ class BaselineRun {
   [[nodiscard]] const Verdict::Baseline& result() const { return result_; }
 
  private:
+  void time_reference(DeviceClient& client);
   void give_up(const Outcome& outcome);
 
   Verdict::Baseline result_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tuner/language/arrays/data_set.hpp"
+#include "tuner/language/arrays/given_reference.hpp"
 #include "tuner/language/key.hpp"
 #include "tuner/results/work.hpp"
 #include "tuner/tune/checks/blind_spots.hpp"
@@ -190,7 +191,8 @@ bool FinalRound::time() {
   std::vector<TimedVariant> variants;
   for (const Finalist& finalist : finalists_)
     variants.push_back({&finalist.runnable, finalist.expected_us});
-  if (!baseline_ && !job_.kt.baseline.empty()) baseline_.emplace(job_, session_, evaluator_);
+  if (!baseline_ && (job_.kt.given_reference || !job_.kt.baseline.empty()))
+    baseline_.emplace(job_, session_, evaluator_);
   const std::optional<TimedVariant> library = baseline_ ? baseline_->to_time() : std::nullopt;
   if (library) variants.push_back(*library);
   timing_ = time_interleaved(session_, variants);
@@ -329,6 +331,10 @@ Verdict FinalRound::decide() {
                                  measurements_.evaluations(), winner.configuration);
   verdict.reference_times = winner.reference_times;
   if (baseline_) verdict.baseline = baseline_->result();
+  if (kt.given_reference) {
+    verdict.reference_name = kt.given_reference->name;
+    verdict.reference_key = kt.given_reference->key;
+  }
   for (const auto& data : job_.data_sets) {
     const bool applies = trials_.applies(with_data(kt, job_.scope, data), winner.configuration);
     auto& checked = verdict.checked_data;

@@ -16,6 +16,7 @@ void throw_if_refused(const Reply& reply) {
 }
 
 std::optional<Slot> slot_needed_by(const Request& request) {
+  if (std::holds_alternative<request::TimeReference>(request)) return Slot::tuned;
   return std::visit(
       [](const auto& each) -> std::optional<Slot> {
         if constexpr (requires { each.runnable; }) return each.runnable.slot;
@@ -43,6 +44,7 @@ DeviceClient::~DeviceClient() { loop_.remove(*this); }
 void DeviceClient::start() {
   process_ = host_->start_device(device_);
   prepared_ = {};
+  reference_memory_.reset();
   in_flight_.emplace_back();  // The greeting.
   if (configuration_) send({.message = configuration_});
 }
@@ -139,13 +141,38 @@ void DeviceClient::advance() {
 void DeviceClient::receive() {
   while (!in_flight_.empty()) {
     if (auto message = process_->receive()) {
-      finish(decode_reply(std::move(*message)));
+      Reply reply = decode_reply(std::move(*message));
+      if (reply.question) {
+        answer(*reply.question);
+      } else {
+        finish(std::move(reply));
+      }
     } else if (process_->hung_up()) {
       finish(post_mortem());
     } else {
       return;
     }
   }
+}
+
+void DeviceClient::answer(const ReferenceQuestion& question) {
+  std::span<char> memory;
+  try {
+    if (!reference_memory_) reference_memory_.emplace(question.path);
+    memory = reference_memory_->data(question.bytes);
+  } catch (const Unavailable&) {
+    cancel();  // It would wait for ever.
+    throw;
+  }
+  ReferenceAnswer given = reference_->answer(question.call, memory);
+  reference_times_us_ = std::move(given.times_us);
+  reference_memory_->answer(given.failure);
+}
+
+ReferenceAnswer DeviceClient::time_reference() {
+  const Outcome outcome = call(request::TimeReference{}).outcome;
+  if (!outcome.ok()) return {.failure = outcome.message};
+  return {.times_us = std::move(reference_times_us_)};
 }
 
 Reply DeviceClient::post_mortem() {

@@ -11,6 +11,7 @@
 #include "tuner/support/event_loop.hpp"
 #include "tuner/support/worker.hpp"
 #include "tuner/workers/device/protocol.hpp"
+#include "tuner/workers/device/reference_memory.hpp"
 
 namespace tuner {
 
@@ -30,6 +31,13 @@ class DeviceClient : public EventSource {
   // Requests are served in order. A refusal is thrown, from advance() or from call().
   void submit(const Request& request, Callback done);
   Reply call(const Request& request);
+
+  // It answers the worker's questions from now on, within advance().
+  void set_reference(std::shared_ptr<const GivenReference> reference) {
+    reference_ = std::move(reference);
+  }
+  // Its times on the tuned problem, or why there are none.
+  ReferenceAnswer time_reference();
 
   // Sets up the tuned problem as it is on `leader`. A refusal is passed to `done`.
   void follow(const DeviceClient& leader, Callback done);
@@ -66,6 +74,7 @@ class DeviceClient : public EventSource {
   void send(Entry entry);
   void send_problem(Slot slot, Callback done);
   void receive();
+  void answer(const ReferenceQuestion& question);
   void finish(Reply reply);
   [[nodiscard]] Reply post_mortem();
 
@@ -81,6 +90,9 @@ class DeviceClient : public EventSource {
   std::array<Message, 2> problems_;
   std::array<bool, 2> prepared_{};
   std::size_t restarts_ = 0;
+  std::shared_ptr<const GivenReference> reference_;
+  std::optional<ReferenceMemory> reference_memory_;  // Of the present worker.
+  std::vector<double> reference_times_us_;
 };
 
 }  // namespace tuner

@@ -201,8 +201,11 @@ class SpecBuilder {
                                              : range_of(draws, field.scalar));
       }
     }
-    if (!std::holds_alternative<FileData>(buffer.expected) || files_apply(defaults_.kt, planner_))
+    const bool is_given = defaults_.kt.given_reference && buffer.is_compared();
+    if (!std::holds_alternative<FileData>(buffer.expected) ||
+        (!is_given && files_apply(defaults_.kt, planner_)))
       spec.expected = generator(buffer.expected, spec, builtin);
+    if (is_given) spec.expected = {Generator::Kind::given_reference};
     if (buffer.predicate) spec.predicate = kernels_[next_kernel_++].symbol;
     if (buffer.is_compared() && spec.expected.kind == Generator::Kind::none) {
       const auto gives_it = [&](const Launch& line) { return takes_buffer(line, index); };
@@ -215,7 +218,8 @@ class SpecBuilder {
       target = {Generator::Kind::bytes,
                 read_given(buffer, *array, builtin, spec.element_bytes, spec.length)};
     };
-    take(buffer.given_init, spec.initial);
+    if (conditions_.draws.empty() || conditions_.draws[index] == Draws{})
+      take(buffer.given_init, spec.initial);
     if (!conditions_.changes_inputs()) take(buffer.given_expected, spec.expected);
     add_comparison(buffer, spec);
     if (std::ranges::count(conditions_.absent, index) != 0) leave_out(spec);
@@ -298,7 +302,9 @@ void require_ok(const Reply& reply, const Instance& defaults) {
   }
   const std::string message =
       fmt::format("the right results could not be made{}: {}", sizes, outcome.message);
-  constexpr std::string_view hint = "check the `value`, INIT, `expect` and `reference` lines";
+  const std::string_view hint = defaults.kt.given_reference
+                                    ? "check the reference function, and the `value` and INIT lines"
+                                    : "check the `value`, INIT, `expect` and `reference` lines";
   if (outcome.blames_machine) throw Unavailable(defaults.kt.path + ": " + message);
   if (formula != nullptr) throw InputError(formula->code.position, message, hint);
   throw InputError(defaults.kt.path + ": " + message, hint);
@@ -394,6 +400,11 @@ PreparedProblem Oracle::prepare(DeviceClient& client, Slot slot, const Problem& 
     prepared.constants.fills.push_back({builder.fill(buffer), type});
     request.buffers.push_back(builder.spec(buffer, type));
     prepared.fields.push_back(request.buffers.back().fields);
+  }
+  if (kt_.given_reference) {
+    client.set_reference(kt_.given_reference);
+    request.reference_call = {.sizes = problem.sizes, .values = prepared.constants.values};
+    for (const Literal& value : problem.fixed) request.reference_call.fixed.push_back(value.text);
   }
   request.reference_run = planner.plan_lines(kt_.references);
   request.host_library = host_library_;

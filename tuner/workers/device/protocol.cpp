@@ -57,9 +57,12 @@ TUNER_WIRE_FIELDS(SharedAddress, output, input)
 TUNER_WIRE_FIELDS(BlindSpot, buffer, kind, is_exact)
 TUNER_WIRE_FIELDS(OracleReport, scales, blind_spots, all_finite, seconds)
 TUNER_WIRE_FIELDS(OracleStep, kind, buffer)
+TUNER_WIRE_FIELDS(ReferenceCall::Contents, buffer, is_result, offset, bytes)
+TUNER_WIRE_FIELDS(ReferenceCall, sizes, fixed, values, contents, timed_copies)
+TUNER_WIRE_FIELDS(ReferenceQuestion, call, path, bytes)
 TUNER_WIRE_FIELDS(Reply, refusal, hint, outcome, fault, worker_ends, device, records, oracle, step,
                   time_us, at_power_limit, worst_ulps, worst_error, l2_method, seconds_checking,
-                  seconds_timing, reference_times, ceilings, energy, counters)
+                  seconds_timing, reference_times, ceilings, energy, counters, question)
 
 namespace checks {
 TUNER_WIRE_FIELDS(RandomRange, low, high, integer_low, integer_high, shape)
@@ -70,10 +73,12 @@ template <class Archive>
 void serialize(Archive& /*archive*/, Open& /*request*/) {}
 template <class Archive>
 void serialize(Archive& /*archive*/, Release& /*request*/) {}
+template <class Archive>
+void serialize(Archive& /*archive*/, TimeReference& /*request*/) {}
 TUNER_WIRE_FIELDS(Configure, checks_image, check_symbols, timeout_s, cold_l2)
 TUNER_WIRE_FIELDS(Evaluate, image, symbol, numbers, buffer_count)
 TUNER_WIRE_FIELDS(Prepare, slot, oracle_image, numbers, buffers, symbols, reference_run,
-                  host_library, default_run, in_place, judging)
+                  host_library, default_run, in_place, judging, reference_call)
 TUNER_WIRE_FIELDS(Measure, runnable, best_us)
 TUNER_WIRE_FIELDS(Check, runnable, least_rounds, most_rounds, seconds)
 TUNER_WIRE_FIELDS(CheckOverread, runnable, alignment)

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tuner/backend/device.hpp"
+#include "tuner/language/arrays/given_reference.hpp"
 #include "tuner/language/template.hpp"
 #include "tuner/planning/planner.hpp"
 #include "tuner/results/readings.hpp"
@@ -28,7 +29,7 @@ struct Field {
 
 // Where the contents of a buffer come from.
 struct Generator {
-  enum class Kind { none, random, kernel, bytes, reference_run, default_run };
+  enum class Kind { none, random, kernel, bytes, reference_run, default_run, given_reference };
 
   Kind kind = Kind::none;
   std::string data;                         // The kernel's symbol, or the bytes.
@@ -104,6 +105,7 @@ struct Prepare {
   Plan default_run;
   std::vector<SharedAddress> in_place;
   Judging judging;
+  ReferenceCall reference_call;  // The worker adds the buffers.
 };
 
 // The tuned problem is from now on timed on other data than it is checked on. By buffer.
@@ -155,6 +157,9 @@ struct Sustain {
   bool watches_power = false;  // Which lets the card rest a little before and after.
 };
 
+// Hands the timing data to the GivenReference, and keeps the device idle while that is timed.
+struct TimeReference {};
+
 // A GPU's checks include the microbenchmarks. The cpu device is given microbenchmarks_program().
 struct MeasureCeilings {
   std::string image;
@@ -189,7 +194,14 @@ using Request =
                  request::Release, request::Measure, request::Check, request::CheckOverread,
                  request::CheckRaces, request::Sample, request::Sustain, request::SetTimingData,
                  request::MeasureReferenceTimes, request::MeasureCeilings, request::MeasureEnergy,
-                 request::ReadCounters>;
+                 request::ReadCounters, request::TimeReference>;
+
+// What a worker needs of the GivenReference. It answers through the ReferenceMemory at `path`.
+struct ReferenceQuestion {
+  ReferenceCall call;
+  std::string path;
+  std::size_t bytes = 0;
+};
 
 struct Reply {
   // A request that could not be served at all.
@@ -216,6 +228,7 @@ struct Reply {
   std::optional<Ceilings> ceilings;
   std::optional<Energy> energy;
   std::optional<Counters> counters;
+  std::optional<ReferenceQuestion> question;  // With this, the real reply is still to come.
 };
 
 std::string encode(const Request& request);

@@ -260,6 +260,33 @@ struct Workspace {
   std::size_t bytes = 0;
 };
 
+// Integer arithmetic on the sizes.
+struct Term {
+  // "constant", "size", or an operator or a function as an EXPR spells it: "+", "ceil_div", "?".
+  std::string operation;
+  std::int64_t value = 0;  // The constant, or the index of the size.
+  std::vector<Term> operands;
+};
+
+// A buffer or a value that a caller supplies.
+struct Parameter {
+  enum class Role { in, out, inout, constant, value };
+
+  std::string name;
+  Role role = Role::in;
+  std::string type_name;
+  Type type;              // Of a CUDA vector, that of its members.
+  std::size_t bytes = 0;  // Of the value, or of one element.
+  // The factors of a buffer's length, as written. Empty if that has over 200 terms.
+  std::vector<Term> shape;
+  bool is_optional = false;  // A buffer that may be null, or a value that may be left out.
+  bool has_init = false;
+  bool is_partly_compared = false;  // By `compare x first count`.
+};
+
+// The GPU of the calling thread's context, or 0 if it has none.
+int current_device();
+
 // A template and what a cache holds for it. Any number of threads and GPUs may use one at once.
 // It must outlive the work that it has queued, and the graphs that have captured it.
 class Kernel {
@@ -269,11 +296,14 @@ class Kernel {
   Kernel& operator=(Kernel&&) noexcept;
   ~Kernel();
 
+  [[nodiscard]] std::string name() const;
   // What launch() takes, in order.
   [[nodiscard]] std::vector<std::string> size_names() const;
   [[nodiscard]] std::vector<std::string> argument_names() const;
   // The same without the values that are computed from the sizes, which may all be left out.
   [[nodiscard]] std::vector<std::string> required_argument_names() const;
+  // The arguments and the constants, as declared. A type of the source's own may take a compile.
+  [[nodiscard]] std::vector<Parameter> parameters() const;
 
   // `tell` hears once that a verdict has passed only an earlier version's checks, and once that the
   // default runs because the sizes are outside a verdict's range. Set it before any other call.
@@ -381,6 +411,37 @@ std::vector<TuneResult> tune(const Source& source, const TuneOptions& options,
                              std::vector<Explanation>& explanations);
 std::vector<TuneResult> stored_results(const Source& source, const std::filesystem::path& cache,
                                        std::vector<Explanation>& explanations);
+
+// A function of the caller's as the oracle, at every size and on all data, and as the baseline.
+struct Reference {
+  struct Bytes {
+    void* address = nullptr;  // In host memory, until the function returns.
+    std::size_t size = 0;
+  };
+  // An `inout` is in both maps, and an `optional` buffer that is null in neither.
+  struct Call {
+    std::vector<std::int64_t> sizes;
+    Macros fixed;
+    std::map<std::string, Bytes> inputs;  // Buffers, constants and values.
+    std::map<std::string, Bytes> outputs;
+  };
+
+  std::string name;
+  std::string key;  // Stored results are reused only for the same one.
+  // Both run on the caller's thread, and throw NoResult if they have no answer for those inputs.
+  std::function<void(const Call&)> compute;
+  // Samples of one run's microseconds, on `copies` of the inputs in turn. It may be left empty.
+  std::function<std::vector<double>(const Call&, std::size_t copies)> time;
+};
+
+struct Checks {
+  std::optional<Reference> reference;
+  // Whether TuneOptions::inputs are only a sample, so that finalists run on other data too.
+  bool varies_inputs = false;
+};
+
+std::vector<TuneResult> tune(const Source& source, const TuneOptions& options, const Checks& checks,
+                             std::vector<Explanation>& explanations);
 
 }  // namespace tuner::runtime
 

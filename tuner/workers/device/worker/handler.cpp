@@ -67,8 +67,8 @@ Reply Handler::operator()(const request::Open& /*request*/) {
 Reply Handler::operator()(const request::Configure& request) {
   checker_.emplace(device(), request);
   if (!pool_) pool_.emplace(device());
-  context_.emplace(
-      DeviceContext{device(), *checker_, watchdog_, request.timeout_s, request.cold_l2});
+  context_.emplace(DeviceContext{device(), *checker_, watchdog_, request.timeout_s, request.cold_l2,
+                                 reference_});
   return {};
 }
 
@@ -199,6 +199,19 @@ Reply Handler::operator()(const request::SetTimingData& request) {
 
 Reply Handler::operator()(const request::MeasureReferenceTimes& request) {
   return {.reference_times = measure_reference_times(*context_, timer().batching(), request)};
+}
+
+Reply Handler::operator()(const request::TimeReference& /*request*/) {
+  ProblemBuffers& tuned = problem_buffers(Slot::tuned);
+  std::vector<Address> inputs(tuned.buffers().size());
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    inputs[index] = tuned.initial(index).begin;
+    if (timing_draws_.empty() || timing_draws_[index] == Draws{}) continue;
+    inputs[index] = tuned.place(index, 0, std::nullopt);
+    tuned.randomize(index, inputs[index], "", timing_draws_[index]);
+  }
+  reference_.time(device(), tuned.problem(), inputs, timer().copies());
+  return {};
 }
 
 Reply Handler::operator()(const request::MeasureCeilings& request) {

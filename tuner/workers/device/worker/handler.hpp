@@ -16,8 +16,9 @@ namespace tuner {
 // Serves the requests of protocol.hpp on one device. Faults come out as DeviceError.
 class Handler {
  public:
-  Handler(std::function<std::unique_ptr<Device>()> open_device, Watchdog& watchdog)
-      : open_device_(std::move(open_device)), watchdog_(watchdog) {}
+  Handler(std::function<std::unique_ptr<Device>()> open_device, Watchdog& watchdog,
+          ReferenceLink::Send send)
+      : open_device_(std::move(open_device)), watchdog_(watchdog), reference_(std::move(send)) {}
 
   Reply operator()(const request::Open& request);
   Reply operator()(const request::Configure& request);
@@ -35,6 +36,7 @@ class Handler {
   Reply operator()(const request::MeasureCeilings& request);
   Reply operator()(const request::MeasureEnergy& request);
   Reply operator()(const request::ReadCounters& request);
+  Reply operator()(const request::TimeReference& request);
 
   // After a failure, the variables of the code that ran last cannot be trusted.
   void forget_last_module();
@@ -67,6 +69,7 @@ class Handler {
 
   std::function<std::unique_ptr<Device>()> open_device_;
   Watchdog& watchdog_;
+  ReferenceLink reference_;
   std::unique_ptr<Device> device_;
   std::optional<Checker> checker_;
   std::optional<DeviceContext> context_;

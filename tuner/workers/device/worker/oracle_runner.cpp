@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "tuner/support/stopwatch.hpp"
+
 namespace tuner {
 
 // A naive formula may rightly take far longer than a variant.
@@ -79,13 +81,16 @@ Outcome OracleRunner::make_outputs() {
                      "it must write all of each output that has no `expect`, and nothing else");
   }
   Outcome outcome = run_reference(Generator::Kind::default_run, nullptr, targets);
+  ask_given_reference(inputs, targets);
   for (std::size_t index = 0; BufferSpec& buffer : problem_buffers_.problem().buffers) {
     enter(OracleStep::Kind::expect, index);
     seconds_ += generate(buffer.expected, index, inputs, targets[index]);
     for (Generator* generator : {&buffer.initial, &buffer.expected}) {
       if (generator->kind == Generator::Kind::bytes) generator->data = std::string();
     }
-    if (buffer.expected.kind < Generator::Kind::reference_run) problem_buffers_.read_count(index);
+    if (buffer.expected.kind < Generator::Kind::reference_run ||
+        buffer.expected.kind == Generator::Kind::given_reference)
+      problem_buffers_.read_count(index);
     ++index;
   }
   has_run_ = true;
@@ -115,6 +120,26 @@ void OracleRunner::run_again(const Variation& variation, std::span<const Address
   if (variation.formulas_only) return;
   run_reference(Generator::Kind::reference_run, &variation, targets);
   run_reference(Generator::Kind::default_run, &variation, targets);
+  ask_given_reference(inputs, targets);
+}
+
+bool OracleRunner::has_given_reference() const {
+  return std::ranges::any_of(problem_buffers_.buffers(), [](const BufferSpec& buffer) {
+    return buffer.expected.kind == Generator::Kind::given_reference;
+  });
+}
+
+void OracleRunner::ask_given_reference(std::span<const Address> inputs,
+                                       std::span<const Address> targets) {
+  if (!has_given_reference()) return;
+  enter(OracleStep::Kind::reference, 0);
+  const request::Prepare& problem = problem_buffers_.problem();
+  // A library loads its code at the first call, which would pass for a slow oracle.
+  if (!has_run_ && problem.slot == Slot::tuned)
+    context_.reference.compute(context_.device, problem, inputs, targets);
+  const Stopwatch stopwatch;
+  context_.reference.compute(context_.device, problem, inputs, targets);
+  if (!has_run_) seconds_ += stopwatch.seconds();
 }
 
 // Takes the right values of those outputs that are to come from `source`.

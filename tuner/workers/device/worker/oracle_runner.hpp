@@ -36,6 +36,7 @@ class OracleRunner {
   // Runs it again in the variants' memory, with the outputs going to `targets`.
   void run_again(const Variation& variation, std::span<const Address> targets);
 
+  [[nodiscard]] bool has_given_reference() const;
   // Of the first run, on the device.
   [[nodiscard]] double seconds() const { return seconds_; }
 
@@ -46,6 +47,7 @@ class OracleRunner {
   void fill_symbols(Module& module, std::span<const Address> inputs);
   Outcome run_reference(Generator::Kind source, const Variation* variation,
                         std::span<const Address> targets);
+  void ask_given_reference(std::span<const Address> inputs, std::span<const Address> targets);
   Outcome find_unwritten(const Runner& reference, Generator::Kind source);
   [[nodiscard]] double timeout_s(bool of_default = false) const;
 

@@ -10,6 +10,7 @@
 #include "tuner/workers/device/worker/checker.hpp"
 #include "tuner/workers/device/worker/findings.hpp"
 #include "tuner/workers/device/worker/guarded_buffer.hpp"
+#include "tuner/workers/device/worker/reference_link.hpp"
 #include "tuner/workers/device/worker/runner.hpp"
 #include "tuner/workers/device/worker/watchdog.hpp"
 
@@ -22,6 +23,7 @@ struct DeviceContext {
   Watchdog& watchdog;
   double timeout_s;
   bool cold_l2;
+  ReferenceLink& reference;
 };
 
 // The argument that the oracle's kernels share.

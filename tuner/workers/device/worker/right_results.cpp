@@ -80,6 +80,7 @@ Outcome RightResults::check_reads() {
   const auto is_formula = [](const BufferSpec& buffer) {
     return buffer.expected.kind == Generator::Kind::kernel;
   };
+  if (oracle_.has_given_reference()) return {};  // It sees only copies.
   // Where the template asked for it, the default is checked as a variant, and a `reference` is
   // taken at its word.
   const bool is_tuned = judging().leniency == Leniency::none;

@@ -103,7 +103,8 @@ void serve_device(std::span<const std::string> arguments) {
                        false, limit_s};
     end_with(parent, at_step({.outcome = hang, .worker_ends = true}, handler->take_step()));
   });
-  handler.emplace([&] { return backend.open(device); }, watchdog);
+  handler.emplace([&] { return backend.open(device); }, watchdog,
+                  [&](const Reply& question) { parent.send(encode(question)); });
   while (true) {
     Request request = decode_request(parent.receive());
     turns.take();

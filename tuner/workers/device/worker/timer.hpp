@@ -23,6 +23,7 @@ class Timer {
 
   // "rotate", "flush" or "warm".
   [[nodiscard]] std::string_view method() const;
+  [[nodiscard]] std::size_t copies() const { return copies_; }
   [[nodiscard]] Batching batching() const;
 
   // For batches of another kind. No more than batching().most_runs may come between two restores.
