@@ -6,7 +6,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 # The module sees libtuner's installed header and nothing else of the project.
 set(CMAKE_UNITY_BUILD OFF)
-nanobind_add_module(tuner_python STABLE_ABI NB_SUPPRESS_WARNINGS native.cpp)
+nanobind_add_module(tuner_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
+  arguments.cpp native.cpp repeated_calls.cpp)
 tuner_warnings(tuner_python)
 target_link_libraries(tuner_python PRIVATE tuner::tuner)
 target_compile_definitions(tuner_python PRIVATE TUNER_VERSION="${PROJECT_VERSION}")

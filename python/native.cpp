@@ -9,14 +9,17 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include <algorithm>
 #include <tuner/runtime.hpp>
+
+#include "arguments.hpp"
 
 namespace nb = nanobind;
 
 namespace tuner::runtime {
 namespace {
 
+using python::argument_from;
+using python::buffer_from;
 using Path = std::filesystem::path;
 
 // A compiler's message quotes the source, which need not be UTF-8.
@@ -40,38 +43,6 @@ void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
   } catch (const DeviceError& error) {
     raise("DeviceError", error);
   }
-}
-
-// From the first fields of a tuner._arrays.Array.
-Argument buffer_from(const nb::tuple& array) {
-  Argument buffer;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): array libraries give addresses as integers.
-  buffer.address = reinterpret_cast<const void*>(nb::cast<std::uintptr_t>(array[0]));
-  buffer.length = nb::cast<std::size_t>(array[1]);
-  buffer.type = {nb::cast<Type::Kind>(array[2]), nb::cast<std::uint32_t>(array[3])};
-  buffer.is_const = nb::cast<bool>(array[4]);
-  return buffer;
-}
-
-Argument struct_from(const nb::bytes& bytes) {
-  Argument value;
-  value.is_buffer = false;
-  value.type = {Type::Kind::structure, static_cast<std::uint32_t>(bytes.size())};
-  value.address = bytes.data();
-  std::memcpy(&value.bits, bytes.data(), std::min(bytes.size(), sizeof(value.bits)));
-  return value;
-}
-
-// An integer has the type that it would have as a literal in C++.
-Argument argument_from(nb::handle given) {
-  if (given.is_none()) return nullptr;
-  if (nb::isinstance<nb::tuple>(given)) return buffer_from(nb::borrow<nb::tuple>(given));
-  if (nb::isinstance<nb::bytes>(given)) return struct_from(nb::borrow<nb::bytes>(given));
-  if (nb::isinstance<nb::bool_>(given)) return nb::cast<bool>(given);
-  if (nb::isinstance<nb::float_>(given)) return nb::cast<double>(given);
-  if (int number = 0; nb::try_cast(given, number)) return number;
-  if (std::int64_t number = 0; nb::try_cast(given, number)) return number;
-  return nb::cast<std::uint64_t>(given);
 }
 
 std::map<std::string, Argument> buffers_from(const nb::dict& arrays) {
@@ -110,11 +81,40 @@ class Callbacks {
   std::exception_ptr raised_;
 };
 
+nb::dict places_of(const std::map<std::string, Reference::Bytes>& contents) {
+  nb::dict places;
+  for (const auto& [name, bytes] : contents)
+    places[name.c_str()] =
+        nb::make_tuple(reinterpret_cast<std::uintptr_t>(bytes.address), bytes.size);
+  return places;
+}
+
+// From a tuner._reference.Reference, whose methods return a text if the user's function fails.
+Reference reference_from(nb::handle given, Callbacks& callbacks) {
+  const auto ask = [given, &callbacks](const Reference::Call& call, std::size_t timed_copies) {
+    std::optional<std::string> failure;
+    std::vector<double> times_us;
+    const bool goes_on = callbacks.attempt([&] {
+      const nb::object answer = given.attr("answer")(call.sizes, call.fixed, places_of(call.inputs),
+                                                     places_of(call.outputs), timed_copies);
+      if (!nb::try_cast(answer, times_us)) failure = nb::cast<std::string>(answer);
+    });
+    if (!goes_on) throw Cancelled("the reference has raised an exception");
+    if (failure) throw NoResult(*failure);
+    return times_us;
+  };
+  return {nb::cast<std::string>(given.attr("name")), nb::cast<std::string>(given.attr("key")),
+          [ask](const Reference::Call& call) { ask(call, 0); }, ask};
+}
+
 using Explained = std::pair<std::vector<TuneResult>, std::vector<Explanation>>;
 
 Explained tune_with(const Source& source, TuneOptions options, const nb::dict& inputs,
-                    const nb::dict& expected, nb::handle on_progress, nb::handle on_notice) {
+                    const nb::dict& expected, std::optional<nb::object> reference,
+                    bool varies_inputs, nb::handle on_progress, nb::handle on_notice) {
   Callbacks callbacks;
+  Checks checks{.varies_inputs = varies_inputs};
+  if (reference) checks.reference = reference_from(*reference, callbacks);
   options.inputs = buffers_from(inputs);
   options.expected = buffers_from(expected);
   options.on_progress = [&](const Progress& progress) {
@@ -126,7 +126,7 @@ Explained tune_with(const Source& source, TuneOptions options, const nb::dict& i
   Explained results;
   try {
     const nb::gil_scoped_release released;
-    results.first = tune(source, options, results.second);
+    results.first = tune(source, options, checks, results.second);
   } catch (const Error&) {
     callbacks.raise_again();
     throw;
@@ -266,6 +266,30 @@ void log_notice(std::string_view notice) {
   nb::module_::import_("logging").attr("getLogger")("tuner").attr("warning")("%s", text_of(notice));
 }
 
+void bind_parameters(nb::module_& module) {
+  nb::class_<Term>(module, "Term")
+      .def_ro("operation", &Term::operation)
+      .def_ro("value", &Term::value)
+      .def_ro("operands", &Term::operands);
+  nb::enum_<Parameter::Role>(module, "Role")
+      .value("input", Parameter::Role::in)
+      .value("out", Parameter::Role::out)
+      .value("inout", Parameter::Role::inout)
+      .value("constant", Parameter::Role::constant)
+      .value("scalar", Parameter::Role::value);
+  nb::class_<Parameter>(module, "Parameter")
+      .def_ro("name", &Parameter::name)
+      .def_ro("role", &Parameter::role)
+      .def_ro("type_name", &Parameter::type_name)
+      .def_prop_ro("kind", [](const Parameter& each) { return each.type.kind; })
+      .def_prop_ro("item_bytes", [](const Parameter& each) { return each.type.bytes; })
+      .def_ro("element_bytes", &Parameter::bytes)
+      .def_ro("shape", &Parameter::shape)
+      .def_ro("is_optional", &Parameter::is_optional)
+      .def_ro("has_init", &Parameter::has_init)
+      .def_ro("is_partly_compared", &Parameter::is_partly_compared);
+}
+
 void bind_kernel(nb::module_& module) {
   using Sizes = std::vector<std::int64_t>;
   const nb::call_guard<nb::gil_scoped_release> without_gil;
@@ -276,6 +300,8 @@ void bind_kernel(nb::module_& module) {
              new (kernel) Kernel(source, {cache, device, fixed, on_miss});
              kernel->on_notice(log_notice);
            })
+      .def("name", [](const Kernel& kernel) { return text_of(kernel.name()); })
+      .def("parameters", &Kernel::parameters, without_gil)
       .def("size_names", &Kernel::size_names)
       .def("argument_names", &Kernel::argument_names)
       .def("required_argument_names", &Kernel::required_argument_names)
@@ -310,7 +336,11 @@ NB_MODULE(_native, module) {
   module.attr("version") = TUNER_VERSION;
   bind_options(module);
   bind_results(module);
+  bind_parameters(module);
   bind_kernel(module);
+  tuner::python::bind_dlpack(module);
+  tuner::python::bind_repeated_calls(module);
+  module.def("current_device", &current_device);
   module.def("tune", &tune_with);
   module.def("stored_results", &stored_with, nb::call_guard<nb::gil_scoped_release>());
 }

@@ -42,12 +42,6 @@ def by_torch(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
     return torch.nn.functional.rms_norm(x, weight.shape, weight, EPS)
 
 
-def by_kernel(kernel: tuner.Kernel, x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
-    y = torch.empty_like(x)
-    kernel(x, weight, y, EPS, rows=x.shape[0], cols=x.shape[1])
-    return y
-
-
 def main() -> None:
     x = torch.randn(4096, 4096, dtype=torch.float16, device="cuda")
     weight = torch.rand(4096, dtype=torch.float16, device="cuda")
@@ -62,7 +56,7 @@ def main() -> None:
     torch.cuda.synchronize()
     with torch.cuda.stream(torch.cuda.Stream()):
         x = torch.randn(1000, 4096, dtype=torch.float16, device="cuda")
-        torch.testing.assert_close(by_kernel(kernel, x, weight), by_torch(x, weight))
+        torch.testing.assert_close(kernel(x, weight, EPS), by_torch(x, weight))
     print("it agrees with PyTorch")
 
 

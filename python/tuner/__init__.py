@@ -1,8 +1,9 @@
-"""Tunes CUDA kernels, and launches the winners on PyTorch and CuPy arrays."""
+"""Tunes CUDA kernels, and launches the winners on the arrays of PyTorch, CuPy and JAX."""
 
 from tuner import _native
 from tuner._errors import DeviceError, Error, InputError, NoResult, Unavailable
 from tuner._kernel import Kernel
+from tuner._operators import custom_op
 from tuner._results import Choice, Launch, Progress, Result, Variant, records
 from tuner._tuning import stored_results, tune
 
@@ -19,6 +20,7 @@ __all__ = [
     "Result",
     "Unavailable",
     "Variant",
+    "custom_op",
     "records",
     "stored_results",
     "tune",

@@ -1,16 +1,29 @@
 """Looking a tuned kernel up, and launching it."""
 
 import ctypes
-from collections.abc import Mapping
-from typing import Any, Literal, SupportsIndex
+import itertools
+import sys
+from collections.abc import Callable, Mapping
+from functools import cached_property, lru_cache, partial
+from typing import Any, Literal, NamedTuple, SupportsIndex
+from weakref import WeakValueDictionary
 
-from tuner import _native
-from tuner._arrays import HOST, Array, Library, library_of, on_host
-from tuner._errors import InputError, refusal
+from tuner import _driver, _native
+from tuner._arrays import HOST, Array, Library, first_library, library_of, on_host
+from tuner._errors import refusal
+from tuner._first_use import FirstUse
+from tuner._layout import Layout, Shape, layout_of
+from tuner._native import Role
 from tuner._options import Path, Value, assignments, count_of, device_of, gpu_of, source_of
 from tuner._results import Choice, choice_from
+from tuner._signature import Form, Signature
 
 Argument = Array | int | float | bytes | None
+OnMiss = Literal["nearest", "default", "fail", "tune"]
+
+# torch.compile can hand a text to code that it does not trace, but not an object.
+kernels: "WeakValueDictionary[str, Kernel]" = WeakValueDictionary()
+_serial_numbers = itertools.count()
 
 
 def _argument_from(name: str, given: Any) -> Argument:
@@ -26,7 +39,7 @@ def _argument_from(name: str, given: Any) -> Argument:
         return given
     raise refusal(
         f"'{name}' is given a {type(given).__name__}",
-        "pass a PyTorch, CuPy or NumPy array for a buffer; for a value, a number or a struct",
+        "pass an array for a buffer, such as PyTorch's; for a value, a number or a struct",
     )
 
 
@@ -34,12 +47,39 @@ def _place_of(gpu: int) -> str:
     return "in host memory" if gpu == HOST else f"on GPU {gpu}"
 
 
+def _on(gpu: int, action: Callable[[], Any]) -> Any:
+    if gpu == HOST or gpu == _native.current_device():
+        return action()
+    with _driver.using(gpu):
+        return action()
+
+
+class _Call(NamedTuple):
+    in_order: tuple[object, ...]
+    by_name: dict[str, Any]
+    form: Form
+    arguments: dict[str, Argument]
+    arrays: dict[str, Array]
+    layout: Layout
+    gpu: int
+
+
+def _layout_at(
+    signature: Signature,
+    named: tuple[tuple[str, int], ...],
+    arrays: tuple[tuple[str, tuple[Shape, int]], ...],
+    allocated: tuple[str, ...],
+) -> Layout:
+    return layout_of(signature, dict(named), dict(arrays), allocated)
+
+
 class Kernel:
     """A template and what the cache holds for it. Calling it queues one run.
 
     `device` is a GPU's number, "cpu", or for look-ups a part of a stored GPU's name; without it, a
     run goes to the GPU that holds its arrays. `on_miss` says what runs at a size that was not
-    tuned. Keep the kernel while its runs are queued, or captured in a graph.
+    tuned; with "tune", `tuning` has further options for tuner.tune. Keep the kernel while its runs
+    are queued, or captured in a graph.
     """
 
     def __init__(
@@ -49,115 +89,204 @@ class Kernel:
         fixed: Mapping[str, Value] | None = None,
         device: int | str | None = None,
         cache: Path | None = None,
-        on_miss: Literal["nearest", "default", "fail"] = "nearest",
+        on_miss: OnMiss = "nearest",
+        tuning: Mapping[str, Any] | None = None,
     ) -> None:
-        if on_miss not in _native.OnMiss.__members__:
-            raise refusal(f"on_miss is {on_miss!r}", "choose 'nearest', 'default' or 'fail'")
-        self._kernel = _native.Kernel(
+        if on_miss not in (*_native.OnMiss.__members__, "tune"):
+            raise refusal(
+                f"on_miss is {on_miss!r}", "choose 'nearest', 'default', 'fail' or 'tune'"
+            )
+        if tuning and on_miss != "tune":
+            raise refusal("`tuning` is given, but nothing will be tuned", "pass on_miss='tune'")
+        self._first_use = None
+        if on_miss == "tune":
+            device_of(device)  # Refuses one that is only named.
+            self._first_use = FirstUse(template, fixed, cache, tuning or {})
+            template, cache = self._first_use.template, self._first_use.cache
+        self._open = partial(
+            _native.Kernel,
             source_of(template),
             cache or "",
             device_of(device, may_be_stored=True),
             assignments(fixed),
-            _native.OnMiss[on_miss],
+            _native.OnMiss["nearest" if on_miss == "tune" else on_miss],
         )
+        self._kernel = self._open()
+        self._earlier_kernels: list[_native.Kernel] = []  # Graphs may still hold their code.
+        self._calls = _native.RepeatedCalls(self._kernel)
         self._gpu = HOST if str(device) == "cpu" else gpu_of(device)
-        self._size_names = self._kernel.size_names()
-        self._argument_names = self._kernel.argument_names()
-        self._required_names = self._kernel.required_argument_names()
         self._gpu_library: Library | None = None  # That of the last run on a GPU.
+        self._key = str(next(_serial_numbers))
+        kernels[self._key] = self
 
     def lookup(self, /, **sizes: SupportsIndex) -> Choice:
         """What would run at these sizes."""
-        values = self._take_sizes(sizes)
-        if sizes:
-            raise self._misuse(f"there is no size '{next(iter(sizes))}'")
-        return choice_from(
-            self._kernel.lookup(values), self._size_names, self._kernel.explain(values)
-        )
+        kernel = self._kernel
+        names = kernel.size_names()
+        usage = f"call it as lookup({', '.join(f'{name}=...' for name in names)})"
+        if missing := [name for name in names if name not in sizes]:
+            raise refusal(f"the size '{missing[0]}' is not given", usage)
+        if unknown := [name for name in sizes if name not in names]:
+            raise refusal(f"there is no size '{unknown[0]}'", usage)
+        values = [count_of(name, sizes[name]) for name in names]
+        return choice_from(kernel.lookup(values), names, kernel.explain(values))
 
     def set_constant(self, name: str, array: object) -> None:
         """Copies an array to a `constant` of the current GPU, once its current stream is idle."""
-        library = self._gpu_library
-        stream = library.current_stream(library.current_gpu()) if library else 0
-        self._kernel.set_constant(name, on_host(name, array), stream)
+        gpu = self._default_gpu()
+        stream = self._gpu_library.current_stream(gpu) if self._gpu_library else 0
+        data = on_host(name, array)
+        for kernel in (self._kernel, *self._earlier_kernels):
+            _on(gpu, partial(kernel.set_constant, name, data, stream))
+        if self._first_use:
+            self._first_use.keep_constant(gpu, name, data)
 
-    def __call__(self, /, *in_order: object, **by_name: Any) -> None:
-        """Takes the buffers and values in the order declared or by name, and the sizes by name."""
-        sizes = self._take_sizes(by_name)
-        arguments = self._arguments_from(in_order, by_name)
-        first = self._leading_array(arguments)
-        if first is None or first.gpu == HOST or first.gpu == first.library.current_gpu():
-            self._launch(sizes, arguments, first)
-        else:
-            with first.library.using(first.gpu):
-                self._launch(sizes, arguments, first)
+    def __call__(self, /, *in_order: object, **by_name: Any) -> Any:
+        """Takes the buffers and values in the order declared or by name, and sizes by name.
 
-    def _launch(self, sizes: list[int], arguments: list[Argument], first: Array | None) -> None:
+        Sizes that the arrays imply may be left out. So may the `out` buffers, which are then
+        allocated and returned: one array, or a tuple of several.
+        """
+        compiler = sys.modules.get("torch.compiler")
+        if compiler is not None and compiler.is_compiling():
+            from tuner._torch import traced_call
+
+            return traced_call(self._key, in_order, by_name)
+        return self._call_now(in_order, by_name)
+
+    def _call_now(self, in_order: tuple[object, ...], by_name: dict[str, Any]) -> Any:
+        outputs = self._calls.run(in_order, by_name)
+        return self._run(in_order, by_name) if outputs is NotImplemented else outputs
+
+    @cached_property
+    def _signature(self) -> Signature:
+        return Signature(self._kernel)
+
+    @cached_property
+    def _form_of(self) -> Callable[[int, tuple[str, ...], tuple[int, ...]], Form]:
+        return lru_cache(256)(self._signature.form_of)
+
+    @cached_property
+    def _layout_at(self) -> Callable[..., Layout]:
+        return lru_cache(4096)(partial(_layout_at, self._signature))
+
+    def _default_gpu(self) -> int:
+        return _native.current_device() if self._gpu is None else self._gpu
+
+    def _run(self, in_order: tuple[object, ...], by_name: dict[str, Any]) -> Any:
+        """Does in full what self._calls repeats."""
+        given = [*in_order, *by_name.values()]
+        nones = tuple([at for at, each in enumerate(given) if each is None])
+        form = self._form_of(len(in_order), tuple(by_name), nones)
+        named = tuple([(name, count_of(name, given[at])) for name, at in form.sizes.items()])
+        arguments = {
+            name: None if at is None else self._argument_for(name, given[at])
+            for name, at in form.arguments.items()
+        }
+        arrays = {name: each for name, each in arguments.items() if isinstance(each, Array)}
+        gpu = self._common_gpu(arrays)
+        shapes = tuple([(name, (each.shape, each.item_bytes)) for name, each in arrays.items()])
+        layout = self._layout_at(named, shapes, form.allocated)
+        call = _Call(in_order, by_name, form, arguments, arrays, layout, gpu)
+        return _on(gpu, partial(self._launch, call))
+
+    def _launch(self, call: _Call) -> Any:
+        gpu, sizes = call.gpu, list(call.layout.sizes.values())
+        library, like = self._library_for(call)
         stream = 0
-        if first is not None and first.gpu != HOST:
-            self._gpu_library = first.library
-            stream = first.library.current_stream(first.gpu)
-        size = self._kernel.workspace_bytes(sizes)
-        if first is None or size == 0:
-            self._kernel.launch(sizes, arguments, stream, 0, 0)
+        if library is not None and gpu != HOST:
+            self._gpu_library = library
+            stream = library.current_stream(gpu)
+        if self._first_use is not None:
+            with self._first_use.lock:
+                self._tune_if_new(self._first_use, call, stream)
+        kernel, calls = self._kernel, self._calls
+        if library is None:
+            return kernel.launch(sizes, list(call.arguments.values()), stream, 0, 0)
+
+        size = kernel.workspace_bytes(sizes)
+        allocate = library.allocator((size,), "uint8", gpu, like)
+        workspace = library.describe("workspace", allocate()) if size else None
+        sources: dict[str, Any] = dict(call.form.arguments)
+        outputs = []
+        for name, shape in call.layout.shapes.items():
+            dtype = self._signature.parameters[name].dtype
+            sources[name] = library.allocator(shape, dtype, gpu, like)
+            outputs.append(sources[name]())
+            # Even an array that is immutable may be written before anyone has seen it.
+            call.arguments[name] = library.describe(name, outputs[-1])._replace(is_read_only=False)
+        values = list(call.arguments.values())
+        kernel.launch(sizes, values, stream, workspace.address if workspace else 0, size)
+        libraries = [library, *(each.library for each in call.arrays.values())]
+        if gpu != HOST and not all(each.has_streams for each in libraries):
+            _driver.wait(stream)
+        library.introduce(calls)
+        calls.remember(
+            call.in_order, call.by_name, sizes, values, [*sources.values()], allocate, size
+        )
+        return tuple(outputs) if len(outputs) > 1 else outputs[0] if outputs else None
+
+    def _library_for(self, call: _Call) -> tuple[Library | None, object]:
+        """That of the first array, with that array."""
+        for name, array in call.arrays.items():
+            given = [*call.in_order, *call.by_name.values()]
+            return array.library, given[call.form.arguments[name] or 0]
+        if not call.form.allocated:
+            return None, None
+        imported = sys.modules.keys() - (() if call.gpu == HOST else ["numpy"])
+        library = first_library(imported, call.gpu)
+        if library is None:
+            raise self._signature.misuse(f"no imported library can make '{call.form.allocated[0]}'")
+        return library, None
+
+    def _tune_if_new(self, first_use: FirstUse, call: _Call, stream: int) -> None:
+        sizes = call.layout.sizes
+        if not first_use.needs_tuning(call.gpu, sizes, call.arrays, self.lookup):
             return
-        workspace = first.library.describe("workspace", first.library.allocate(size, first.gpu))
-        self._kernel.launch(sizes, arguments, stream, workspace.address, size)
+        first_use.tune(self._signature, call.gpu, stream, sizes, call.arrays)
+        kernel = self._open()
+        for (gpu, name), data in first_use.constants.items():
+            _on(gpu, partial(kernel.set_constant, name, data, 0))
+        self._earlier_kernels.append(self._kernel)
+        self._kernel, self._calls = kernel, _native.RepeatedCalls(kernel)
 
-    def _take_sizes(self, by_name: dict[str, Any]) -> list[int]:
-        try:
-            return [count_of(name, by_name.pop(name)) for name in self._size_names]
-        except KeyError as missing:
-            raise self._misuse(f"the size {missing} is not given") from None
+    def _argument_for(self, name: str, given: object) -> Argument:
+        argument = _argument_from(name, given)
+        parameter = self._signature.parameters[name]
+        is_buffer = parameter.role != Role.scalar
+        if isinstance(argument, Array) == is_buffer and argument is not None:
+            return argument
+        if argument is None and is_buffer and parameter.is_optional:
+            return None
+        found = "None" if argument is None else "a value" if is_buffer else "an array"
+        raise self._signature.misuse(
+            f"'{name}' is a {'buffer' if is_buffer else 'value'}, but is given {found}"
+        )
 
-    def _names_for(self, count: int) -> list[str]:
-        is_short = count <= len(self._required_names)
-        return self._required_names if is_short else self._argument_names
-
-    def _arguments_from(
-        self, in_order: tuple[object, ...], by_name: dict[str, Any]
-    ) -> list[Argument]:
-        names = self._names_for(len(in_order) + len(by_name))
-        if len(in_order) > len(names):
-            raise self._misuse(f"{len(in_order)} arguments are given in order")
-        rest = names[len(in_order) :]
-        for name in by_name:
-            if name not in rest:
-                raise self._misuse(f"'{name}' is {'given twice' if name in names else 'unknown'}")
-        try:
-            given = [*in_order, *(by_name[name] for name in rest)]
-        except KeyError as missing:
-            raise self._misuse(f"{missing} is not given") from None
-        return list(map(_argument_from, names, given))
-
-    def _leading_array(self, arguments: list[Argument]) -> Array | None:
-        """The first one, once all are known to share its device and its current stream."""
-        first, first_name = None, ""
-        for name, array in zip(self._names_for(len(arguments)), arguments, strict=True):
-            if not isinstance(array, Array):
-                continue
-            if first is None:
-                self._check_place(name, array.gpu)
-                first, first_name = array, name
-            elif array.gpu != first.gpu:
+    def _common_gpu(self, arrays: Mapping[str, Array]) -> int:
+        """Once all are known to share a device and its current stream."""
+        if not arrays:
+            return self._default_gpu()
+        (first_name, first), *others = arrays.items()
+        self._check_place(first_name, first.gpu)
+        for name, array in others:
+            if array.gpu != first.gpu:
                 raise refusal(
                     f"'{name}' is {_place_of(array.gpu)}, but '{first_name}' is "
                     + _place_of(first.gpu),
                     "move all the arrays to one device",
                 )
-            elif (
+            if (
                 array.library is not first.library
                 and array.gpu != HOST
-                and (
-                    array.library.current_stream(array.gpu)
-                    != first.library.current_stream(first.gpu)
-                )
+                and array.library.current_stream(array.gpu)
+                != first.library.current_stream(first.gpu)
             ):
                 raise refusal(
                     f"the libraries of '{first_name}' and '{name}' have different current streams",
                     "make one stream current in both, or pass arrays of one library",
                 )
-        return first
+        return first.gpu
 
     def _check_place(self, name: str, gpu: int) -> None:
         if gpu == self._gpu or (self._gpu is None and gpu != HOST):
@@ -168,7 +297,3 @@ class Kernel:
             f"'{name}' is {_place_of(gpu)}, but this Kernel is for {wanted}",
             f"move the array, or make a Kernel with {remedy}",
         )
-
-    def _misuse(self, fault: str) -> InputError:
-        parts = [*self._argument_names, *(f"{name}=..." for name in self._size_names)]
-        return refusal(fault, f"call it as kernel({', '.join(parts)})")

@@ -1,8 +1,10 @@
 from collections.abc import Callable
 from enum import Enum
 from os import PathLike
+from typing import Any
 
 from tuner._arrays import Array
+from tuner._reference import Reference
 
 version: str
 
@@ -110,6 +112,54 @@ class Progress:
     best_params: dict[str, str]
     best_time_us: float | None
 
+class Term:
+    operation: str
+    value: int
+    operands: list[Term]
+
+class Role(Enum):
+    input = ...
+    out = ...
+    inout = ...
+    constant = ...
+    scalar = ...
+
+class Parameter:
+    name: str
+    role: Role
+    type_name: str
+    kind: Kind
+    item_bytes: int
+    element_bytes: int
+    shape: list[Term]
+    is_optional: bool
+    has_init: bool
+    is_partly_compared: bool
+
+class Imported:
+    address: int
+    kind: Kind
+    item_bits: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    is_read_only: bool
+
+class RepeatedCalls:
+    def __init__(self, kernel: Kernel, /) -> None: ...
+    def accept(self, type: type, capsule: object, is_unusual: list[Any], /) -> None: ...
+    def remember(
+        self,
+        in_order: tuple[object, ...],
+        by_name: dict[str, Any],
+        sizes: list[int],
+        arguments: list[Array | int | float | bytes | None],
+        sources: list[int | Callable[[], object]],
+        allocate_workspace: Callable[[], object],
+        workspace_bytes: int,
+        /,
+    ) -> None: ...
+    def run(self, in_order: tuple[object, ...], by_name: dict[str, Any], /) -> Any: ...
+
 class Kernel:
     def __init__(
         self,
@@ -120,6 +170,8 @@ class Kernel:
         on_miss: OnMiss,
         /,
     ) -> None: ...
+    def name(self) -> str: ...
+    def parameters(self) -> list[Parameter]: ...
     def size_names(self) -> list[str]: ...
     def argument_names(self) -> list[str]: ...
     def required_argument_names(self) -> list[str]: ...
@@ -137,11 +189,15 @@ class Kernel:
         /,
     ) -> None: ...
 
+def current_device() -> int: ...
+def import_array(array: object, /) -> Imported: ...
 def tune(
     source: Source,
     options: TuneOptions,
     inputs: dict[str, Array],
     expected: dict[str, Array],
+    reference: Reference | None,
+    varies_inputs: bool,
     on_progress: Callable[[Progress], object],
     on_notice: Callable[[str], object],
     /,

@@ -87,7 +87,7 @@ def _record(result: Result, variant: Variant) -> dict[str, Any]:
     return {"device": result.device, **own, **outcome}
 
 
-def _value_from(text: str) -> Value:
+def value_from(text: str) -> Value:
     if text in ("true", "false"):
         return text == "true"
     if text.lstrip("-").isdecimal():
@@ -99,7 +99,7 @@ def _value_from(text: str) -> Value:
 
 
 def _values_from(macros: dict[str, str]) -> dict[str, Value]:
-    return {name: _value_from(text) for name, text in macros.items()}
+    return {name: value_from(text) for name, text in macros.items()}
 
 
 def choice_from(

@@ -7,6 +7,7 @@ from typing import Any
 
 from tuner import _native
 from tuner._arrays import on_host
+from tuner._errors import InputError
 from tuner._options import (
     Path,
     Value,
@@ -17,6 +18,8 @@ from tuner._options import (
     seconds_of,
     source_of,
 )
+from tuner._progress import progress_bar
+from tuner._reference import Reference, require_outside_reference
 from tuner._results import Progress, Result, progress_from, result_from
 
 _log = logging.getLogger("tuner")
@@ -27,6 +30,9 @@ def tune(
     *,
     inputs: Mapping[str, object] | None = None,
     expected: Mapping[str, object] | None = None,
+    reference: Callable[..., object] | None = None,
+    library: str | None = None,
+    vary_inputs: bool | None = None,
     sizes: Mapping[Any, int | str | Iterable[int | Iterable[int]]] | None = None,
     fixed: Mapping[str, Value | Iterable[Value]] | None = None,
     params: Mapping[str, Value | Iterable[Value]] | None = None,
@@ -44,18 +50,23 @@ def tune(
     cold_l2: bool = True,
     jobs: int | None = None,
     force: bool = False,
+    progress: bool | None = None,
     on_progress: Callable[[Progress], object] | None = None,
 ) -> list[Result]:
     """Does what `tuner run` does, and returns a result for each size and `fixed` value.
 
     `template` is a path, the name of a bundled template, or a template's text. `inputs` and
-    `expected` map the names of buffers to NumPy, CuPy or PyTorch arrays, which stand in for the
-    template's INIT and `expect`. Ctrl-C, or an exception from `on_progress`, ends the search with
-    all finished work stored.
+    `expected` map the names of buffers to arrays, which stand in for the template's INIT and
+    `expect`. Ctrl-C, or an exception from `on_progress`, ends the search with all finished work
+    stored.
+
+    `reference` takes the inputs and values as a Kernel does, as arrays of `library`, and returns
+    the right outputs. It is the oracle at every size and on all data, and the baseline.
 
     A size that is a `range` of over 64 values or a text such as "1..4096", a CSV file of `shapes`,
     or a number of `variants` asks for a rule. There is then a result for each of its variants.
     """
+    require_outside_reference()
     options = _native.TuneOptions()
     options.cache = cache or ""
     options.device = device_of(device)
@@ -76,14 +87,33 @@ def tune(
     options.jobs = count_of("jobs", jobs or 0)
     options.force = bool(force)
 
-    found = _native.tune(
-        source_of(template),
-        options,
-        {name: on_host(name, array) for name, array in (inputs or {}).items()},
-        {name: on_host(name, array) for name, array in (expected or {}).items()},
-        lambda progress: on_progress and on_progress(progress_from(progress)),
-        _log.warning,
-    )
+    given = {name: on_host(name, array) for name, array in (inputs or {}).items()}
+    oracle = None
+    if reference is not None:
+        oracle = Reference(reference, source_of(template), device, cache, library, given.values())
+    with progress_bar(progress) as show:
+
+        def report(step: _native.Progress) -> None:
+            latest = progress_from(step)
+            show(latest)
+            if on_progress:
+                on_progress(latest)
+
+        try:
+            found = _native.tune(
+                source_of(template),
+                options,
+                given,
+                {name: on_host(name, array) for name, array in (expected or {}).items()},
+                oracle,
+                oracle is not None if vary_inputs is None else bool(vary_inputs),
+                report,
+                _log.warning,
+            )
+        except InputError as error:
+            raise error from (oracle.cause_of(error) if oracle else None)
+    if oracle and oracle.failures:
+        _log.warning("%s", oracle.failure_notice())
     results = list(map(result_from, *found))
     for result in results:
         if result.best is None and result.variants:

@@ -11,19 +11,8 @@ from importlib.util import find_spec
 import numpy
 
 import tuner
-from tests.harness import ROOT, Case, main_with_gpu, template_text
-from tests.python.samples import AXPY, EVERYTHING, TWICE_IN_PLACE
-
-# Keeps its stream busy for a while, and only then fills x.
-LATE_FILL = template_text("""
-    % size n = 1
-    % out float x[n]
-    % launch fill<<<1, n>>>(x)
-    __global__ void fill(float* x) {
-      for (const long long start = clock64(); clock64() - start < 200000000;) {}
-      x[threadIdx.x] = 7;
-    }
-""")
+from tests.harness import ROOT, Case, main_with_gpu
+from tests.python.samples import AXPY, EVERYTHING, LATE_FILL, TWICE_IN_PLACE
 
 
 class AnyLibrary:
