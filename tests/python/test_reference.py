@@ -102,6 +102,26 @@ class WithReference(Case):
         result = self.tune_with(pairs, PAIRS + "#pragma tuner require n < 999\n")
         self.assertEqual((statuses(result), biases), (["ok"], {True, False}))
 
+    def test_it_outlasts_a_crash_and_may_give_only_the_elements_that_count(self):
+        text = template_text("""
+            % size n = 40
+            % require n < 999
+            % param CRASH = 0, 1
+            % in float x[n] = random(-1, 1)
+            % out float kept[n]
+            % out int count[1]
+            % compare kept first count
+            % launch keep<<<1, 1>>>(kept, count, x, n)
+            __global__ void keep(float* kept, int* count, const float* x, int n) {
+              if (CRASH) kept[1 << 26] = 0;
+              *count = 0;
+              for (int i = 0; i < n; ++i) if (x[i] > 0) kept[(*count)++] = x[i];
+            }
+        """)
+        result = self.tune_with(lambda x: (x[x > 0], (x > 0).sum()), text)
+        self.assertEqual((statuses(result), result.best.params), (["ok", "crashed"], {"CRASH": 0}))
+        self.assertFalse(result.best.details["tuned_size_only"])
+
     def test_a_rule_is_checked_against_it(self):
         (result,) = tuner.tune(
             TAIL, reference=lambda x: 2 * x, sizes={"n": "1..200"}, device="cpu", cache=self.cache

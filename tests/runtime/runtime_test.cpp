@@ -231,3 +231,36 @@ TEST_CASE("mistakes in the options of tuning are named") {
       "TUNER_PROGRAM", tune_with([](auto& options) { options.tuner_program = folder.path; }));
   check_refused("no template", [] { rt::tune(folder.path / "none.kt", tune_options()); });
 }
+
+TEST_CASE("parameters give each type and the factors of each length") {
+  using Role = rt::Parameter::Role;
+  const std::vector<rt::Parameter> all = rt::Kernel(blend, options_for()).parameters();
+  REQUIRE(all.size() == 4);
+  CHECK((all[1].name == "gain" && all[1].role == Role::value && all[1].shape.empty()));
+  CHECK((all[2].role == Role::out && all[2].type.kind == rt::Type::Kind::floating));
+  CHECK((all[2].bytes == 4 && all[2].shape.at(0).operation == "size"));
+  CHECK((all[3].role == Role::constant && all[3].shape.at(0).value == 1));
+}
+
+TEST_CASE("a caller's function takes the place of `expect`, and is the baseline") {
+  rt::TuneOptions options = tune_options();
+  options.cache = folder.path / "reference.db";
+  options.params = {{"BLOCK", "32"}, {"SKIP", "0"}};
+  float half = 0.5;
+  const auto compute = [&](const rt::Reference::Call& call) {
+    const auto* x = static_cast<const float*>(call.inputs.at("x").address);
+    const auto gain = static_cast<float>(*static_cast<const int*>(call.inputs.at("gain").address));
+    const float offset = *static_cast<const float*>(call.inputs.at("offset").address);
+    auto* y = static_cast<float*>(call.outputs.at("y").address);
+    for (std::int64_t i = 0; i < call.sizes[0]; ++i) y[i] = (gain * x[i]) + offset + half;
+  };
+  const auto time = [](const rt::Reference::Call&, std::size_t) {
+    return std::vector{7.0, 5.0, 6.0};
+  };
+  std::vector<rt::Explanation> told;
+  CHECK(rt::tune(blend, options, {rt::Reference{"mine", "1", compute, time}}, told).at(0).best);
+  CHECK(told.at(0).text.find("the speed of mine, which takes 6.00 us") != std::string::npos);
+  half = 9;
+  CHECK(!rt::tune(blend, options, {rt::Reference{"mine", "2", compute}}, told).at(0).best);
+  check_refused("needs a name", [&] { rt::tune(blend, options, {rt::Reference{}}, told); });
+}
