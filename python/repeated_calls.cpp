@@ -113,12 +113,12 @@ class RepeatedCalls {
   // Each source is an index among what is given, or a function that makes that argument.
   void remember(const nb::tuple& in_order, const nb::dict& by_name,
                 const std::vector<std::int64_t>& sizes, const nb::list& arguments,
-                const nb::list& sources, nb::object allocate_workspace,
+                const nb::list& sources, std::optional<nb::object> allocate_workspace,
                 std::size_t workspace_bytes) {
     Given given;
     if (!read(in_order, by_name, given)) return;
     Meaning meaning{.sizes = {sizes.begin(), sizes.end()},
-                    .allocate_workspace = std::move(allocate_workspace),
+                    .allocate_workspace = std::move(allocate_workspace).value_or(nb::none()),
                     .workspace_bytes = workspace_bytes};
     for (const nb::handle each : arguments) meaning.arguments.push_back(argument_from(each));
     for (const nb::handle each : sources) {

@@ -78,8 +78,9 @@ class Library(ABC):
     def wait_for(self, results: object) -> None:  # noqa: B027
         """For a library whose work is on no stream that we know."""
 
-    def introduce(self, calls: _native.RepeatedCalls) -> None:  # noqa: B027
+    def introduce(self, calls: _native.RepeatedCalls) -> bool:
         """Lets native code read this library's arrays, if it can."""
+        return False
 
 
 _KINDS = {
@@ -217,12 +218,14 @@ class _Torch(Library):
         )
         return scope
 
-    def introduce(self, calls: _native.RepeatedCalls) -> None:
+    def introduce(self, calls: _native.RepeatedCalls) -> bool:
         tensor = self.module.Tensor
         api = getattr(tensor, "__dlpack_c_exchange_api__", None)
-        if type(api).__name__ == "PyCapsule":  # From PyTorch 2.10 on.
-            for each in (tensor, self.module.nn.Parameter):
-                calls.accept(each, api, [tensor.is_neg, tensor.is_conj])
+        if type(api).__name__ != "PyCapsule":  # An older PyTorch.
+            return False
+        for each in (tensor, self.module.nn.Parameter):
+            calls.accept(each, api, [tensor.is_neg, tensor.is_conj])
+        return True
 
 
 class _DLPack(Library):

@@ -13,7 +13,6 @@ from tuner._arrays import HOST, Array, Library, first_library, library_of, on_ho
 from tuner._errors import refusal
 from tuner._first_use import FirstUse
 from tuner._layout import Layout, Shape, layout_of
-from tuner._native import Role
 from tuner._options import Path, Value, assignments, count_of, device_of, gpu_of, source_of
 from tuner._results import Choice, choice_from
 from tuner._signature import Form, Signature
@@ -47,11 +46,11 @@ def _place_of(gpu: int) -> str:
     return "in host memory" if gpu == HOST else f"on GPU {gpu}"
 
 
-def _on(gpu: int, action: Callable[[], Any]) -> Any:
+def _on(gpu: int, action: Callable[..., Any], *arguments: object) -> Any:
     if gpu == HOST or gpu == _native.current_device():
-        return action()
+        return action(*arguments)
     with _driver.using(gpu):
-        return action()
+        return action(*arguments)
 
 
 class _Call(NamedTuple):
@@ -137,7 +136,7 @@ class Kernel:
         stream = self._gpu_library.current_stream(gpu) if self._gpu_library else 0
         data = on_host(name, array)
         for kernel in (self._kernel, *self._earlier_kernels):
-            _on(gpu, partial(kernel.set_constant, name, data, stream))
+            _on(gpu, kernel.set_constant, name, data, stream)
         if self._first_use:
             self._first_use.keep_constant(gpu, name, data)
 
@@ -188,11 +187,12 @@ class Kernel:
         shapes = tuple([(name, (each.shape, each.item_bytes)) for name, each in arrays.items()])
         layout = self._layout_at(named, shapes, form.allocated)
         call = _Call(in_order, by_name, form, arguments, arrays, layout, gpu)
-        return _on(gpu, partial(self._launch, call))
+        return _on(gpu, self._launch, call)
 
     def _launch(self, call: _Call) -> Any:
-        gpu, sizes = call.gpu, list(call.layout.sizes.values())
-        library, like = self._library_for(call)
+        _, _, form, arguments, arrays, layout, gpu = call
+        first = next(iter(arrays.values()), None)
+        library = first.library if first else self._imported_library(form, gpu)
         stream = 0
         if library is not None and gpu != HOST:
             self._gpu_library = library
@@ -200,44 +200,41 @@ class Kernel:
         if self._first_use is not None:
             with self._first_use.lock:
                 self._tune_if_new(self._first_use, call, stream)
-        kernel, calls = self._kernel, self._calls
+        kernel, calls, sizes = self._kernel, self._calls, [*layout.sizes.values()]
         if library is None:
-            return kernel.launch(sizes, list(call.arguments.values()), stream, 0, 0)
+            return kernel.launch(sizes, [*arguments.values()], stream, 0, 0)
 
+        like = first.owner if first else None
         size = kernel.workspace_bytes(sizes)
-        allocate = library.allocator((size,), "uint8", gpu, like)
-        workspace = library.describe("workspace", allocate()) if size else None
-        sources: dict[str, Any] = dict(call.form.arguments)
-        outputs = []
-        for name, shape in call.layout.shapes.items():
+        allocate = library.allocator((size,), "uint8", gpu, like) if size else None
+        workspace = library.describe("workspace", allocate()) if allocate else None
+        allocators, outputs = {}, []
+        for name, shape in layout.shapes.items():
             dtype = self._signature.parameters[name].dtype
-            sources[name] = library.allocator(shape, dtype, gpu, like)
-            outputs.append(sources[name]())
+            allocators[name] = library.allocator(shape, dtype, gpu, like)
+            outputs.append(allocators[name]())
             # Even an array that is immutable may be written before anyone has seen it.
-            call.arguments[name] = library.describe(name, outputs[-1])._replace(is_read_only=False)
-        values = list(call.arguments.values())
+            arguments[name] = library.describe(name, outputs[-1])._replace(is_read_only=False)
+        values = [*arguments.values()]
         kernel.launch(sizes, values, stream, workspace.address if workspace else 0, size)
-        libraries = [library, *(each.library for each in call.arrays.values())]
-        if gpu != HOST and not all(each.has_streams for each in libraries):
+        has_streams = library.has_streams
+        for each in arrays.values():
+            has_streams = has_streams and each.library.has_streams
+        if gpu != HOST and not has_streams:
             _driver.wait(stream)
-        library.introduce(calls)
-        calls.remember(
-            call.in_order, call.by_name, sizes, values, [*sources.values()], allocate, size
-        )
+        if library.introduce(calls):
+            sources = [*{**form.arguments, **allocators}.values()]
+            calls.remember(call.in_order, call.by_name, sizes, values, sources, allocate, size)
         return tuple(outputs) if len(outputs) > 1 else outputs[0] if outputs else None
 
-    def _library_for(self, call: _Call) -> tuple[Library | None, object]:
-        """That of the first array, with that array."""
-        for name, array in call.arrays.items():
-            given = [*call.in_order, *call.by_name.values()]
-            return array.library, given[call.form.arguments[name] or 0]
-        if not call.form.allocated:
-            return None, None
-        imported = sys.modules.keys() - (() if call.gpu == HOST else ["numpy"])
-        library = first_library(imported, call.gpu)
+    def _imported_library(self, form: Form, gpu: int) -> Library | None:
+        """For a call that passes no array."""
+        if not form.allocated:
+            return None
+        library = first_library(sys.modules.keys() - (() if gpu == HOST else ["numpy"]), gpu)
         if library is None:
-            raise self._signature.misuse(f"no imported library can make '{call.form.allocated[0]}'")
-        return library, None
+            raise self._signature.misuse(f"no imported library can make '{form.allocated[0]}'")
+        return library
 
     def _tune_if_new(self, first_use: FirstUse, call: _Call, stream: int) -> None:
         sizes = call.layout.sizes
@@ -246,17 +243,16 @@ class Kernel:
         first_use.tune(self._signature, call.gpu, stream, sizes, call.arrays)
         kernel = self._open()
         for (gpu, name), data in first_use.constants.items():
-            _on(gpu, partial(kernel.set_constant, name, data, 0))
+            _on(gpu, kernel.set_constant, name, data, 0)
         self._earlier_kernels.append(self._kernel)
         self._kernel, self._calls = kernel, _native.RepeatedCalls(kernel)
 
     def _argument_for(self, name: str, given: object) -> Argument:
         argument = _argument_from(name, given)
-        parameter = self._signature.parameters[name]
-        is_buffer = parameter.role != Role.scalar
+        is_buffer = name in self._signature.buffer_names
         if isinstance(argument, Array) == is_buffer and argument is not None:
             return argument
-        if argument is None and is_buffer and parameter.is_optional:
+        if argument is None and is_buffer and self._signature.parameters[name].is_optional:
             return None
         found = "None" if argument is None else "a value" if is_buffer else "an array"
         raise self._signature.misuse(

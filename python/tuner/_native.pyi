@@ -153,8 +153,8 @@ class RepeatedCalls:
         by_name: dict[str, Any],
         sizes: list[int],
         arguments: list[Array | int | float | bytes | None],
-        sources: list[int | Callable[[], object]],
-        allocate_workspace: Callable[[], object],
+        sources: list[Any],
+        allocate_workspace: Callable[[], object] | None,
         workspace_bytes: int,
         /,
     ) -> None: ...

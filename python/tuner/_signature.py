@@ -114,6 +114,9 @@ class Signature:
         self.parameters = {
             each.name: _parameter_from(each, self.size_names) for each in kernel.parameters()
         }
+        self.buffer_names = {
+            name for name, each in self.parameters.items() if each.role != Role.scalar
+        }
         self.required_names = kernel.required_argument_names()
         self._all_names = kernel.argument_names()
 
