@@ -101,13 +101,16 @@ class RepeatedCalls {
     for (const std::string& name : kernel_->argument_names()) names_[name.c_str()] = names_.size();
   }
 
-  // Tensors of exactly this type are read through `capsule`, unless one of `is_unusual` holds.
-  void accept(nb::handle type, const nb::capsule& capsule, std::vector<nb::object> is_unusual) {
+  // Tensors of exactly this type are read through `capsule`, which does not tell of views that
+  // are negated or conjugated. The two functions do.
+  void accept(nb::handle type, const nb::capsule& capsule, nb::object is_negated,
+              nb::object is_conjugated) {
     const auto* api =
         static_cast<const ExchangeApi*>(PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
     if (api == nullptr) throw nb::python_error();
     if (api->major_version == 1 && api->view != nullptr && library_of(type) == nullptr)
-      libraries_.push_back({nb::borrow(type), api, std::move(is_unusual)});
+      libraries_.push_back(
+          {nb::borrow(type), api, std::move(is_negated), std::move(is_conjugated)});
   }
 
   // Each source is an index among what is given, or a function that makes that argument.
@@ -152,7 +155,8 @@ class RepeatedCalls {
   struct Library {
     nb::object type;
     const ExchangeApi* api;
-    std::vector<nb::object> is_unusual;
+    nb::object is_negated;
+    nb::object is_conjugated;
   };
   struct KeyHash : std::hash<std::string_view> {
     using is_transparent = void;  // NOLINT(readability-identifier-naming): the standard's name.
@@ -203,14 +207,15 @@ class RepeatedCalls {
   }
 
   static bool read_tensor(const Library& library, nb::handle object, Given& given) {
-    for (const nb::object& is_unusual : library.is_unusual) {
-      if (is_unusual(object).is(Py_True)) return false;
-    }
     Tensor tensor;
     if (library.api->view(object.ptr(), &tensor) != 0) {
       PyErr_Clear();
       return false;
     }
+    const bool is_complex = tensor.dtype.code == static_cast<int>(nb::dlpack::dtype_code::Complex);
+    if (library.is_negated(object).is(Py_True) ||
+        (is_complex && library.is_conjugated(object).is(Py_True)))
+      return false;
     given.form.add(tensor.ndim);
     given.form.add((tensor.dtype.lanes << 16) | (tensor.dtype.code << 8) | tensor.dtype.bits);
     given.form.add(tensor.device.device_type);

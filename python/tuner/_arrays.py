@@ -188,7 +188,13 @@ class _Torch(Library):
     def allocator(self, shape: Shape, dtype: str, gpu: int, like: Any) -> Callable[[], Any]:
         torch = self.module
         device = torch.device("cpu") if gpu == HOST else torch.device("cuda", gpu)
-        return partial(torch.empty, shape, dtype=getattr(torch, dtype), device=device)
+        # It takes half the time of torch.empty, which has overloads to try.
+        strides = [
+            math.prod(max(each, 1) for each in shape[axis + 1 :]) for axis in range(len(shape))
+        ]
+        return partial(
+            torch.empty_strided, shape, tuple(strides), dtype=getattr(torch, dtype), device=device
+        )
 
     def copy_of(self, memory: memoryview, shape: Shape, dtype: str, gpu: int) -> Any:
         array = self.allocator(shape, dtype, gpu, None)()
@@ -224,7 +230,7 @@ class _Torch(Library):
         if type(api).__name__ != "PyCapsule":  # An older PyTorch.
             return False
         for each in (tensor, self.module.nn.Parameter):
-            calls.accept(each, api, [tensor.is_neg, tensor.is_conj])
+            calls.accept(each, api, tensor.is_neg, tensor.is_conj)
         return True
 
 

@@ -151,9 +151,11 @@ class Kernel:
             from tuner._torch import traced_call
 
             return traced_call(self._key, in_order, by_name)
-        return self._call_now(in_order, by_name)
+        outputs = self._calls.run(in_order, by_name)
+        return self._run(in_order, by_name) if outputs is NotImplemented else outputs
 
     def _call_now(self, in_order: tuple[object, ...], by_name: dict[str, Any]) -> Any:
+        """For an operator, which may run while something else is being compiled."""
         outputs = self._calls.run(in_order, by_name)
         return self._run(in_order, by_name) if outputs is NotImplemented else outputs
 

@@ -26,16 +26,17 @@ class OnGpu(torch_cases.Operators, Case):
     def test_torch_compile_replays_it_from_a_graph(self):
         operator = self.scale_op()
         compiled = self.compiled(lambda x, w: operator(x, w, 2.0), mode="reduce-overhead")
-        w = self.random(40)
-        for at in range(4):
-            x = self.random(5, 40)
-            # A replay never comes back to Python.
-            with self.calls_of(self.kernel(SCALE)) as calls:
-                self.close(compiled(x, w), 2 * x * w)
-            self.assertEqual(calls.called, at < 2)
+        w, kernel, calls = self.random(40), self.kernel(SCALE), []
 
-    def calls_of(self, kernel):
-        return mock.patch.object(kernel, "_call_now", wraps=kernel._call_now)
+        def counted(*arguments):  # A Mock would keep the tensors, which the graph's pool forbids.
+            calls.append(1)
+            return type(kernel)._call_now(kernel, *arguments)
+
+        with mock.patch.object(kernel, "_call_now", counted):
+            for _ in range(5):
+                x = self.random(5, 40)
+                self.close(compiled(x, w), 2 * x * w)
+        self.assertEqual(len(calls), 2)  # To warm up and to record. A replay never reaches Python.
 
 
 if __name__ == "__main__":

@@ -1,11 +1,14 @@
 """Kernels and operators on PyTorch's tensors, for the cpu device and for a GPU."""
 
+import gc
+import weakref
 from importlib import import_module
 from unittest import mock
 
 from tuner._reference import identify
 
 import tuner
+from tests.harness import COPY, template_text
 from tests.python.samples import AXPY, EVERYTHING, PAIRS, SCALE, SCALE_BACKWARD
 
 NO_CACHE = "/nonexistent/cache.db"
@@ -73,6 +76,22 @@ class Calls(WithTorch):
             with self.subTest(words), self.assertRaisesRegex(tuner.InputError, words):
                 scale(*arguments)
         self.close(y, x * w)
+
+    def test_a_conjugated_view_is_refused_in_a_repeated_call(self):
+        copy = self.kernel(template_text(COPY).replace("float", "float2"))
+        x = self.random(4, dtype=self.torch.complex64)
+        self.close(copy(x), self.torch.view_as_real(x))
+        self.assertRaisesRegex(tuner.InputError, "other signs", copy, x.conj())
+
+    def test_no_tensor_is_kept_after_a_call(self):
+        gc.disable()
+        self.addCleanup(gc.enable)
+        for call in (self.kernel(PAIRS), self.kernel(PAIRS), tuner.custom_op(self.kernel(PAIRS))):
+            call(self.random(3), None, 1)  # PyTorch imports modules at an operator's first call.
+            x = self.random(22)
+            alive = list(map(weakref.ref, (x, *call(x, None, 1))))
+            del x
+            self.assertEqual([each() for each in alive], [None] * 3)
 
     def test_calls_compile_into_one_graph_for_all_shapes(self):
         scale, axpy, pairs = self.kernel(SCALE), self.kernel(AXPY), self.kernel(PAIRS)

@@ -17,8 +17,7 @@ constexpr auto reading_interval = std::chrono::milliseconds(100);
 
 class Nvml {
  public:
-  Nvml(const std::string& uuid, const std::string& library_name)
-      : own_processes_(has_own_context(uuid) ? 2 : 1) {
+  Nvml(const std::string& uuid, const std::string& library_name) : uuid_(uuid) {
     std::string reason;
     const auto gpu = NvmlGpu::open(uuid, library_name, reason);
     if (!gpu) return;
@@ -48,10 +47,13 @@ class Nvml {
     // Process ids mean nothing across containers, so count instead.
     unsigned count = 0;
     if (processes_ != nullptr && processes_(device_, &count, nullptr) == insufficient_size &&
-        count > own_processes_) {
-      const unsigned others = count - own_processes_;
-      found.push_back(others == 1 ? "another process was using the GPU"
-                                  : std::to_string(others) + " other processes were using the GPU");
+        count > 1) {
+      // Ours are the worker, and perhaps this program, whose reference may make a context at any
+      // time.
+      const unsigned others = count - (has_own_context(uuid_) ? 2 : 1);
+      if (others == 1) found.emplace_back("another process was using the GPU");
+      if (others > 1)
+        found.push_back(std::to_string(others) + " other processes were using the GPU");
     }
     return join(found, ", and ");
   }
@@ -73,7 +75,7 @@ class Nvml {
     return join(causes, ", ");
   }
 
-  unsigned own_processes_;  // Our worker, and perhaps the program that is waiting for it.
+  std::string uuid_;
   void* device_ = nullptr;
   Reasons* reasons_ = nullptr;
   Processes* processes_ = nullptr;
