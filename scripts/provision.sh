@@ -12,6 +12,15 @@ fail() {
 
 has() { command -v "$1" >/dev/null; }
 
+# nproc knows nothing of a container's quota.
+usable_cores() {
+  local cores quota=max period=1
+  cores=$(nproc)
+  if [[ -r /sys/fs/cgroup/cpu.max ]]; then read -r quota period </sys/fs/cgroup/cpu.max; fi
+  if [[ $quota != max ]] && ((quota / period < cores)); then cores=$(((quota + period - 1) / period)); fi
+  echo "$cores"
+}
+
 # Installs those of the named apt packages that are missing.
 provide_packages() {
   local package installed missing=() as_root=()
@@ -104,16 +113,26 @@ is_toolkit() {
   return 1
 }
 
-# NVRTC must not be newer than the driver. Before 12.2, conda-forge lacks some of the headers.
+# NVRTC must not be newer than the driver, and CUDA 13 has dropped the GPUs before sm_75. Before
+# 12.2, conda-forge lacks some of the headers.
 cuda_version_spec() {
-  local banner pattern='CUDA Version: *([0-9]+)\.([0-9]+)'
+  local banner oldest_gpu pattern='CUDA Version: *([0-9]+)\.([0-9]+)'
   banner=$(nvidia-smi 2>/dev/null || true)
+  oldest_gpu=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
+    tr -d . | sort -n | head -1 || true)
   if [[ $banner =~ $pattern ]] && ((BASH_REMATCH[1] < 13)); then
     local minor=$((BASH_REMATCH[1] == 12 && BASH_REMATCH[2] > 2 ? BASH_REMATCH[2] : 2))
     echo "cuda-version>=12.2,<12.$((minor + 1))"
+  elif [[ $oldest_gpu =~ ^[0-9]+$ ]] && ((oldest_gpu < 75)); then
+    echo "cuda-version=12.9"
   else
     echo "cuda-version=13.0"
   fi
+}
+
+# Usage: provide_conda_cuda FOLDER VERSION_SPEC NVRTC_PACKAGE
+provide_conda_cuda() {
+  provide_conda_packages "$@" cuda-cudart-dev cuda-cccl "cuda-crt-dev_linux-$(uname -m | sed s/x86_64/64/)"
 }
 
 # Prints the root of a CUDA toolkit.
@@ -127,8 +146,7 @@ provide_cuda() {
       return
     fi
   done
-  provide_conda_packages "$tools/cuda" "$(cuda_version_spec)" \
-    cuda-nvrtc-dev cuda-cudart-dev cuda-cccl "cuda-crt-dev_linux-$(uname -m | sed s/x86_64/64/)"
+  provide_conda_cuda "$tools/cuda" "$(cuda_version_spec)" cuda-nvrtc-dev
   echo "$tools/cuda"
 }
 
@@ -157,3 +175,24 @@ provide_test_python() {
     --requirement "$root/tests/requirements.txt"
   cp "$root/tests/requirements.txt" "$tools/python/"
 } >&2
+
+# Usage: provide_wheels FOLDER SPEC...
+provide_wheels() {
+  local folder=$1
+  shift
+  # Written last, so that an interrupted installation is done again.
+  local stamp=$folder/dev-packages
+  if [[ -f $stamp && $(<"$stamp") == "$*" ]]; then return; fi
+  say "will install from PyPI into $folder: $*"
+  rm -rf "$folder"
+  "$test_python" -m pip install --quiet --disable-pip-version-check --no-deps --only-binary :all: \
+    --target "$folder" "$@"
+  echo "$*" >"$stamp"
+} >&2
+
+# For tests/compile/toolkits.py: what many clusters have, and PyTorch's NVRTC with the other headers.
+provide_test_toolkits() {
+  provide_conda_cuda "$tools/toolkits/conda-12.2" cuda-version=12.2 cuda-nvrtc
+  provide_wheels "$tools/toolkits/pip-12.8" nvidia-cuda-{nvrtc,runtime,cccl,nvcc}-cu12=='12.8.*'
+  provide_wheels "$tools/toolkits/pip-13.0" nvidia-cuda-{nvrtc,runtime,cccl,crt}=='13.0.*'
+}

@@ -5,6 +5,7 @@
 
 #include "storage/dump.hpp"
 #include "storage/file_system.hpp"
+#include "storage/merge.hpp"
 #include "storage/schema.hpp"
 
 namespace tuner::storage {
@@ -116,7 +117,11 @@ std::unique_ptr<Connection> CacheFile::connect_read_only() const {
   if (!write_ahead_) return connect(SQLITE_OPEN_READONLY);
   if (!has_pending_log()) return connect(SQLITE_OPEN_READONLY, "immutable=1");
   if (has_companion("-shm")) return connect(SQLITE_OPEN_READONLY, "readonly_shm=1");
-  // A log that was copied without its index: exclusive mode builds one in memory.
+  return connect_without_locks();  // A log that was copied without its index.
+}
+
+// Exclusive mode builds a log's index in memory.
+std::unique_ptr<Connection> CacheFile::connect_without_locks() const {
   auto connection = connect(SQLITE_OPEN_READONLY, "vfs=unix-none");
   connection->checkpoint_on_close(false);
   connection->execute_script("PRAGMA locking_mode = EXCLUSIVE");
@@ -141,12 +146,18 @@ std::unique_ptr<Connection> CacheFile::connect_reader() const {
 std::unique_ptr<Connection> CacheFile::open_for_reading() const {
   std::unique_ptr<Connection> file;
   if (kind_ == Kind::database) {
-    file = connect_reader();
-    if (checked_format(*file) == current_format) return file;
+    try {
+      file = connect_reader();
+      checked_format(*file);
+    } catch (const NoLocks&) {
+      file = connect_without_locks();  // Then nothing here can be writing to it either.
+    }
+    if (checked_format(*file) == current_format && !has_model_twice(*file)) return file;
   }
   auto copy = Connection::in_memory(name_);
   if (file) copy->copy_from(*file);
   migrate(*copy);
+  unite_models(*copy);
   return copy;
 }
 
@@ -178,6 +189,7 @@ std::unique_ptr<Connection> CacheFile::open_for_writing(Journal journal) const {
   connection->execute_script(journal == Journal::write_ahead
                                  ? "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL"
                                  : "PRAGMA journal_mode = DELETE");
+  unite_models(*connection);
   return connection;
 }
 

@@ -22,7 +22,8 @@ class CacheFile {
   // A write-ahead log is far quicker, but needs all of its users to be on one host.
   [[nodiscard]] Journal suitable_journal() const;
 
-  // Both give a database of the current format. A dump reads as an empty one.
+  // Both give a database of the current format, with one record for each model of GPU. A dump reads
+  // as an empty one.
   [[nodiscard]] std::unique_ptr<Connection> open_for_reading() const;
   [[nodiscard]] std::unique_ptr<Connection> open_for_writing(Journal journal) const;
 
@@ -33,6 +34,7 @@ class CacheFile {
   [[nodiscard]] std::unique_ptr<Connection> connect(int flags, const char* parameters = "") const;
   [[nodiscard]] std::unique_ptr<Connection> connect_read_write(int flags) const;
   [[nodiscard]] std::unique_ptr<Connection> connect_read_only() const;
+  [[nodiscard]] std::unique_ptr<Connection> connect_without_locks() const;
   [[nodiscard]] std::unique_ptr<Connection> connect_reader() const;
   void require_writable() const;
 

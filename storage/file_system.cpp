@@ -13,22 +13,22 @@
 namespace tuner::storage {
 namespace {
 
-// Those given as numbers are missing from <linux/magic.h>, or from older versions of it.
-constexpr auto network_types = std::to_array<std::uint32_t>({
-    NFS_SUPER_MAGIC,
-    SMB_SUPER_MAGIC,
-    AFS_SUPER_MAGIC,
-    AFS_FS_MAGIC,
-    OCFS2_SUPER_MAGIC,
-    0xff534d42,  // CIFS
-    0xfe534d42,  // SMB2
-    0x00c36400,  // Ceph
-    0x0bd00bd0,  // Lustre
-    0x47504653,  // GPFS
-    0x19830326,  // BeeGFS
-    0xaad7aaea,  // PanFS
-    0x01161970,  // GFS2
-    0x65735546,  // FUSE, which may be anything: sshfs, GlusterFS, an object store.
+// Those given as numbers are missing from <linux/magic.h>, or from older versions of it. The local
+// ones are listed, since clusters keep finding new ways to share a folder.
+constexpr auto local_types = std::to_array<std::uint32_t>({
+    EXT4_SUPER_MAGIC,
+    XFS_SUPER_MAGIC,
+    BTRFS_SUPER_MAGIC,
+    F2FS_SUPER_MAGIC,
+    REISERFS_SUPER_MAGIC,
+    NILFS_SUPER_MAGIC,
+    ECRYPTFS_SUPER_MAGIC,
+    OVERLAYFS_SUPER_MAGIC,
+    TMPFS_MAGIC,
+    RAMFS_MAGIC,
+    0x2fc12fc1,  // ZFS
+    0xca451a4e,  // bcachefs
+    0x3153464a,  // JFS
 });
 
 }  // namespace
@@ -43,7 +43,7 @@ bool is_writable(const std::filesystem::path& path) {
 bool is_on_network(const std::filesystem::path& folder) {
   struct statfs status{};
   return ::statfs(folder.c_str(), &status) == 0 &&
-         std::ranges::count(network_types, static_cast<std::uint32_t>(status.f_type)) != 0;
+         std::ranges::count(local_types, static_cast<std::uint32_t>(status.f_type)) == 0;
 }
 
 }  // namespace tuner::storage

@@ -1,7 +1,9 @@
 #include "storage/losses.hpp"
 
 #include <algorithm>
+#include <map>
 
+#include "storage/device_models.hpp"
 #include "storage/faults.hpp"
 
 namespace tuner::storage {
@@ -31,10 +33,15 @@ bool is_accounted_for(const Measurement& fault, const Task& task, const Cache& a
 Losses losses_between(const Cache& before, const Cache& after) {
   const std::vector<TaskSummary> kept = after.summaries();
   Losses losses;
+  std::map<std::string, std::string> keys_now;
+  for (const Device& device : before.devices())
+    keys_now[device.key] = with_key_among(after.devices(), device).key;
   for (const TaskSummary& old : before.summaries()) {
-    const auto now = std::ranges::find(kept, old.task, &TaskSummary::task);
+    Task task = old.task;
+    task.device_key = keys_now.at(task.device_key);
+    const auto now = std::ranges::find(kept, task, &TaskSummary::task);
     if (old.verdict &&
-        !is_accounted_for(*old.verdict, now == kept.end() ? TaskSummary{old.task} : *now, after))
+        !is_accounted_for(*old.verdict, now == kept.end() ? TaskSummary{task} : *now, after))
       ++losses.verdicts;
     // A dump of the verdicts leaves out the versions that were given up.
     const auto has_its_source = [&](const TaskSummary& each) {
@@ -42,7 +49,7 @@ Losses losses_between(const Cache& before, const Cache& after) {
     };
     if (old.failures == 0 || std::ranges::none_of(kept, has_its_source)) continue;
     for (const Measurement& measurement : before.measurements(old.task)) {
-      if (is_fault(measurement) && !is_accounted_for(measurement, old.task, after)) ++losses.faults;
+      if (is_fault(measurement) && !is_accounted_for(measurement, task, after)) ++losses.faults;
     }
   }
   return losses;

@@ -1,8 +1,10 @@
 #include "storage/merge.hpp"
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 
+#include "storage/device_models.hpp"
 #include "storage/faults.hpp"
 #include "storage/objective.hpp"
 #include "storage/record_stream.hpp"
@@ -42,7 +44,9 @@ class Merger final : public Receiver {
     return counts_;
   }
 
-  void receive(const Device& device) override {
+  void receive(const Device& offered) override {
+    const Device device = with_key_among(read_devices(db_), offered);
+    own_keys_[offered.key] = device.key;
     const auto held = read_device(db_, device.key);
     const bool only_one_has_ceilings = held && held->ceilings.empty() != device.ceilings.empty();
     if (only_one_has_ceilings ? held->ceilings.empty() : wins(device, held, &Device::stored_at))
@@ -62,11 +66,14 @@ class Merger final : public Receiver {
   }
 
   void receive(const TaskResults& results) override {
-    const TaskId task = find_or_add_task(db_, results.task);
+    Task own = results.task;
+    if (const auto key = own_keys_.find(own.device_key); key != own_keys_.end())
+      own.device_key = key->second;
+    const TaskId task = find_or_add_task(db_, own);
     if (results.void_until != 0) void_verdicts(db_, task, results.void_until);
     for (const Measurement& measurement : results.measurements) offer(task, measurement);
     if (results.verdict)
-      decided_.push_back({.task = results.task, .verdict = results.verdict, .code = results.code});
+      decided_.push_back({.task = own, .verdict = results.verdict, .code = results.code});
     for (const std::string& signature : results.finished_searches) {
       write_finished_search(db_, task, signature);
     }
@@ -106,11 +113,50 @@ class Merger final : public Receiver {
   }
 
   Connection& db_;
+  std::map<std::string, std::string> own_keys_;  // Of devices, by those that they came with.
   std::vector<TaskResults> decided_;
   MergeCounts counts_;
 };
 
+// The records that are not the first of their model.
+std::vector<Device> repeated_models(Connection& db) {
+  std::vector<Device> firsts;
+  std::vector<Device> repeats;
+  for (const Device& device : read_devices(db)) {
+    const auto is_same = [&](const Device& first) { return is_same_model(first, device); };
+    (std::ranges::any_of(firsts, is_same) ? repeats : firsts).push_back(device);
+  }
+  return repeats;
+}
+
 }  // namespace
+
+bool has_model_twice(Connection& db) { return !repeated_models(db).empty(); }
+
+void unite_models(Connection& db) {
+  if (!has_model_twice(db)) return;
+  Transaction transaction(db, Transaction::Kind::write);
+  Merger merger(db);
+  for (const Device& repeat : repeated_models(db)) {
+    std::vector<TaskResults> moved;
+    for (const std::string& name : read_template_names(db)) {
+      for (const Task& task : read_tasks(db, name)) {
+        if (task.device_key != repeat.key) continue;
+        const TaskId id = find_task(db, task).value_or(0);
+        moved.push_back({task, read_void_until(db, id), read_verdict(db, id),
+                         read_code(db, id).value_or(Code{}), read_finished_searches(db, id),
+                         read_measurements(db, id)});
+      }
+    }
+    db.execute("DELETE FROM tasks WHERE device = ?", repeat.key);
+    db.execute("DELETE FROM devices WHERE key = ?", repeat.key);
+    merger.receive(repeat);
+    for (const TaskResults& results : moved) merger.receive(results);
+  }
+  merger.finish();
+  delete_unused_blobs(db);
+  transaction.commit();
+}
 
 MergeCounts merge_files(Connection& db, std::span<const std::filesystem::path> paths) {
   Transaction transaction(db, Transaction::Kind::write);

@@ -15,11 +15,33 @@ namespace {
 constexpr std::chrono::milliseconds lock_poll{1};
 constexpr std::chrono::seconds lock_patience{120};
 
+// NFS without its lock daemon gives the first, and Lustre mounted without `flock` the second.
+bool means_no_locks(int error) { return error == ENOLCK || error == ENOSYS || error == EOPNOTSUPP; }
+
+// SQLite takes ENOLCK for a lock that is held and does not keep it, so errno is all there is to go
+// by. Nothing sets that between the refusal and the handler, or the return that follows.
+bool lock_was_refused_for_good() { return errno == ENOLCK; }
+
 // SQLite's own handler backs off to 100 ms, which lets busy writers starve a waiting one.
 int wait_for_lock(void* /*context*/, int attempts) {
-  if (attempts * lock_poll >= lock_patience) return 0;
+  if (lock_was_refused_for_good() || attempts * lock_poll >= lock_patience) return 0;
   std::this_thread::sleep_for(lock_poll);
   return 1;
+}
+
+// Before SQLite 3.51.3, a checkpoint can lose what another connection commits while it starts. So
+// this takes the place of the automatic one, and keeps writers out by means of a second connection.
+int checkpoint_between_writes(void* /*context*/, sqlite3* database, const char* schema, int pages) {
+  constexpr int most_pages = 1000;
+  if (pages < most_pages) return SQLITE_OK;
+  sqlite3* writer = nullptr;
+  // If another has the lock, a later commit does it.
+  if (sqlite3_open_v2(sqlite3_db_filename(database, schema), &writer, SQLITE_OPEN_READWRITE,
+                      nullptr) == SQLITE_OK &&
+      sqlite3_exec(writer, "BEGIN IMMEDIATE", nullptr, nullptr, nullptr) == SQLITE_OK)
+    sqlite3_wal_checkpoint(database, schema);
+  sqlite3_close(writer);
+  return SQLITE_OK;
 }
 
 CacheError describe(const std::string& name, int status, sqlite3* database) {
@@ -127,6 +149,7 @@ Connection::Connection(std::string name, const std::string& uri, int flags)
   database_.reset(database);
   check(status);
   sqlite3_busy_handler(database, wait_for_lock, nullptr);
+  sqlite3_wal_hook(database, checkpoint_between_writes, nullptr);
   sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_FKEY, 1, nullptr);
 }
 
@@ -184,7 +207,15 @@ sqlite3_stmt* Connection::prepare(const std::string& sql) {
 }
 
 void Connection::check(int status) const {
-  if (status != SQLITE_OK) throw describe(name_, status, database_.get());
+  if (status == SQLITE_OK) return;
+  if ((status == SQLITE_BUSY && lock_was_refused_for_good()) ||
+      (status == SQLITE_IOERR && means_no_locks(sqlite3_system_errno(database_.get())))) {
+    throw NoLocks(
+        fmt::format("cannot use the cache '{}': its file system has no file locks", name_),
+        "keep the cache on a local disk, with --cache PATH or TUNER_CACHE, and put a dump here: "
+        "tuner cache dump -o FILE");
+  }
+  throw describe(name_, status, database_.get());
 }
 
 Transaction::Transaction(Connection& connection, Kind kind) : connection_(connection) {

@@ -17,6 +17,12 @@ namespace tuner::storage {
 
 class Connection;
 
+// The file system cannot lock files at all.
+class NoLocks : public CacheError {
+ public:
+  using CacheError::CacheError;
+};
+
 // Binds as a BLOB, where a string binds as TEXT.
 struct Bytes {
   std::string_view data;

@@ -48,6 +48,25 @@ struct Ranks {
   std::string notices;
 };
 
+TEST_CASE_FIXTURE(Ranks, "the CPUs do not stand in for a rank whose driver is broken") {
+  add("login", {}).cpu = {"cpu", {.name = "EPYC", .kind = "cpu"}};
+  add("node", {}).complaint = "the NVIDIA driver does not start";
+  CHECK_THROWS_WITH_AS(resources(), doctest::Contains("rank 1 on node: the NVIDIA"), Unavailable);
+}
+
+TEST_CASE_FIXTURE(Ranks, "GPUs share a search if their memory is about as large and as fast") {
+  for (const auto& [mebibytes, clock_khz] :
+       {std::pair{40441L, 1000}, {40514, 1000}, {40514, 1500}}) {
+    DeviceInfo& info = add("a", {gpu("0", std::to_string(members.size()))}).gpus.front().info;
+    info.arch = 80;
+    info.memory_bytes = mebibytes << 20;
+    info.memory_clock_khz = clock_khz;
+    info.memory_bus_bits = 5120;
+  }
+  CHECK(groups() ==
+        Names{{"GPU 0 of rank 0 on a", "GPU 0 of rank 1 on a"}, {"GPU 0 of rank 2 on a"}});
+}
+
 TEST_CASE_FIXTURE(Ranks, "a GPU gets one rank, and spare ranks share the compiling") {
   for (int rank = 0; rank < 3; ++rank) add("a", {gpu("0", "x"), gpu("1", "y")});
   add("b", {gpu("0", "z")});

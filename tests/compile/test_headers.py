@@ -1,5 +1,6 @@
 """Ordinary device code compiles under NVRTC, which cannot read the host's headers."""
 
+import platform
 import unittest
 
 from tests.harness import COPY, Case
@@ -7,7 +8,8 @@ from tests.harness import COPY, Case
 USES = {
     "cstdint": "static_assert(sizeof(std::int64_t) == 8 && UINT16_MAX == 65535); y[0] = uint8_t(1);",
     "stdint.h": "static_assert(INT64_MIN < 0 && UINT64_C(1) << 40 != 0); y[0] = uintptr_t(y);",
-    "cmath": "constexpr float top = INFINITY; y[0] = std::isnan(NAN) ? std::fmin(top, y[1]) : M_PI;",
+    "cmath": "constexpr float top = INFINITY; static_assert(top > 3e38f && NAN != NAN);"
+    " y[0] = std::isnan(NAN) ? std::fmin(top, y[1]) : M_PI;",
     "math.h": "y[0] = y[1] < HUGE_VAL ? expf(y[2]) : HUGE_VALF;",
     "cfloat": "y[0] = FLT_MAX * FLT_EPSILON + DBL_MIN;",
     "climits": "static_assert(INT_MAX == 0x7fffffff && CHAR_BIT == 8);",
@@ -26,7 +28,8 @@ USES = {
 }
 HEAVY_USES = {
     "cooperative_groups.h": "cooperative_groups::this_thread_block().sync();",
-    "cub/cub.cuh": "y[0] = cub::BlockReduce<int64_t, 32>().Sum(int64_t(y[1]));",
+    "cub/cub.cuh": "y[0] = cub::BlockReduce<int64_t, 32>().Sum(int64_t(y[1])); float two[2];"
+    " cub::BlockLoad<float, 32, 2>().Load(y, two); cub::BlockRadixSort<float, 32, 2>().Sort(two);",
     "cuda/atomic": "cuda::atomic_ref<float, cuda::thread_scope_device>(y[0]).store(1);",
     "cuda/pipeline": "auto pipe = cuda::make_pipeline(); pipe.producer_acquire();",
     "mma.h": "nvcuda::wmma::fragment<nvcuda::wmma::accumulator, 16, 16, 16, float> sums;",
@@ -38,8 +41,9 @@ HEAVY_USES = {
 ALL_USES = USES | HEAVY_USES
 
 
-class Headers(Case):
+class HeaderCases:
     def check(self, headers):
+        self.env["CUDACXX"] = "no-nvcc-to-fall-back-on"
         includes = "".join(f"#include <{header}>\n" for header in headers)
         uses = "".join(f"{{ {ALL_USES[header]} }}\n" for header in headers)
         text = f"{includes}% out float y[4]\n% launch k<<<1, 1>>>(y)\n"
@@ -59,6 +63,17 @@ class Headers(Case):
         )
         self.tuner("check", "t.kt")
 
+    def test_code_with_relocations_is_read(self):
+        self.env["CUDACXX"] = "no-nvcc-to-fall-back-on"
+        body = 'assert(n > 0); printf("%d", calls++); y[i] = sinf(x[i]);'
+        self.write("    __device__ int calls;" + COPY.replace("if (i < n) y[i] = x[i];", body))
+        self.tuner("check", "t.kt")
+
+    def test_char_has_the_sign_that_it_has_on_the_host(self):
+        sign = ">" if platform.machine() == "aarch64" else "<"
+        self.write(f"    static_assert(char(-1) {sign} 0);{COPY}")
+        self.tuner("check", "t.kt")
+
     def test_a_header_is_not_taken_from_the_current_folder(self):
         self.write("", "stray.h")
         self.write('#include "stray.h"\n' + COPY.replace("\n    ", "\n"), "inner/t.kt")
@@ -71,6 +86,10 @@ class Headers(Case):
     def test_they_go_together_in_either_order(self):
         self.check(list(ALL_USES))
         self.check(list(reversed(ALL_USES)))
+
+
+class Headers(HeaderCases, Case):
+    pass
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ TEST_CASE("CUDA's types, keywords and math need no include") {
     static_assert(__is_same(decltype(sqrt(1.f)), float) && __is_same(decltype(sqrt(1)), double));
     static_assert(__is_same(decltype(pow(1.f, 2)), float) && __is_same(decltype(rsqrt(1.f)), float));
     static_assert(__is_same(decltype(fmax(1.f, 2.)), double) && __is_same(decltype(abs(1.f)), float));
-    static_assert(__is_same(decltype(min(1, 2u)), unsigned) && char(-1) < 0);
+    static_assert(__is_same(decltype(min(1, 2u)), unsigned));
     static_assert(__is_same(decltype(pow(1.f, .5)), double));
     struct Shape { int n; float scale; };
     inline __device__ __forceinline__ int twice(const int* __restrict__ p) { return 2 * __ldg(p); }

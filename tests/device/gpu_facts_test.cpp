@@ -7,6 +7,7 @@
 #include "tuner/backend/cuda/arch_guess.hpp"
 #include "tuner/backend/cuda/gpu_info.hpp"
 #include "tuner/backend/cuda/gpu_monitor.hpp"
+#include "tuner/backend/undisturbed.hpp"
 #include "tuner/planning/device_limits.hpp"
 #include "tuner/support/shared_library.hpp"
 
@@ -27,6 +28,43 @@ TEST_CASE("the monitor reads the GPU with the given UUID and no other") {
   CHECK(seen_on("GPU-b") == "the GPU was throttled (too hot)");
   CHECK(seen_on("GPU-c") == "2 other processes were using the GPU");
   CHECK(seen_on("GPU-b", "no-such-library.so").empty());
+}
+
+TEST_CASE("on a MIG slice, the monitor reads the slice's processes and the card's clocks") {
+  ::setenv("MOCK_NVML_HOT_GPU", "GPU-card", 1);
+  ::setenv("MOCK_NVML_BUSY_GPU", "GPU-card", 1);
+  CHECK(seen_on("GPU-s") == "the GPU was throttled (too hot)");
+  ::setenv("MOCK_NVML_HOT_GPU", "", 1);
+  ::setenv("MOCK_NVML_BUSY_GPU", "MIG-s", 1);
+  CHECK(seen_on("GPU-s") == "2 other processes were using the GPU");
+}
+
+TEST_CASE("a desktop disturbs only while it draws") {
+  ::setenv("MOCK_NVML_DESKTOP_GPU", "GPU-d", 1);
+  ::setenv("MOCK_NVML_DESKTOP_PERCENT", "0", 1);
+  CHECK(seen_on("GPU-d").empty());
+  ::setenv("MOCK_NVML_DESKTOP_PERCENT", "20", 1);
+  CHECK(seen_on("GPU-d") == "a desktop or another program was drawing on the GPU");
+  CHECK(seen_on("GPU-a").empty());
+}
+
+TEST_CASE("a final is repeated for what may pass, but not for a power limit that rests leave") {
+  ::setenv("MOCK_NVML_CAPPED_GPU", "GPU-capped", 1);
+  ::setenv("MOCK_NVML_BUSY_GPU", "GPU-busy", 1);
+  std::string warning;
+  const auto rests_on = [&](const std::string& uuid) {
+    GpuMonitor monitor(uuid, TUNER_MOCK_NVML);
+    monitor.read_now();
+    std::vector<bool> tries;
+    warning = time_undisturbed(monitor, [&](bool rests) { tries.push_back(rests); }, [] {});
+    return tries;
+  };
+  CHECK(rests_on("GPU-a") == std::vector{false});
+  CHECK(warning.empty());
+  CHECK(rests_on("GPU-capped") == std::vector{true});
+  CHECK(warning.starts_with("the GPU was throttled (at its power limit) during the final"));
+  CHECK(rests_on("GPU-busy") == std::vector{false, false, false});
+  CHECK(warning.starts_with("2 other processes were using the GPU during each of three tries"));
 }
 
 TEST_CASE("NVML gives a GPU's likely architecture, if both are there") {

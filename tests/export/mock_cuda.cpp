@@ -16,6 +16,8 @@
 #include <string>
 #include <utility>
 
+#include "tests/export/mock_cuda_settings.hpp"
+
 // NOLINTBEGIN(readability-identifier-naming): CUDA's names.
 struct CUctx_st {
   std::string name;
@@ -92,6 +94,21 @@ CUresult fill(CUdeviceptr at, std::size_t pitch, unsigned word, std::size_t coun
               number(stream));
 }
 
+int attribute_of(CUdevice_attribute which, CUdevice device) {
+  int value = 0;
+  cuDeviceGetAttribute(&value, which, device);
+  return value;
+}
+
+// CUDA 12.2 has PTX 8.2, and 13.0 has 9.0. Unless a test names a version, any will do.
+bool is_too_new(std::string_view ptx) {
+  constexpr std::string_view label = "\n.version ";
+  const std::size_t at = ptx.find(label);
+  if (at == std::string_view::npos) return false;
+  const std::string_view version = ptx.substr(at + label.size());
+  return (version[0] - '0' + 4) * 1000 + (version[2] - '0') * 10 > mock_setting("VERSION", 99000);
+}
+
 }  // namespace
 
 extern "C" {
@@ -116,10 +133,14 @@ const char* mock_take_log() {
 }
 
 CUresult cuInit(unsigned) {
+  if (const int error = mock_setting("INIT")) return static_cast<CUresult>(error);
   is_started = !gpus.empty();
   return is_started ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
 }
-CUresult cuDriverGetVersion(int* version) { return answer(version, 13000); }
+CUresult cuDriverGetVersion(int* version) {
+  *version = mock_setting("VERSION", 13000);
+  return *version < 0 ? CUDA_ERROR_STUB_LIBRARY : CUDA_SUCCESS;
+}
 CUresult cuGetErrorName(CUresult, const char** name) { return answer(name, "CUDA_ERROR_MOCK"); }
 CUresult cuGetErrorString(CUresult, const char** text) { return answer(text, "the mock refused"); }
 
@@ -127,12 +148,18 @@ CUresult cuDeviceGetCount(int* count) {
   return is_started ? answer(count, gpus.size()) : CUDA_ERROR_NOT_INITIALIZED;
 }
 CUresult cuDeviceGet(CUdevice* device, int ordinal) { return answer(device, ordinal); }
-CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice) { return answer(uuid, {}); }
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice) {
+  const int number = mock_setting("UUID");
+  *uuid = {};
+  for (int at = 0; at < 4; ++at) uuid->bytes[at] = static_cast<char>(number >> (8 * at));
+  return CUDA_SUCCESS;
+}
 CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
   return answer(name + gpus.at(device).name.copy(name, length - 1), '\0');
 }
 CUresult cuDeviceTotalMem(std::size_t* bytes, CUdevice device) {
-  return answer(bytes, std::size_t(gpus.at(device).gibibytes) << 30);
+  return answer(bytes, std::size_t(mock_setting("MEBIBYTES", gpus.at(device).gibibytes << 10))
+                           << 20);
 }
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice device) {
   // For programs that a test starts: "1", or "unknown" for a driver that is too old to tell.
@@ -144,6 +171,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice dev
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, gpu.arch / 10},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, gpu.arch % 10},
       {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu.sm_count},
+      {CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 1},
       {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 50 << 20},
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 227 << 10},
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, 228 << 10},
@@ -158,10 +186,14 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice dev
       {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 2147483647},
       {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 65535},
       {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 65535}};
-  return answer(value, values[which]);
+  return answer(value, mock_setting("ATTRIBUTE_" + std::to_string(which), values[which]));
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+  const int mode = attribute_of(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, device);
+  if (mode == CU_COMPUTEMODE_PROHIBITED ||
+      (mode == CU_COMPUTEMODE_EXCLUSIVE_PROCESS && mock_setting("HELD") != 0))
+    return CUDA_ERROR_DEVICE_UNAVAILABLE;
   return answer(context, &gpus.at(device));
 }
 CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* /*flags*/, int* is_active) {
@@ -188,6 +220,8 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* memory, unsigned)
 // An image is known by its first word.
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   const auto* text = static_cast<const char*>(image);
+  if (const int error = mock_setting("LOAD")) return static_cast<CUresult>(error);
+  if (is_too_new(text)) return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
   constexpr std::string_view label = ".target sm_";
   const char* target = std::strstr(text, label.data());  // NOLINT(bugprone-suspicious-stringview*)
   if (target != nullptr && std::stoi(target + label.size()) > current->arch)

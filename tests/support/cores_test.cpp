@@ -6,6 +6,10 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <map>
+#include <numeric>
+
+#include "tuner/support/files.hpp"
 
 namespace tuner {
 namespace {
@@ -23,21 +27,51 @@ struct Kernel {
   bool refuses = false;
 };
 
+constexpr const char* without_groups = "/nonexistent";
+
 TEST_CASE("the allowed cores include the one that is running this") {
-  CHECK(std::ranges::count(allowed_cores(), ::sched_getcpu()) == 1);
+  CHECK(std::ranges::count(allowed_cores(without_groups), ::sched_getcpu()) == 1);
 }
 
 TEST_CASE_FIXTURE(Kernel, "cores are found where the kernel's mask is larger than a cpu_set_t") {
   mask_bits = 8192;
   allowed = {2, 3, 1023, 1024, 8191};
-  CHECK(allowed_cores() == allowed);
+  CHECK(allowed_cores(without_groups) == allowed);
 }
 
 TEST_CASE_FIXTURE(Kernel, "every core is taken to be allowed if the kernel will not say") {
   refuses = true;
-  const std::vector<int> cores = allowed_cores();
+  const std::vector<int> cores = allowed_cores(without_groups);
   CHECK(std::ssize(cores) == ::sysconf(_SC_NPROCESSORS_ONLN));
   CHECK(cores.back() == std::ssize(cores) - 1);
+}
+
+TEST_CASE_FIXTURE(Kernel, "the tightest quota of the group and those above it limits the cores") {
+  allowed.resize(64);
+  std::iota(allowed.begin(), allowed.end(), 0);
+  const auto cores_with = [](const char* groups, const std::map<std::string, std::string>& files) {
+    const TemporaryFolder root;
+    create_directories(root.path() / "proc/self");
+    write_file(root.path() / "proc/self/cgroup", groups);
+    for (const auto& [name, text] : files) {
+      const std::filesystem::path path = root.path() / "sys/fs/cgroup" / name;
+      create_directories(path.parent_path());
+      write_file(path, text);
+    }
+    return allowed_cores(root.path()).size();
+  };
+  CHECK(cores_with("0::/\n", {{"cpu.max", "400000 100000\n"}}) == 4);
+  CHECK(cores_with("0::/\n", {{"cpu.max", "50000 100000\n"}}) == 1);
+  CHECK(cores_with("0::/\n", {{"cpu.max", "max 100000\n"}}) == 64);
+  CHECK(cores_with("0::/\n", {{"cpu.max", "9000000 100000\n"}}) == 64);
+  CHECK(cores_with("0::/pod/app\n", {{"pod/cpu.max", "250000 100000\n"},
+                                     {"pod/app/cpu.max", "800000 100000\n"},
+                                     {"other/cpu.max", "100000 100000\n"}}) == 3);
+  CHECK(cores_with("5:cpuset:/x\n4:cpu,cpuacct:/docker/1\n",
+                   {{"cpu/cpu.cfs_quota_us", "200000\n"}, {"cpu/cpu.cfs_period_us", "100000\n"}}) ==
+        2);
+  CHECK(cores_with("4:cpu,cpuacct:/\n", {{"cpu/cpu.cfs_quota_us", "-1\n"},
+                                         {"cpu/cpu.cfs_period_us", "100000\n"}}) == 64);
 }
 
 }  // namespace

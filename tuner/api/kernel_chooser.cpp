@@ -9,6 +9,7 @@
 #include "tuner/results/coverage.hpp"
 #include "tuner/results/locate/cache_path.hpp"
 #include "tuner/results/records.hpp"
+#include "tuner/results/stored_device.hpp"
 
 namespace tuner {
 namespace {
@@ -33,7 +34,7 @@ KernelChooser::KernelChooser(const KeyedTemplate& source, const std::vector<Lite
     const storage::Cache cache(options.cache.empty() ? default_cache_path() : options.cache,
                                storage::Cache::Access::read);
     const storage::Device record =
-        present ? to_record(device_) : stored_device(cache, kt_.name, options.device.name);
+        present ? record_in(cache, device_) : stored_device(cache, kt_.name, options.device.name);
     if (!present) device_ = device_from(record);
     try {
       auto verdicts = stored_verdicts(cache, kt_, source.source_key, record, {.with_code = true});

@@ -89,7 +89,7 @@ std::optional<DeviceInfo> Launcher::present_device() const {
 }
 
 KernelChooser& Launcher::chooser_for(const std::optional<DeviceInfo>& device) {
-  const std::string key = device ? to_record(*device).key : "";
+  const std::string key = device ? device->name + to_record(*device).properties : "";
   return choosers_.try_emplace(key, source_, fixed_, options_, device).first->second;
 }
 

@@ -15,7 +15,7 @@ tuner_layer(tuner_backend EXCEPT ${unused_profiler}
 if(TUNER_CUPTI_INCLUDE_DIR)
   target_include_directories(tuner_backend SYSTEM PRIVATE ${TUNER_CUPTI_INCLUDE_DIR})
 endif()
-set_property(SOURCE cuda/nvrtc/toolkit.cpp PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE cuda/nvrtc/installed_toolkits.cpp PROPERTY COMPILE_DEFINITIONS
   TUNER_BUILD_CUDA_INCLUDE="${TUNER_CUDA_INCLUDE_DIR}")
 tuner_embed_files(tuner_backend compile_device_code BASE device_code FILES *.cuh)
 tuner_embed_files(tuner_backend cpu_emulation_files BASE cpu FILES emulation/*.cuh)

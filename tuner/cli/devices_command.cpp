@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tuner/backend/cpu/cpu_device.hpp"
+#include "tuner/backend/cuda/absent_gpu.hpp"
 #include "tuner/backend/cuda/gpu_info.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/console.hpp"
@@ -15,6 +16,7 @@ ExitCode devices_command(const Arguments& arguments) {
   try {
     for (int ordinal = 0; ordinal < gpu_count(); ++ordinal) devices.push_back(gpu_info(ordinal));
   } catch (const Unavailable& error) {
+    if (!gpu_is_absent()) throw;
     print_notice(error.message());
   }
   devices.push_back(cpu_info());

@@ -33,9 +33,10 @@ std::vector<Roof> roofs_of(const Peak& peak) {
                              {"l2", "GB/s", ceilings.l2_gb_per_s, std::nullopt}};
   for (std::size_t at = 0; at < precisions.size(); ++at) {
     const double rate = at < ceilings.gflop_per_s.size() ? ceilings.gflop_per_s[at] : 0;
-    roofs.push_back({std::string(name_of(precisions[at])), "GFLOP/s",
-                     rate > 0 ? std::optional(rate) : std::nullopt,
-                     peak_gflop_per_s(device, precisions[at]), is_of_tensor_cores(precisions[at])});
+    const auto measured = rate > 0 ? std::optional(rate) : std::nullopt;
+    roofs.push_back({std::string(name_of(precisions[at])), "GFLOP/s", measured,
+                     peak_gflop_per_s(device, precisions[at], measured),
+                     is_of_tensor_cores(precisions[at])});
   }
   return roofs;
 }

@@ -6,10 +6,11 @@
 #include <set>
 
 #include "tuner/backend/cpu/cpu_device.hpp"
+#include "tuner/backend/cuda/absent_gpu.hpp"
 #include "tuner/backend/cuda/gpu_info.hpp"
 #include "tuner/language/arrays/data_set.hpp"
 #include "tuner/language/source/code.hpp"
-#include "tuner/results/records.hpp"
+#include "tuner/results/stored_device.hpp"
 #include "tuner/results/stored_verdicts.hpp"
 #include "tuner/support/text.hpp"
 
@@ -49,12 +50,12 @@ NamedDevice find_device(const std::string& device, const std::string& gpu_name,
   try {
     info = device == "cpu" ? cpu_info() : gpu_info(device.empty() ? 0 : std::stoi(devices.front()));
   } catch (const Unavailable&) {
-    if (!device.empty()) throw;
+    if (!device.empty() || !gpu_is_absent()) throw;
     print_notice(
         "no GPU was found, so this is for the CPU; --gpu NAME asks about a GPU without needing it");
     info = cpu_info();
   }
-  return {to_record(info), info};
+  return {record_in(cache, info), info};
 }
 
 std::vector<std::filesystem::path> inputs_of(const std::filesystem::path& cache) {

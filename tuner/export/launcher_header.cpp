@@ -108,8 +108,8 @@ std::vector<std::string> fault_texts(const KernelTable& table, const KernelTable
 }
 
 std::string identity_of(const DeviceInfo& gpu) {
-  const std::int64_t gibibytes = (gpu.memory_bytes + (1 << 29)) >> 30;
-  return fmt::format("{}, {}, {}, {}", string_literal(gpu.name), gpu.arch, gpu.sm_count, gibibytes);
+  return fmt::format("{}, {}, {}, {}, {}", string_literal(gpu.name), gpu.arch, gpu.sm_count,
+                     gpu.memory_bytes, gpu.memory_clock_khz * gpu.memory_bus_bits);
 }
 
 std::string write_gpu(const KernelTable& table, Definitions& definitions) {
@@ -123,7 +123,7 @@ std::string write_gpu(const KernelTable& table, Definitions& definitions) {
   }
   const DeviceInfo& device = table.device();
   return braced(
-      {table.is_portable() ? fmt::format("nullptr, {}, 0, 0", device.arch) : identity_of(device),
+      {table.is_portable() ? fmt::format("nullptr, {}, 0, 0, 0", device.arch) : identity_of(device),
        write_list("rt::LauncherRow", "rows", rows, definitions),
        std::to_string(table.verdict_rows().size())});
 }
@@ -167,16 +167,17 @@ std::string launcher_header(const Export& exported) {
   std::set<std::string> declarations;
   for (const Specialization& specialization : specializations)
     declarations.merge(cuda_declarations(specialization.sample().interface()));
-  return write_header(exported, specializations,
-                      {.format = "launcher",
-                       .runtime = {"arithmetic.hpp", "lists.hpp", "schedule.hpp", "plan.hpp",
-                                   "table.hpp", "convert.hpp", "bind.hpp", "execute.hpp",
-                                   "result.hpp", "driver.hpp", "descriptors.hpp", "cuda_queue.hpp",
-                                   "context.hpp", "launcher.hpp", "host_types.hpp"},
-                       .prologue = join(std::vector(declarations.begin(), declarations.end()), ""),
-                       .shared = "using rt::Origin;\nusing rt::Result;\nusing rt::Status;\n",
-                       .write_specialization = write_launcher,
-                       .overloaded = "launch"});
+  return write_header(
+      exported, specializations,
+      {.format = "launcher",
+       .runtime = {"arithmetic.hpp", "lists.hpp", "schedule.hpp", "plan.hpp", "table.hpp",
+                   "convert.hpp", "bind.hpp", "execute.hpp", "result.hpp", "driver.hpp",
+                   "descriptors.hpp", "cuda_queue.hpp", "ptx_header.hpp", "context.hpp",
+                   "launcher.hpp", "host_types.hpp"},
+       .prologue = join(std::vector(declarations.begin(), declarations.end()), ""),
+       .shared = "using rt::Origin;\nusing rt::Result;\nusing rt::Status;\n",
+       .write_specialization = write_launcher,
+       .overloaded = "launch"});
 }
 
 }  // namespace tuner

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "tuner/launch/cuda_queue.hpp"
+#include "tuner/launch/ptx_header.hpp"
 #include "tuner/launch/table.hpp"
 
 namespace tuner::launch {
@@ -39,8 +40,9 @@ struct Gpu {
   const char* name;
   std::int64_t arch;
   std::int64_t sm_count;
-  std::int64_t gibibytes;
-  Span<LauncherRow> rows;  // None if it has no verdict, and the default was found wrong on it.
+  std::int64_t memory_bytes;
+  std::int64_t memory_speed;  // The clock in kHz, times the bus's bits.
+  Span<LauncherRow> rows;     // None if it has no verdict, and the default was found wrong on it.
   std::size_t verdicts;
 };
 
@@ -84,12 +86,9 @@ struct LoadedRow {
   std::array<Symbol, Shape::buffers> symbols;
 };
 
-// PTX runs only on its own target and later ones. Named for this GPU, it is compiled if the GPU has
-// all of its instructions, and refused if not.
-inline std::string retargeted(std::string ptx, std::int64_t arch) {
-  const std::string label = "\n.target sm_";
-  const std::size_t start = ptx.find(label) + label.size();
-  return ptx.replace(start, ptx.find_first_of(", \r\n", start) - start, std::to_string(arch));
+// Drivers report somewhat different figures for one model of GPU. 0 is for one that is not known.
+constexpr bool is_near(std::int64_t one, std::int64_t other) {
+  return one == 0 || other == 0 || (10 * one >= 9 * other && 10 * other >= 9 * one);
 }
 
 // The code for one CUDA context. It is never unloaded: the context takes it along when it ends.
@@ -141,13 +140,17 @@ class Context {
     };
     device = {attribute(cu::sm_count), attribute(cu::l2_bytes), attribute(cu::shared_bytes_opt_in),
               10 * attribute(cu::major_version) + attribute(cu::minor_version)};
-    const auto gibibytes = static_cast<std::int64_t>((memory + (1U << 29)) >> 30);
+    constexpr int memory_clock = 36;
+    constexpr int memory_bus_bits = 37;
+    const std::int64_t memory_speed = attribute(memory_clock) * attribute(memory_bus_bits);
     for (const Gpu& each : gpus) {
       if (each.name == nullptr) {
         if (Shape::allows(device.arch)) gpu = &each;
         if (each.arch <= device.arch) break;
       } else if (std::strcmp(each.name, name.data()) == 0 && each.arch == device.arch &&
-                 each.sm_count == device.sm_count && each.gibibytes == gibibytes) {
+                 each.sm_count == device.sm_count &&
+                 is_near(each.memory_bytes, static_cast<std::int64_t>(memory)) &&
+                 is_near(each.memory_speed, memory_speed)) {
         if (each.rows.size() != 0) gpu = &each;
         break;
       }
@@ -158,9 +161,10 @@ class Context {
   [[nodiscard]] Module load_module(const Image& image) const {
     const auto* bytes = reinterpret_cast<const char*>(image.words);
     Module loaded;
-    loaded.error = driver().load_module(&loaded.handle, bytes);
+    const auto load = [&](const char* text) { return driver().load_module(&loaded.handle, text); };
+    loaded.error = load_with_known_version(bytes, load);
     if (cu::is_unusable_image(loaded.error) && image.ptx_arch != 0 && image.ptx_arch != device.arch)
-      loaded.error = driver().load_module(&loaded.handle, retargeted(bytes, device.arch).c_str());
+      loaded.error = load_with_known_version(retargeted(bytes, device.arch).c_str(), load);
     return loaded;
   }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "tuner/support/text.hpp"
 
@@ -30,6 +31,10 @@ std::string arch_for(const Template& kt, const DeviceInfo& device) {
         fmt::format("{} runs only on {}, not on sm_{}", kt.path, join(kt.archs, ", "), device.arch),
         "that is what its `arch` line says");
   }
+  // A Jetson runs no machine code but that of its own version.
+  constexpr std::array<std::int64_t, 3> of_jetsons = {72, 87, 101};
+  if (std::ranges::count(of_jetsons, device.arch) != 0 && !newest.ends_with('a'))
+    return fmt::format("sm_{}{}", device.arch, newest.ends_with('f') ? "f" : "");
   return newest;
 }
 

@@ -160,6 +160,8 @@ std::optional<BuiltinType> integer_type(const std::vector<std::string>& words) {
   }
   using enum Scalar;
   const bool is_unsigned = count("unsigned") != 0;
+  // A plain `char` has no sign on AArch64, and then none on its GPUs either.
+  if (count("char") != 0 && signs == 0) return BuiltinType{std::is_signed_v<char> ? i8 : u8};
   if (count("char") != 0) return BuiltinType{is_unsigned ? u8 : i8};
   if (count("short") != 0) return BuiltinType{is_unsigned ? u16 : i16};
   if (count("long") != 0) return BuiltinType{is_unsigned ? u64 : i64};

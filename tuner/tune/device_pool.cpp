@@ -21,6 +21,10 @@ DevicePool::DevicePool(const DeviceGroup& group, EventLoop& loop, const Observer
     DeviceWorker& worker = workers_.emplace_back(address, loop);
     worker.client.on_failure(
         [this, &worker](const Unavailable& error) { return retire(worker, error.message()); });
+    worker.client.on_waiting([this, &worker](std::string_view notice) {
+      const std::string& name = worker.address.name;
+      observer_.on_notice(fmt::format("{}{}{}", name, name.empty() ? "" : ": ", notice));
+    });
   }
   lead_ = &workers_.front();
 }

@@ -5,6 +5,9 @@
 #include <charconv>
 #include <future>
 
+#include "tuner/backend/cuda/absent_gpu.hpp"
+#include "tuner/backend/cuda/gpu_info.hpp"
+#include "tuner/backend/cuda/nvrtc/toolkit.hpp"
 #include "tuner/support/text.hpp"
 #include "tuner/tune/search/speculative_compile.hpp"
 #include "tuner/workers/compile/compile_options.hpp"
@@ -22,6 +25,15 @@ std::future<std::unique_ptr<ArchGuess>> start_guess(const DeviceGroup& group, bo
   return std::async(std::launch::async, [ordinal] { return std::make_unique<ArchGuess>(ordinal); });
 }
 
+void open_contexts(DevicePool& workers) {
+  for (const DeviceWorker& worker : workers.all()) {
+    const DeviceGroup::DeviceAddress& address = worker.address;
+    if (!address.host->is_remote() && !backend_named(address.device).capabilities().runs_on_host)
+      require_room_for_worker(std::stoi(address.device));
+  }
+  workers.open();
+}
+
 }  // namespace
 
 DeviceGroup device_group_of(const TuneOptions& options) {
@@ -37,7 +49,7 @@ DeviceSession::DeviceSession(CompileCache& compile_cache, DeviceGroup group, boo
   try {
     connect(group, expects_work);
   } catch (const Unavailable&) {
-    if (!may_fall_back) throw;
+    if (!may_fall_back || !gpu_is_absent()) throw;
     compile_cache.observer().on_notice(no_gpu_notice);
     device = "cpu";
     connect(group, expects_work);
@@ -55,7 +67,7 @@ void DeviceSession::connect(const DeviceGroup& group, bool expects_work) {
   workers_.emplace(group, loop(), compile_cache_.observer());
   compile_cache_.set_up_for(backend_named(group.addresses.front().device));
   if (expects_work) {
-    workers_->open();
+    open_contexts(*workers_);
     pool().warm_up();
   }
   guess_ = guessing.valid() ? guessing.get() : nullptr;
@@ -96,9 +108,9 @@ void DeviceSession::start_device() {
   if (state_ != State::idle) return;
   require_own_gpus();
   state_ = State::starting;
-  workers_->open();
+  open_contexts(*workers_);
   if (!capabilities().runs_on_host)
-    checks_ = prebuilt_checks(device_.arch, backend().compiler_version());
+    checks_ = prebuilt_checks(device_.arch, toolkit_for(arch_, usable_toolkits()).version);
   if (checks_) return;
   pool().submit(checks_program(arch_),
                 [this](Compiled compiled) { checks_ = std::move(compiled.binary); });

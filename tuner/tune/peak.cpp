@@ -1,6 +1,7 @@
 #include "tuner/tune/peak.hpp"
 
 #include "tuner/results/records.hpp"
+#include "tuner/results/stored_device.hpp"
 #include "tuner/tune/device_session.hpp"
 #include "tuner/workers/device/checks_program.hpp"
 #include "tuner/workers/device/tensor_benchmarks.hpp"
@@ -30,7 +31,7 @@ Peak find_peak(storage::Cache& cache, const TuneOptions& options, const Observer
   harmless.own_gpu = true;  // Only our own kernels run, so MPS is no obstacle.
   CompileCache compile_cache(none, harmless, observer);
   DeviceSession session(compile_cache, device_group_of(options), false);
-  storage::Device record = to_record(session.device());
+  storage::Device record = record_in(cache, session.device());
   for (const storage::Device& stored : cache.devices()) {
     const auto held = stored.key == record.key ? ceilings_from(stored) : std::nullopt;
     if (held && !options.force && held->toolchain == session.toolchain() && held->warning.empty() &&

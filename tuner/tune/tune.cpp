@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 #include "tuner/language/arrays/data_set.hpp"
 #include "tuner/results/records.hpp"
+#include "tuner/results/stored_device.hpp"
 #include "tuner/support/hash.hpp"
 #include "tuner/tune/final/energy.hpp"
 #include "tuner/tune/final/final_round.hpp"
@@ -104,7 +105,7 @@ bool tune_rules(DeviceSession& session, storage::Cache& cache, const storage::So
                 const Scope& general, const std::function<void(TuningResult)>& on_result) {
   const Template& kt = session.compile_cache().kt();
   const TuneOptions& options = session.options();
-  const storage::Device device = to_record(session.device());
+  const storage::Device device = record_in(cache, session.device());
   const auto combinations = fixed_combinations(kt, options.overrides);
   for (const std::vector<Literal>& fixed : combinations) {
     const Problem blank{std::vector<std::int64_t>(kt.sizes.size()), fixed,
@@ -144,7 +145,7 @@ void tune_with(CompileCache& compile_cache, const DeviceGroup& group, storage::C
                      "the cpu device cannot run a `reference` that is a host function",
                      "use a GPU, or give the right values with `expect` or a kernel");
   }
-  const storage::Device device = to_record(session.device());
+  const storage::Device device = record_in(cache, session.device());
   const Scope general{.device = facts_of(session.device()),
                       .size_of = compiled_sizes(kt, std::nullopt, session.arch(), session.pool())};
 

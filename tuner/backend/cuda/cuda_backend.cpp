@@ -1,13 +1,17 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "tuner/backend/backend.hpp"
+#include "tuner/backend/cuda/cuda_compiler.hpp"
 #include "tuner/backend/cuda/cuda_device.hpp"
 #include "tuner/backend/cuda/gpu_info.hpp"
 #include "tuner/backend/cuda/gpu_monitor.hpp"
 #include "tuner/backend/cuda/nvcc/nvcc.hpp"
-#include "tuner/backend/cuda/nvrtc/nvrtc_compiler.hpp"
 #include "tuner/backend/cuda/nvrtc/toolkit.hpp"
 #include "tuner/backend/installed_headers.hpp"
+#include "tuner/planning/target_arch.hpp"
+#include "tuner/support/text.hpp"
 
 namespace tuner {
 namespace {
@@ -69,14 +73,25 @@ class CudaBackend final : public Backend {
 
   [[nodiscard]] std::unique_ptr<Compiler> make_compiler(
       const std::filesystem::path& folder) const override {
-    return make_nvrtc_compiler(folder);
+    return make_cuda_compiler(folder);
   }
 
-  [[nodiscard]] std::string compiler_version() const override { return find_toolkit().version; }
+  // Each toolkit that may compile: "13.0 or 12.4".
+  [[nodiscard]] std::string compiler_version() const override {
+    std::vector<std::string> versions;
+    for (const Toolkit& toolkit : usable_toolkits()) {
+      if (std::ranges::count(versions, toolkit.version) == 0) versions.push_back(toolkit.version);
+    }
+    return join(versions, " or ");
+  }
 
   [[nodiscard]] std::string toolchain(const Template& kt, const DeviceInfo& device) const override {
+    const bool is_for_any_gpu = device.arch == 0;
+    const ToolkitInUse in_use(
+        toolkit_for(is_for_any_gpu ? "" : arch_for(kt, device), usable_toolkits()));
     const std::string headers = installed_headers_note(kt, false);
-    return fmt::format("driver {}, {}{}", device.driver, gpu_compiler_version(kt), headers);
+    return fmt::format("driver {}, {}{}{}", device.driver, gpu_compiler_version(kt), headers,
+                       is_for_any_gpu ? ", of " + compiler_version() : "");
   }
 
   [[nodiscard]] std::string_view host_code_treatment() const override {

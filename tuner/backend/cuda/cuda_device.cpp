@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <chrono>
 #include <cstring>
+#include <thread>
 #include <vector>
 
 #include "tuner/backend/cuda/driver.hpp"
@@ -21,10 +23,14 @@ class CudaModule : public Module {
   explicit CudaModule(std::string_view image) {
     const CUresult status = driver().module_load_data(&handle_, image.data());
     if (status == CUDA_ERROR_NO_BINARY_FOR_GPU || status == CUDA_ERROR_INVALID_IMAGE) {
+      int version = 0;
+      driver().driver_get_version(&version);
       throw Unavailable(
           fmt::format("driver {} cannot load what NVRTC compiled: {}", driver().version,
                       describe(status)),
-          "update the driver, or set CUDA_HOME to a toolkit of the driver's CUDA version");
+          fmt::format("update the driver, or install a toolkit of CUDA {} and name it "
+                      "in CUDA_HOME",
+                      version / 1000));
     }
     check_cuda(status);
   }
@@ -165,16 +171,49 @@ class CudaDevice : public Device {
   std::vector<CUevent> marks_;
 };
 
+// Without it, a stray access would land in other buffers and go unseen.
+void require_mapped_memory(CUdevice device, int ordinal) {
+  if (attribute_of(device, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) != 0) return;
+  throw Unavailable(
+      fmt::format("GPU {} has no virtual memory management, without which accesses outside a "
+                  "buffer cannot be caught",
+                  ordinal),
+      "on a vGPU, ask for unified memory to be enabled (enable_uvm), or for the whole GPU; "
+      "--device cpu checks a kernel without one");
+}
+
+CUcontext start_context(CUdevice device, int ordinal) {
+  const std::int64_t mode = attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE);
+  if (mode == CU_COMPUTEMODE_PROHIBITED) {
+    throw Unavailable(
+        fmt::format("GPU {} is in the compute mode PROHIBITED, so nothing can run on it", ordinal),
+        "choose another with --device, or have it changed: nvidia-smi -c DEFAULT");
+  }
+  CUcontext context = nullptr;
+  // The worker of a run that has just ended may still be giving its context up.
+  for (int tries_left = 20; tries_left > 0; --tries_left) {
+    const CUresult status = driver().primary_ctx_retain(&context, device);
+    if (status != CUDA_ERROR_DEVICE_UNAVAILABLE || mode != CU_COMPUTEMODE_EXCLUSIVE_PROCESS) {
+      check_cuda(status);
+      return context;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+  throw Unavailable(
+      fmt::format("GPU {} is in the compute mode EXCLUSIVE_PROCESS, and another process holds it",
+                  ordinal),
+      "nvidia-smi shows which; wait for that to end, or choose another GPU with --device");
+}
+
 }  // namespace
 
 std::unique_ptr<Device> open_gpu(int ordinal) {
   DeviceInfo info = gpu_info(ordinal);
   try {
     CUdevice device{};
-    CUcontext context = nullptr;
     check_cuda(driver().device_get(&device, ordinal));
-    check_cuda(driver().primary_ctx_retain(&context, device));
-    check_cuda(driver().ctx_set_current(context));
+    require_mapped_memory(device, ordinal);
+    check_cuda(driver().ctx_set_current(start_context(device, ordinal)));
     return std::make_unique<CudaDevice>(device, std::move(info));
   } catch (const DeviceError& error) {
     throw Unavailable(fmt::format("cannot use GPU {}: {}", ordinal, error.what()),

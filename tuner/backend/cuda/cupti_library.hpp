@@ -4,7 +4,8 @@
 
 namespace tuner {
 
-// The CUPTI that goes with this NVRTC, or else the loader's. Throws Unavailable.
-SharedLibrary load_cupti(const std::filesystem::path& nvrtc);
+// A CUPTI of the build's major version, which the toolkit that compiles need not be. Throws
+// Unavailable.
+SharedLibrary load_cupti();
 
 }  // namespace tuner

@@ -178,9 +178,8 @@ class CuptiProfiler : public Profiler {
 
 }  // namespace
 
-std::unique_ptr<Profiler> open_profiler(const std::string& uuid,
-                                        const std::filesystem::path& nvrtc) {
-  const SharedLibrary library = load_cupti(nvrtc);
+std::unique_ptr<Profiler> open_profiler(const std::string& uuid) {
+  const SharedLibrary library = load_cupti();
   int ordinal = 0;
   while (gpu_info(ordinal).uuid != uuid) ++ordinal;
   return std::make_unique<CuptiProfiler>(library, ordinal);

@@ -4,6 +4,8 @@
 
 #include <type_traits>
 
+#include "tuner/backend/cuda/absent_gpu.hpp"
+#include "tuner/backend/cuda/display_watchdog.hpp"
 #include "tuner/backend/device.hpp"
 #include "tuner/launch/driver.hpp"
 #include "tuner/support/error.hpp"
@@ -33,31 +35,78 @@ std::string version_of(const Driver& api, const SharedLibrary& library) {
   return fmt::format("for CUDA {}.{}", version / 1000, version % 1000 / 10);
 }
 
-Driver load_driver() {
+const char* remedy_for(CUresult status) {
+  switch (status) {
+    case CUDA_ERROR_SYSTEM_NOT_READY:
+      return "a daemon of the driver is not running; with NVSwitch, start nvidia-fabricmanager";
+    case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
+      return "libcuda.so.1 is not of the kernel module's version; reboot after an update, and keep "
+             "a container's own copy off LD_LIBRARY_PATH";
+    case CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE:
+      return "this GPU cannot use the cuda-compat package; take its folder off the loader's path";
+    default:
+      return "see what nvidia-smi says, or check the kernel without a GPU: --device cpu";
+  }
+}
+
+[[noreturn]] void refuse_to_start(const Driver& api, CUresult status) {
+  const std::string cause = describe_with(api, status);
+  const bool is_chosen = std::getenv("CUDA_VISIBLE_DEVICES") != nullptr;
+  const std::string choice =
+      fmt::format("CUDA_VISIBLE_DEVICES is '{}'", environment("CUDA_VISIBLE_DEVICES"));
+  if (status == CUDA_ERROR_NO_DEVICE && !is_chosen && has_gpu_without_module()) {
+    throw Unavailable("there is an NVIDIA GPU, but the driver's kernel module is not loaded",
+                      "reboot, or install the module for this kernel; or use --device cpu");
+  }
+  if (status == CUDA_ERROR_NO_DEVICE)
+    throw NoGpu("no GPU can be used: " + cause, is_chosen ? choice : remedy_for(status));
+  throw Unavailable("the NVIDIA driver does not start: " + cause,
+                    is_chosen && status == CUDA_ERROR_INVALID_DEVICE ? choice : remedy_for(status));
+}
+
+SharedLibrary open_driver() {
   std::string reason;
   const auto library = SharedLibrary::open("libcuda.so.1", reason);
+  constexpr const char* hint =
+      "install the driver, or check the kernel without a GPU: --device cpu";
+  // The loader names a file that it found by its path, and one that it did not as it was asked for.
+  if (!library && !reason.starts_with("libcuda.so.1:"))
+    throw Unavailable("the NVIDIA driver cannot be loaded: " + reason, hint);
   if (!library) {
-    throw Unavailable(fmt::format("no GPU can be used: the NVIDIA driver is missing ({})", reason),
-                      "install the driver, or check the kernel without a GPU: --device cpu");
+    throw NoGpu(fmt::format("no GPU can be used: the NVIDIA driver is missing ({})", reason), hint);
   }
+  // The stub that programs are linked against answers every call so, and starts nothing.
+  int version = 0;
+  if (library->require<decltype(cuDriverGetVersion)>("cuDriverGetVersion")(&version) ==
+      CUDA_ERROR_STUB_LIBRARY) {
+    const std::string message =
+        fmt::format("no GPU can be used: {} is a stub, not the driver", library->path().native());
+    constexpr const char* remedy = "take its folder off LD_LIBRARY_PATH";
+    if (std::error_code ignored; std::filesystem::exists("/dev/nvidiactl", ignored))
+      throw Unavailable(message, remedy);
+    throw NoGpu(message, remedy);
+  }
+  if (version < 12000) {
+    throw Unavailable(fmt::format("the NVIDIA driver is too old: it is for CUDA {}.{}",
+                                  version / 1000, version % 1000 / 10),
+                      "install one for CUDA 12 or later, or use --device cpu");
+  }
+  return *library;
+}
+
+Driver load_driver() {
+  const SharedLibrary library = open_driver();
   Driver api;
-#define TUNER_LOAD(member, symbol) api.member = library->require<decltype(::symbol)>(#symbol);
+#define TUNER_LOAD(member, symbol) api.member = library.require<decltype(::symbol)>(#symbol);
   TUNER_DRIVER_FUNCTIONS(TUNER_LOAD)
 #undef TUNER_LOAD
-  api.event_elapsed_time =
-      library->require<std::remove_pointer_t<decltype(api.event_elapsed_time)>>(
-          "cuEventElapsedTime");
+  api.event_elapsed_time = library.require<std::remove_pointer_t<decltype(api.event_elapsed_time)>>(
+      "cuEventElapsedTime");
   if (!launch::driver().is_usable())
     throw Unavailable("no GPU can be used: the NVIDIA driver is too old",
                       "it takes one for CUDA 12 or later");
-  if (const CUresult status = api.init(0); status != CUDA_SUCCESS) {
-    const bool hidden = std::getenv("CUDA_VISIBLE_DEVICES") != nullptr;
-    throw Unavailable(
-        "no GPU can be used: " + describe_with(api, status),
-        hidden ? fmt::format("CUDA_VISIBLE_DEVICES is '{}'", environment("CUDA_VISIBLE_DEVICES"))
-               : "see what nvidia-smi says, or check the kernel without a GPU: --device cpu");
-  }
-  api.version = version_of(api, *library);
+  if (const CUresult status = api.init(0); status != CUDA_SUCCESS) refuse_to_start(api, status);
+  api.version = version_of(api, library);
   return api;
 }
 
@@ -99,6 +148,13 @@ const Driver& driver() {
 
 std::string describe(CUresult status) { return describe_with(driver(), status); }
 
+std::int64_t attribute_of(CUdevice device, CUdevice_attribute which) {
+  int value = 0;
+  const CUresult status = driver().device_get_attribute(&value, which, device);
+  if (status != CUDA_SUCCESS) throw Unavailable("cannot query the GPU: " + describe(status));
+  return value;
+}
+
 CUstream make_stream(CUstream_flags flags) {
   const launch::RelaxedCapture relaxed;
   CUstream stream = nullptr;
@@ -107,6 +163,7 @@ CUstream make_stream(CUstream_flags flags) {
 }
 
 void check_cuda(CUresult status) {
+  if (status == CUDA_ERROR_LAUNCH_TIMEOUT) throw DisplayWatchdogError();
   if (status != CUDA_SUCCESS) throw DeviceError(kind_of(status), describe(status));
 }
 

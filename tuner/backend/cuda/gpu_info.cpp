@@ -3,8 +3,10 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
+#include <vector>
 
 #include "tuner/backend/cuda/driver.hpp"
 #include "tuner/support/error.hpp"
@@ -17,7 +19,7 @@ void require(CUresult status) {
   if (status != CUDA_SUCCESS) throw Unavailable("cannot query the GPU: " + describe(status));
 }
 
-// As NVML and nvidia-smi write it.
+// As NVML and nvidia-smi write a whole GPU's.
 std::string uuid_of(CUdevice device) {
   CUuuid uuid{};
   require(driver().device_get_uuid(&uuid, device));
@@ -43,6 +45,28 @@ bool is_under_mps(CUdevice device) {
                 ignored);
 }
 
+std::vector<CUdevice> devices_with_own_context() {
+  void* const loaded = ::dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (loaded == nullptr) return {};
+  const auto state_of = reinterpret_cast<decltype(&cuDevicePrimaryCtxGetState)>(
+      ::dlsym(loaded, "cuDevicePrimaryCtxGetState"));
+  const auto get_count =
+      reinterpret_cast<decltype(&cuDeviceGetCount)>(::dlsym(loaded, "cuDeviceGetCount"));
+  // NVML loads the driver without starting it. Started here, it would hold up our exit.
+  int count = 0;
+  if (state_of == nullptr || get_count == nullptr || get_count(&count) != CUDA_SUCCESS) return {};
+  std::vector<CUdevice> devices;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    CUdevice device{};
+    require(driver().device_get(&device, ordinal));
+    unsigned flags = 0;
+    int is_active = 0;
+    require(state_of(device, &flags, &is_active));
+    if (is_active != 0) devices.push_back(device);
+  }
+  return devices;
+}
+
 }  // namespace
 
 int gpu_count() {
@@ -52,27 +76,28 @@ int gpu_count() {
 }
 
 bool has_own_context(const std::string& uuid) try {
-  void* const loaded = ::dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  if (loaded == nullptr) return false;
-  const auto state_of = reinterpret_cast<decltype(&cuDevicePrimaryCtxGetState)>(
-      ::dlsym(loaded, "cuDevicePrimaryCtxGetState"));
-  const auto get_count =
-      reinterpret_cast<decltype(&cuDeviceGetCount)>(::dlsym(loaded, "cuDeviceGetCount"));
-  // NVML loads the driver without starting it. Started here, it would hold up our exit.
-  int count = 0;
-  if (state_of == nullptr || get_count == nullptr || get_count(&count) != CUDA_SUCCESS)
-    return false;
-  for (int ordinal = 0; ordinal < count; ++ordinal) {
-    CUdevice device{};
-    require(driver().device_get(&device, ordinal));
-    unsigned flags = 0;
-    int is_active = 0;
-    require(state_of(device, &flags, &is_active));
-    if (uuid_of(device) == uuid) return is_active != 0;
-  }
-  return false;
+  return std::ranges::any_of(devices_with_own_context(),
+                             [&](CUdevice device) { return uuid_of(device) == uuid; });
 } catch (const Unavailable&) {
   return false;
+}
+
+void require_room_for_worker(int ordinal) {
+  for (const CUdevice held : devices_with_own_context()) {
+    CUdevice device{};
+    if (driver().device_get(&device, ordinal) != CUDA_SUCCESS || device != held) continue;
+    // Under MPS, the one context is the server's.
+    if (attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) !=
+            CU_COMPUTEMODE_EXCLUSIVE_PROCESS ||
+        is_under_mps(device))
+      return;
+    throw Unavailable(
+        fmt::format("GPU {} is in the compute mode EXCLUSIVE_PROCESS and this program holds it, "
+                    "so tuner's worker cannot use it",
+                    ordinal),
+        "tune before this program first uses the GPU, or beforehand with `tuner run`; launching a "
+        "tuned kernel needs no worker");
+  }
 }
 
 DeviceInfo gpu_info(int ordinal) {
@@ -83,11 +108,9 @@ DeviceInfo gpu_info(int ordinal) {
   }
   CUdevice device{};
   require(driver().device_get(&device, ordinal));
-  const auto attribute = [device](CUdevice_attribute which) -> std::int64_t {
-    int value = 0;
-    require(driver().device_get_attribute(&value, which, device));
-    return value;
-  };
+  const auto attribute = [device](CUdevice_attribute which) { return attribute_of(device, which); };
+  // A GPU that shares the processor's memory does not report that memory's clock.
+  const bool is_integrated = attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0;
   std::array<char, 256> name{};
   require(driver().device_get_name(name.data(), name.size() - 1, device));
   std::size_t memory = 0;
@@ -103,7 +126,7 @@ DeviceInfo gpu_info(int ordinal) {
       .memory_bytes = static_cast<std::int64_t>(memory),
       .l2_bytes = attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
       .clock_khz = attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE),
-      .memory_clock_khz = attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE),
+      .memory_clock_khz = is_integrated ? 0 : attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE),
       .memory_bus_bits = attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH),
       .shared_bytes_per_block = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
       .shared_bytes_per_sm = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tuner/backend/cuda/gpu_info.hpp"
+#include "tuner/backend/cuda/graphics_load.hpp"
 #include "tuner/backend/cuda/nvml_gpu.hpp"
 #include "tuner/support/text.hpp"
 
@@ -22,6 +23,8 @@ class Nvml {
     const auto gpu = NvmlGpu::open(uuid, library_name, reason);
     if (!gpu) return;
     device_ = gpu->handle;
+    card_ = gpu->card;
+    graphics_.emplace(*gpu);
     reasons_ = gpu->library.find<Reasons>("nvmlDeviceGetCurrentClocksEventReasons");
     if (reasons_ == nullptr) {
       reasons_ = gpu->library.find<Reasons>("nvmlDeviceGetCurrentClocksThrottleReasons");
@@ -39,14 +42,14 @@ class Nvml {
   Nvml& operator=(const Nvml&) = delete;
 
   // Empty if all is well.
-  [[nodiscard]] std::string disturbance() const {
+  [[nodiscard]] std::string disturbance() {
     std::vector<std::string> found;
     if (const std::string causes = throttling(); !causes.empty()) {
       found.push_back("the GPU was throttled (" + causes + ")");
     }
     // Process ids mean nothing across containers, so count instead.
     unsigned count = 0;
-    if (processes_ != nullptr && processes_(device_, &count, nullptr) == insufficient_size &&
+    if (processes_ != nullptr && processes_(device_, &count, nullptr) == NvmlGpu::insufficient_size &&
         count > 1) {
       // Ours are the worker, and perhaps this program, whose reference may make a context at any
       // time.
@@ -55,19 +58,20 @@ class Nvml {
       if (others > 1)
         found.push_back(std::to_string(others) + " other processes were using the GPU");
     }
+    if (graphics_ && graphics_->has_drawn())
+      found.emplace_back("a desktop or another program was drawing on the GPU");
     return join(found, ", and ");
   }
 
  private:
   using Reasons = int(void*, unsigned long long*);
   using Processes = int(void*, unsigned*, void*);
-  static constexpr int insufficient_size = 7;
 
   [[nodiscard]] std::string throttling() const {
     constexpr std::array<std::pair<unsigned, const char*>, 3> slowdowns = {
         {{0x04, power_limit_words}, {0x20 | 0x40, "too hot"}, {0x08 | 0x80, "hardware slowdown"}}};
     unsigned long long mask = 0;
-    if (reasons_ == nullptr || reasons_(device_, &mask) != NvmlGpu::success) return {};
+    if (reasons_ == nullptr || reasons_(card_, &mask) != NvmlGpu::success) return {};
     std::vector<std::string> causes;
     for (const auto& [bits, cause] : slowdowns) {
       if ((mask & bits) != 0) causes.emplace_back(cause);
@@ -77,6 +81,8 @@ class Nvml {
 
   std::string uuid_;
   void* device_ = nullptr;
+  void* card_ = nullptr;
+  std::optional<GraphicsLoad> graphics_;
   Reasons* reasons_ = nullptr;
   Processes* processes_ = nullptr;
   int (*shutdown_)() = nullptr;
@@ -90,7 +96,7 @@ GpuMonitor::GpuMonitor(std::string uuid, std::string library)
 
 void GpuMonitor::watch(const std::stop_token& stop, const std::string& uuid,
                        const std::string& library) {
-  const Nvml nvml(uuid, library);
+  Nvml nvml(uuid, library);
   std::unique_lock lock(mutex_);
   while (!stop.stop_requested()) {
     const std::uint64_t request = requested_;

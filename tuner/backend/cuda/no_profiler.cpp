@@ -5,8 +5,7 @@
 
 namespace tuner {
 
-std::unique_ptr<Profiler> open_profiler(const std::string& /*uuid*/,
-                                        const std::filesystem::path& /*nvrtc*/) {
+std::unique_ptr<Profiler> open_profiler(const std::string& /*uuid*/) {
   throw Unavailable("this tuner was built without CUPTI",
                     "build it with the CUPTI headers of CUDA 12.6 or later");
 }

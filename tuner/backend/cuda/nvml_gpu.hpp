@@ -16,6 +16,7 @@ std::optional<SharedLibrary> start_nvml(const std::string& library_name, std::st
 // not always have nvml.h.
 struct NvmlGpu {
   static constexpr int success = 0;
+  static constexpr int insufficient_size = 7;
 
   // NVML numbers devices in its own way, so the GPU is named by its UUID. Empty if NVML or the GPU
   // is not there; `reason` then says why.
@@ -24,6 +25,7 @@ struct NvmlGpu {
 
   SharedLibrary library;
   void* handle = nullptr;
+  void* card = nullptr;  // The same; or for a MIG slice, the GPU whose clocks it shares.
 };
 
 }  // namespace tuner

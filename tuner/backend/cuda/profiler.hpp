@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <memory>
 #include <span>
@@ -28,9 +27,8 @@ class Profiler {
   virtual std::vector<double> count(std::span<const std::string> metrics, const Replay& replay) = 0;
 };
 
-// For the primary context of that GPU. It looks for CUPTI in the toolkit of that NVRTC library,
+// For the primary context of that GPU. It looks for CUPTI in each installed toolkit,
 // then asks the dynamic loader.
-std::unique_ptr<Profiler> open_profiler(const std::string& uuid,
-                                        const std::filesystem::path& nvrtc);
+std::unique_ptr<Profiler> open_profiler(const std::string& uuid);
 
 }  // namespace tuner

@@ -37,10 +37,6 @@
 #define DBL_MIN 2.2250738585072014e-308
 #define DBL_MAX 1.7976931348623157e+308
 
-#define INFINITY (__builtin_bit_cast(float, 0x7f800000))
-#define HUGE_VALF INFINITY
-#define HUGE_VAL (__builtin_bit_cast(double, 0x7ff0000000000000ULL))
-#define NAN (__builtin_bit_cast(float, 0x7fc00000))
 #define M_E 2.71828182845904523536
 #define M_LOG2E 1.44269504088896340736
 #define M_LOG10E 0.43429448190325182765
@@ -54,10 +50,6 @@
 #define M_2_SQRTPI 1.12837916709551257390
 #define M_SQRT2 1.41421356237309504880
 #define M_SQRT1_2 0.70710678118654752440
-
-#ifndef offsetof
-#define offsetof(type, member) ((::size_t)__INTADDR__(&((type*)0)->member))
-#endif
 
 namespace std {
 using ::ptrdiff_t;
@@ -80,3 +72,16 @@ using ::sqrtf; using ::tanhf; using ::memcpy; using ::memset; using ::printf;
 }  // namespace std
 
 #endif
+
+// Each time, since an older libcu++ replaces some of these with what is no constant. NVRTC folds
+// the divisions, and before CUDA 12.3 it has no other way to make such constants.
+#undef INFINITY
+#undef NAN
+#undef HUGE_VAL
+#undef HUGE_VALF
+#undef offsetof
+#define INFINITY (1.0f / 0.0f)
+#define NAN (-(0.0f / 0.0f))
+#define HUGE_VAL (1.0 / 0.0)
+#define HUGE_VALF INFINITY
+#define offsetof(type, member) ((::size_t)__INTADDR__(&((type*)0)->member))

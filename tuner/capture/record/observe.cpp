@@ -10,7 +10,6 @@
 #include <cstring>
 
 #include "tuner/backend/cuda/cupti_library.hpp"
-#include "tuner/backend/cuda/nvrtc/toolkit.hpp"
 #include "tuner/backend/memory_library.hpp"
 #include "tuner/capture/record/injected_library.hpp"
 #include "tuner/support/error.hpp"
@@ -98,7 +97,7 @@ int observe(const ObservedProgram& program, const std::filesystem::path& folder)
         "run it without Nsight, or unset that variable");
   }
   ::unsetenv(injection_variable);
-  const Settings settings{bytes_of(folder), bytes_of(load_cupti(find_toolkit().library).path()),
+  const Settings settings{bytes_of(folder), bytes_of(load_cupti().path()),
                           program.kernel, program.limit_bytes, program.skip};
   // In memory, since a temporary folder may allow no programs.
   const Descriptor library = file_in_memory(injected_library());

@@ -12,7 +12,8 @@ std::string_view name_of(Precision precision) {
   return names.at(static_cast<std::size_t>(precision));
 }
 
-std::optional<double> peak_gflop_per_s(const DeviceInfo& device, Precision precision) {
+std::optional<double> peak_gflop_per_s(const DeviceInfo& device, Precision precision,
+                                       std::optional<double> measured) {
   struct Rates {
     std::int64_t arch;
     std::array<int, 7> per_clock;  // Multiply-adds of each SM, by Precision; 0 if not known.
@@ -34,6 +35,8 @@ std::optional<double> peak_gflop_per_s(const DeviceInfo& device, Precision preci
   if (rates == table.end()) return std::nullopt;
   const double peak = 2.0 * rates->per_clock.at(static_cast<std::size_t>(precision)) *
                       device.sm_count * device.clock_khz / 1e6;
+  // A plain kernel comes near the rate of these units on any card that has them all, however hot.
+  if (measured && !is_of_tensor_cores(precision) && *measured < peak / 4) return std::nullopt;
   return peak > 0 ? std::optional(peak) : std::nullopt;
 }
 

@@ -21,7 +21,8 @@ Figures figures_of(double time_us, const Work& work,
   }
   if (work.flops > 0) {
     figures.compute = {billions_a_second(work.flops, time_us),
-                       peak_gflop_per_s(device, work.precision), plain.gflop_per_s};
+                       peak_gflop_per_s(device, work.precision, plain.gflop_per_s),
+                       plain.gflop_per_s};
     if (plain.gflop_per_s) {
       const double one_launch_us = plain.launch_us / std::max<std::size_t>(launches, 1);
       const double arithmetic_us = work.flops / *plain.gflop_per_s / 1000;

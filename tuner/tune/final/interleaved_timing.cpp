@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tuner/backend/undisturbed.hpp"
+
 namespace tuner {
 namespace {
 
 constexpr int least_rounds = 3;
 constexpr int most_rounds = 11;
-constexpr int most_attempts = 3;
 constexpr double pause_s = 0.25;
 constexpr double rest_ratio = 2;
 
@@ -75,19 +76,11 @@ Metric summarize(std::vector<double> samples) {
 InterleavedTiming time_interleaved(DeviceSession& session, std::span<TimedVariant> variants) {
   Monitor* monitor = session.monitor();
   if (monitor == nullptr) return {run_rounds(session, variants, false)};
-  for (int attempt = 1;; ++attempt) {
-    const std::uint64_t disturbances = monitor->disturbances();
-    // The variants themselves may be what drives the card to its power limit.
-    std::string l2_method = run_rounds(session, variants, monitor->last_was_power_limit());
-    monitor->read_now();
-    if (monitor->disturbances() == disturbances) return {std::move(l2_method)};
-    if (attempt == most_attempts) {
-      return {std::move(l2_method),
-              monitor->last_disturbance() +
-                  " during each of three tries at the final, so the times may be too long"};
-    }
-    pause(session, pause_s);
-  }
+  std::string l2_method;
+  std::string warning = time_undisturbed(
+      *monitor, [&](bool rests) { l2_method = run_rounds(session, variants, rests); },
+      [&] { pause(session, pause_s); });
+  return {std::move(l2_method), std::move(warning)};
 }
 
 }  // namespace tuner

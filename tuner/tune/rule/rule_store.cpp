@@ -7,6 +7,7 @@
 #include "storage/objective.hpp"
 #include "tuner/language/key.hpp"
 #include "tuner/results/records.hpp"
+#include "tuner/results/stored_device.hpp"
 #include "tuner/support/hash.hpp"
 
 namespace tuner {
@@ -47,9 +48,9 @@ std::string rule_signature(const RuleJob& job, std::size_t most_variants) {
 
 std::vector<StoredVerdict> standing_rule(const RuleJob& job, const std::string& signature) try {
   if (signature.empty() || job.session.options().force) return {};
-  std::vector<StoredVerdict> variants =
-      stored_verdicts(job.cache, job.kt, job.task.source_key, to_record(job.session.device()),
-                      {job.session.options().cold_l2, Objective::time});
+  std::vector<StoredVerdict> variants = stored_verdicts(
+      job.cache, job.kt, job.task.source_key, record_in(job.cache, job.session.device()),
+      {job.session.options().cold_l2, Objective::time});
   std::erase_if(variants, [&](const StoredVerdict& each) {
     return !each.verdict.rule || each.verdict.rule->signature != signature ||
            each.problem.fixed != job.scope.problem->fixed || !each.verdict.right_at_other_sizes;

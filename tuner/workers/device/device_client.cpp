@@ -4,6 +4,7 @@
 
 #include "tuner/backend/backend.hpp"
 #include "tuner/support/text.hpp"
+#include "tuner/workers/device/waiting_notice.hpp"
 
 namespace tuner {
 namespace {
@@ -184,6 +185,7 @@ Reply DeviceClient::post_mortem() {
 }
 
 void DeviceClient::finish(Reply reply) {
+  if (is_waiting_notice(reply)) return tell_of_wait_(reply.hint);
   Entry entry = std::move(in_flight_.front());
   in_flight_.pop_front();
   const std::string said = first_line(process_->take_errors());

@@ -50,6 +50,8 @@ class DeviceClient : public EventSource {
   void on_failure(std::function<bool(const Unavailable&)> accept) {
     accept_failure_ = std::move(accept);
   }
+  // Is told whom the worker waits for, if another process has its turn on the GPU.
+  void on_waiting(std::function<void(std::string_view)> tell) { tell_of_wait_ = std::move(tell); }
 
   [[nodiscard]] std::size_t pending() const { return in_flight_.size(); }
   [[nodiscard]] std::size_t restarts() const { return restarts_; }
@@ -82,6 +84,7 @@ class DeviceClient : public EventSource {
   std::string device_;
   EventLoop& loop_;
   std::function<bool(const Unavailable&)> accept_failure_;
+  std::function<void(std::string_view)> tell_of_wait_ = [](std::string_view) {};
   std::unique_ptr<Worker> process_;
   std::optional<DeviceInfo> info_;
   std::deque<Entry> in_flight_;

@@ -28,7 +28,7 @@ std::string entries() {
   std::string text;
   try {
     const auto compiler = make_nvrtc_compiler({});
-    for (const int arch : {75, 80, 90, 100, 120}) {
+    for (const int arch : {75, 80, 86, 89, 90, 100, 120}) {
       const Binary binary = compiler->compile(checks_program(fmt::format("sm_{}", arch)));
       if (!binary.ok && arch > 90) continue;  // Newer than this NVRTC.
       if (!binary.ok) {

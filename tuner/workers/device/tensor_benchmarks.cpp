@@ -59,9 +59,13 @@ Program tensor_benchmarks_program(std::int64_t arch) {
   for (const Precision precision : precisions) {
     if (!has_tensor_benchmark(arch, precision)) continue;
     const TensorType& type = tensor_type(precision);
-    program.source += fmt::format("BENCHMARK({}, \"{}\", \"{}\", \"{}\", {}U, {}U)\n",
-                                  tensor_benchmark_name(precision), type.name, 32 / type.bytes,
-                                  type.bytes == 2 ? ", 0, 0" : "", type.random_bits, type.set_bits);
+    // `mma` has had fp8 only since CUDA 12.4. Hopper's `wgmma` always had.
+    const int least_cuda = precision == Precision::fp8 && arch != 90 ? 1204 : 0;
+    program.source += fmt::format(
+        "#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= {}\n"
+        "BENCHMARK({}, \"{}\", \"{}\", \"{}\", {}U, {}U)\n#endif\n",
+        least_cuda, tensor_benchmark_name(precision), type.name, 32 / type.bytes,
+        type.bytes == 2 ? ", 0, 0" : "", type.random_bits, type.set_bits);
   }
   return program;
 }

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "storage/device_models.hpp"
 #include "tuner/results/records.hpp"
 #include "tuner/support/error.hpp"
 #include "tuner/support/text.hpp"
@@ -73,6 +74,12 @@ std::vector<Assignment> assign_devices(const std::vector<Member>& members,
   }
   const RankResources& own = members.front().rank_resources;
   if (!own.cpu) throw Unavailable(own.complaint, own.hint);
+  for (const Member& member : members) {
+    const RankResources& each = member.rank_resources;
+    // It has a GPU that does not work, which the CPU must not hide.
+    if (own.wants_one_gpu && each.wants_one_gpu && !each.cpu)
+      throw Unavailable(member.name() + ": " + each.complaint, each.hint);
+  }
   if (own.wants_one_gpu) observer.on_notice(no_gpu_notice);
   for (const Member& member : members) {
     if (member.rank_resources.cpu) assignments.push_back({&member, &*member.rank_resources.cpu});
@@ -116,17 +123,17 @@ DeviceGroup group_from(const std::vector<Assignment>& alike, const Observer& obs
 
 std::vector<DeviceGroup> form_groups(const std::vector<Assignment>& assignments,
                                      const Observer& observer) {
-  std::vector<std::string> models;
+  std::vector<storage::Device> models;
   std::map<std::string, std::vector<Assignment>> by_model;
   for (const Assignment& assignment : assignments) {
-    const std::string model = to_record(assignment.device->info).key;
-    if (!by_model.contains(model)) models.push_back(model);
-    by_model[model].push_back(assignment);
+    const storage::Device model = with_key_among(models, to_record(assignment.device->info));
+    if (!by_model.contains(model.key)) models.push_back(model);
+    by_model[model.key].push_back(assignment);
   }
   std::vector<DeviceGroup> groups;
   groups.reserve(models.size());
-  for (const std::string& model : models)
-    groups.push_back(group_from(by_model.at(model), observer));
+  for (const storage::Device& model : models)
+    groups.push_back(group_from(by_model.at(model.key), observer));
   return groups;
 }
 

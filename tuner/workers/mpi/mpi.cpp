@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cstdlib>
 #include <cstring>
 #include <string_view>
 
@@ -159,6 +160,9 @@ std::unique_ptr<Mpi> start_library(const SharedLibrary& library) {
 }  // namespace
 
 std::unique_ptr<Mpi> start_mpi() {
+  // Cray's modules set this, and its MPI then aborts unless a library for GPUs is linked in. We
+  // send only host memory.
+  ::unsetenv("MPICH_GPU_SUPPORT_ENABLED");
   const SharedLibrary library = open_mpi_library();
   std::unique_ptr<Mpi> mpi = start_library(library);
   // With the wrong library, each process takes itself for rank 0 of a job of one.

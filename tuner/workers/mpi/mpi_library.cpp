@@ -16,7 +16,8 @@ namespace {
 std::vector<std::string> library_names() {
   const std::string open_mpi = "libmpi.so.40";
   if (!environment("OMPI_COMM_WORLD_SIZE").empty()) return {open_mpi};
-  std::vector<std::string> names = {"libmpi.so.12", "libmpich.so.12", "libmpi_cray.so.12"};
+  std::vector<std::string> names = {"libmpi.so.12", "libmpich.so.12", "libmpi_cray.so.12",
+                                    "libmpi_gnu.so.12"};
   names.insert(environment("PMI_RANK").empty() ? names.begin() : names.end(), open_mpi);
   return names;
 }
@@ -32,6 +33,21 @@ std::optional<std::filesystem::path> installation_on_path() {
   return std::nullopt;
 }
 
+// Cray names its library after the compiler, as in libmpi_gnu_123.so.12. Its module says where.
+std::vector<std::string> cray_libraries() {
+  std::vector<std::string> libraries;
+  for (const char* variable : {"CRAY_MPICH_DIR", "MPICH_DIR"}) {
+    const std::filesystem::path root = environment(variable);
+    if (root.empty()) continue;
+    std::error_code missing;
+    for (const auto& file : std::filesystem::directory_iterator(root / "lib", missing)) {
+      const std::string name = file.path().filename();
+      if (name.starts_with("libmpi_") && name.ends_with(".so.12")) libraries.push_back(file.path());
+    }
+  }
+  return libraries;
+}
+
 }  // namespace
 
 SharedLibrary open_mpi_library() {
@@ -42,6 +58,7 @@ SharedLibrary open_mpi_library() {
   }
   const std::vector<std::string> names = library_names();
   std::vector<std::string> candidates;
+  if (environment("OMPI_COMM_WORLD_SIZE").empty()) candidates = cray_libraries();
   if (const auto installation = installation_on_path()) {
     for (const std::string& name : names) {
       for (const char* folder : {"lib", "lib64"})

@@ -7,6 +7,7 @@
 
 #include "tuner/backend/backend.hpp"
 #include "tuner/backend/cpu/cpu_device.hpp"
+#include "tuner/backend/cuda/absent_gpu.hpp"
 #include "tuner/backend/cuda/gpu_info.hpp"
 #include "tuner/support/cores.hpp"
 #include "tuner/support/error.hpp"
@@ -60,7 +61,8 @@ RankResources resources_of_rank(const std::vector<std::string>& devices, std::si
     add_gpus(rank_resources, devices);
     add_compiler(rank_resources, cuda_backend());
   }
-  if (wants_cpu || (rank_resources.wants_one_gpu && rank_resources.gpus.empty())) {
+  if (wants_cpu ||
+      (rank_resources.wants_one_gpu && rank_resources.gpus.empty() && gpu_is_absent())) {
     rank_resources.cpu = {"cpu", cpu_info()};
     add_compiler(rank_resources, cpu_backend());
   }

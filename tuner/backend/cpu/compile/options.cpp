@@ -28,8 +28,8 @@ constexpr std::string_view ignored_settings =
     "device-stack-protector time fdevice-time-trace pch-dir pch-verbose pch-messages";
 
 constexpr std::string_view common_flags =
-    // A GPU's semantics: bytes alias, integers wrap, char is signed and loops may be endless.
-    "-O2 -w -Wno-narrowing -fno-strict-aliasing -fwrapv -fsigned-char -fno-finite-loops "
+    // A GPU's semantics: bytes alias, integers wrap and loops may be endless.
+    "-O2 -w -Wno-narrowing -fno-strict-aliasing -fwrapv -fno-finite-loops "
     "-fno-delete-null-pointer-checks -fno-math-errno -fno-exceptions -fno-rtti "
     "-fno-threadsafe-statics "
     // Faults: a misaligned access calls the emulation, and no frame can jump a stack's guard.

@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "tuner/backend/cpu/text.hpp"
+#include "tuner/support/cgroups.hpp"
 
 namespace tuner::cpu {
 namespace {
@@ -29,17 +30,14 @@ std::optional<std::int64_t> read_number(const fs::path& path, std::string_view l
 }
 
 struct CgroupVersion {
-  std::string_view controller;  // As /proc/self/cgroup names it.
-  const char* mount;
   const char* limit_file;
   const char* usage_file;
   const char* statistics_prefix;
 };
 
 constexpr CgroupVersion cgroup_versions[] = {
-    {"::", "/sys/fs/cgroup", "memory.max", "memory.current", ""},
-    {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes",
-     "total_"},
+    {"memory.max", "memory.current", ""},
+    {"memory.limit_in_bytes", "memory.usage_in_bytes", "total_"},
 };
 
 struct Allowance {
@@ -63,18 +61,8 @@ void heed_group(Allowance& allowance, const CgroupVersion& version, const fs::pa
 // The tightest limits of the process's group and of those above it.
 Allowance cgroup_allowance() {
   Allowance allowance;
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    for (const CgroupVersion& version : cgroup_versions) {
-      const std::size_t at = line.find(version.controller);
-      if (at == std::string::npos) continue;
-      fs::path folder = version.mount;
-      heed_group(allowance, version, folder);
-      const std::string group = line.substr(at + version.controller.size());
-      for (const std::string_view part : split(group, '/')) {
-        heed_group(allowance, version, folder /= part);
-      }
-    }
+  for (const fs::path& folder : cgroup_folders("memory")) {
+    for (const CgroupVersion& version : cgroup_versions) heed_group(allowance, version, folder);
   }
   return allowance;
 }

@@ -2,10 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <map>
+#include <mutex>
 #include <string>
 #include <string_view>
 
+#include "tuner/backend/cuda/nvrtc/toolkit.hpp"
 #include "tuner/backend/device_code.hpp"
 
 namespace tuner {
@@ -81,18 +85,41 @@ std::string from_libcudacxx(std::string_view name) {
 
 // The real <cub/cub.cuh> also has the device-wide algorithms, which are host code.
 std::string cub_for_kernels() {
-  std::string text;
+  // Up to CUDA 12.6, this one asks for Thrust's host code if any part of Thrust came before it.
+  std::string text = "#include <cub/warp/warp_load.cuh>\n";
   for (const char* name : {"adjacent_difference", "discontinuity", "exchange", "histogram", "load",
                            "merge_sort", "radix_rank", "radix_sort", "reduce", "scan", "store"}) {
     text += fmt::format("#include <cub/block/block_{}.cuh>\n", name);
   }
-  for (const char* name : {"exchange", "load", "merge_sort", "reduce", "scan", "store"}) {
+  for (const char* name : {"exchange", "merge_sort", "reduce", "scan", "store"}) {
     text += fmt::format("#include <cub/warp/warp_{}.cuh>\n", name);
   }
   return text;
 }
 
-std::vector<SourceFile> make_headers() {
+// Before CUDA 12.6, libcu++ asks for its own headers as "climits" and so on, and NVRTC answers with
+// ours. So ours bring its in, once libcu++ is in use. Before 12.2 it asks before that can be told.
+void stand_aside_for_libcudacxx(std::vector<SourceFile>& headers, int minor) {
+  for (const char* name : {"climits", "cmath", "cstddef", "cstdint", "cstdlib"}) {
+    std::ranges::find(headers, name, &SourceFile::name)
+        ->text.insert(0, fmt::format("#if {1}\n"
+                                     "#if __has_include(<cuda/std/{0}>)\n"
+                                     "#include <cuda/std/{0}>\n"
+                                     "#elif defined(_LIBCUDACXX_VERSION)\n"
+                                     "#include <cuda/std/detail/libcxx/include/{0}>\n"
+                                     "#endif\n#endif\n",
+                                     name, minor < 2 ? "1" : "defined(_LIBCUDACXX_VERSION)"));
+  }
+}
+
+// Before CUDA 12.6, CUB's block and warp algorithms include host code that they do not use.
+void add_what_old_cub_includes(std::vector<SourceFile>& headers) {
+  headers.push_back({"iostream", "namespace std { struct ostream; }\n"});
+  headers.push_back({"iterator", from_libcudacxx("iterator")});
+  headers.push_back({"../util_device.cuh", ""});
+}
+
+std::vector<SourceFile> make_headers(const Toolkit& toolkit) {
   std::vector<SourceFile> headers = {
       {"tuner_c_library.h", std::string(embedded_text(compile_device_code(), "c_library.cuh"))},
       {"stdint.h", integer_types()},
@@ -113,13 +140,22 @@ std::vector<SourceFile> make_headers() {
   for (const char* name :
        {"array", "bit", "functional", "limits", "tuple", "type_traits", "utility"})
     headers.push_back({name, from_libcudacxx(name)});
+  if (toolkit.major == 12 && toolkit.minor < 6) {
+    stand_aside_for_libcudacxx(headers, toolkit.minor);
+    add_what_old_cub_includes(headers);
+  }
   return headers;
 }
 
 }  // namespace
 
 const std::vector<SourceFile>& standard_headers() {
-  static const std::vector<SourceFile> headers = make_headers();
+  static std::mutex mutex;
+  static std::map<std::string, std::vector<SourceFile>> by_version;
+  const Toolkit toolkit = find_toolkit();
+  const std::scoped_lock lock(mutex);
+  std::vector<SourceFile>& headers = by_version[toolkit.version];
+  if (headers.empty()) headers = make_headers(toolkit);
   return headers;
 }
 

@@ -3,93 +3,114 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
-#include <array>
-#include <optional>
+#include <algorithm>
+#include <charconv>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <utility>
 
 #include "tuner/support/error.hpp"
 #include "tuner/support/shared_library.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner {
-namespace fs = std::filesystem;
 namespace {
 
-constexpr std::array library_names = {"libnvrtc.so.13", "libnvrtc.so.12"};
+thread_local const Toolkit* toolkit_in_use = nullptr;
 
-bool exists(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(path, ignored);
+// 0 if there is no driver. Asking does not start it.
+int newest_major_of_driver() {
+  std::string reason;
+  const auto library = SharedLibrary::open("libcuda.so.1", reason);
+  auto* get_version = library ? library->find<int(int*)>("cuDriverGetVersion") : nullptr;
+  int version = 0;
+  return get_version != nullptr && get_version(&version) == 0 ? version / 1000 : 0;
 }
 
-// A wheel has the program in tuner/bin and libtuner in tuner/lib, and NVIDIA's wheels beside tuner.
-void add_wheels(std::vector<fs::path>& roots) {
-  Dl_info own{};
-  const bool is_known = ::dladdr(reinterpret_cast<void*>(&add_wheels), &own) != 0;
-  for (const char* file : {is_known ? own.dli_fname : "", "/proc/self/exe"}) {
-    std::error_code ignored;
-    const fs::path package = fs::canonical(file, ignored).parent_path().parent_path();
-    if (package.filename() != "tuner") continue;
-    for (const char* wheel : {"cu13", "cuda_nvrtc"}) {
-      roots.push_back(package.parent_path() / "nvidia" / wheel);
-    }
-  }
+// The library is unloaded again, or a caller of libtuner that asks for NVRTC would be given it.
+std::vector<int> ask_for_archs(const Toolkit& toolkit) {
+  const std::unique_ptr<void, int (*)(void*)> library(
+      ::dlopen(toolkit.library.c_str(), RTLD_LAZY | RTLD_LOCAL), ::dlclose);
+  if (!library) return {};
+  using Ask = int (*)(int*);
+  const auto count = reinterpret_cast<Ask>(::dlsym(library.get(), "nvrtcGetNumSupportedArchs"));
+  const auto list = reinterpret_cast<Ask>(::dlsym(library.get(), "nvrtcGetSupportedArchs"));
+  int size = 0;
+  if (count == nullptr || list == nullptr || count(&size) != 0) return {};
+  std::vector<int> archs(size);
+  list(archs.data());
+  return archs;
 }
 
-std::optional<fs::path> find_library() {
-  std::vector<fs::path> roots = {environment("CUDA_HOME"),
-                                 environment("CUDA_PATH"),
-                                 fs::path(TUNER_BUILD_CUDA_INCLUDE).parent_path(),
-                                 environment("CONDA_PREFIX"),
-                                 "/usr/local/cuda",
-                                 "/opt/cuda"};
-  add_wheels(roots);
-  for (const fs::path& root : roots) {
-    for (const char* folder : {"lib64", "lib"}) {
-      for (const char* name : library_names) {
-        if (!root.empty() && tuner::exists(root / folder / name))
-          return fs::canonical(root / folder / name);
-      }
-    }
-  }
-  for (const char* name : library_names) {
-    std::string reason;
-    if (const auto library = SharedLibrary::open(name, reason)) return library->path();
-  }
-  return std::nullopt;
+// In ascending order. Empty if the library cannot be loaded.
+const std::vector<int>& archs_of(const Toolkit& toolkit) {
+  static std::mutex mutex;
+  static std::map<std::filesystem::path, std::vector<int>> known;
+  const std::scoped_lock lock(mutex);
+  const auto [entry, is_new] = known.try_emplace(toolkit.library);
+  if (is_new) entry->second = ask_for_archs(toolkit);
+  return entry->second;
 }
 
-std::vector<fs::path> find_includes(const fs::path& library) {
-  const fs::path root = library.parent_path().parent_path();
-  for (const fs::path& folder :
-       {root / "include", root / "targets/x86_64-linux/include",
-        root / "targets/sbsa-linux/include", root.parent_path() / "include",
-        root.parent_path() / "cuda_runtime/include", fs::path(TUNER_BUILD_CUDA_INCLUDE)}) {
-    if (tuner::exists(folder / "cuda_fp16.h")) return {folder, folder / "cccl"};
-  }
-  return {};
+// 0 if it has none.
+int number_of_arch(std::string_view arch) {
+  arch.remove_prefix(arch.find('_') + 1);
+  int number = 0;
+  std::from_chars(arch.begin(), arch.end(), number);
+  return number;
+}
+
+auto first_that_compiles(int arch, const std::vector<Toolkit>& toolkits) {
+  return std::ranges::find_if(toolkits, [&](const Toolkit& each) {
+    return arch == 0 || std::ranges::binary_search(archs_of(each), arch);
+  });
 }
 
 }  // namespace
 
-Toolkit find_toolkit() {
-  const auto library = find_library();
-  if (!library) {
-    throw Unavailable(
-        "NVRTC, the CUDA run-time compiler, is missing (libnvrtc.so.13 or .12)",
-        "install the CUDA toolkit, and set CUDA_HOME if it is not in /usr/local/cuda");
-  }
-  Toolkit toolkit{.library = *library, .include_folders = find_includes(*library)};
-  // Loading NVRTC takes longer than a whole query, so its version is read off a file's name.
-  const std::string major = library->filename().string().substr(std::size("libnvrtc.so.") - 1, 2);
-  for (int minor = 20; minor >= 0 && toolkit.version.empty(); --minor) {
-    const std::string version = fmt::format("{}.{}", major, minor);
-    const fs::path builtins = library->parent_path() / ("libnvrtc-builtins.so." + version);
-    if (!tuner::exists(builtins)) continue;
-    toolkit.builtins = builtins;
-    toolkit.version = version;
-  }
-  if (toolkit.version.empty()) toolkit.version = major;
-  return toolkit;
+std::vector<Toolkit> usable_toolkits() {
+  std::vector<Toolkit> toolkits = installed_toolkits();
+  const auto [oldest, newest] = std::ranges::minmax_element(toolkits, {}, &Toolkit::major);
+  if (oldest->major == newest->major) return toolkits;
+  // Machine code runs on any driver of its toolkit's major version.
+  if (const int most = newest_major_of_driver(); most >= oldest->major)
+    std::erase_if(toolkits, [&](const Toolkit& each) { return each.major > most; });
+  return toolkits;
 }
+
+const Toolkit& toolkit_for(std::string_view arch, const std::vector<Toolkit>& toolkits) {
+  if (toolkits.size() == 1) return toolkits.front();
+  const auto found = first_that_compiles(number_of_arch(arch), toolkits);
+  return found != toolkits.end() ? *found : toolkits.front();
+}
+
+void require_toolkit_for(std::string_view arch, const std::vector<Toolkit>& toolkits) {
+  const int number = number_of_arch(arch);
+  if (first_that_compiles(number, toolkits) != toolkits.end()) return;
+  std::vector<std::string> offers;
+  bool wants_older = false;
+  for (const Toolkit& toolkit : toolkits) {
+    const std::vector<int>& archs = archs_of(toolkit);
+    wants_older = wants_older || (!archs.empty() && number < archs.front());
+    offers.push_back(fmt::format(
+        "NVRTC {} in {} {}", toolkit.version, toolkit.library.parent_path().native(),
+        archs.empty() ? "cannot be loaded"
+                      : fmt::format("is for sm_{} to sm_{}", archs.front(), archs.back())));
+  }
+  throw Unavailable(
+      fmt::format("no CUDA toolkit here compiles for sm_{}: {}", number, join(offers, "; ")),
+      fmt::format("install {} toolkit, and name it in CUDA_HOME",
+                  wants_older ? "an older" : "a newer"));
+}
+
+Toolkit find_toolkit() {
+  return toolkit_in_use != nullptr ? *toolkit_in_use : usable_toolkits().front();
+}
+
+ToolkitInUse::ToolkitInUse(Toolkit toolkit)
+    : toolkit_(std::move(toolkit)), outer_(std::exchange(toolkit_in_use, &toolkit_)) {}
+
+ToolkitInUse::~ToolkitInUse() { toolkit_in_use = outer_; }
 
 }  // namespace tuner

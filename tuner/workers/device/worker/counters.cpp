@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tuner/backend/cuda/nvrtc/toolkit.hpp"
 #include "tuner/backend/cuda/profiler.hpp"
 
 namespace tuner {
@@ -76,7 +75,7 @@ std::vector<Counters::Unit> unit_loads(Profiler& profiler, const Count& count) {
 
 Counters read_counters(const DeviceContext& context, Timer& timer, const Runner& runner,
                        double expected_us) {
-  const auto profiler = open_profiler(context.device.info().uuid, find_toolkit().library);
+  const auto profiler = open_profiler(context.device.info().uuid);
   Batching batching = timer.batching();
   batching.most_runs = std::min(batching.most_runs, most_counted_runs);
   const auto count = [&](const std::vector<std::string>& metrics, double batch_us) {

@@ -58,7 +58,8 @@ double Microbenchmarks::gflop_per_s(Precision precision, std::string_view tensor
   const double flops_per_round =
       is_tensor ? tensor_flops_per_block_and_round(precision) : lanes * 2 * 512 * block;
   Device& device = context_.device;
-  if (is_tensor && (tensor_image.empty() || !has_tensor_benchmark(device.info().arch, precision)))
+  // The image lacks a kernel that the GPU or the compiler has no instructions for.
+  if (is_tensor && tensor_image.find(tensor_benchmark_name(precision)) == std::string_view::npos)
     return 0;
   const std::unique_ptr<Module> tensor_kernels = is_tensor ? device.load(tensor_image) : nullptr;
   const KernelHandle kernel =

@@ -1,46 +1,19 @@
 #include "tuner/workers/device/worker/serve.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstdio>
 
 #include "tuner/backend/backend.hpp"
-#include "tuner/support/files.hpp"
+#include "tuner/backend/cuda/display_watchdog.hpp"
 #include "tuner/support/parent_link.hpp"
+#include "tuner/workers/device/waiting_notice.hpp"
+#include "tuner/workers/device/worker/gpu_turns.hpp"
 #include "tuner/workers/device/worker/handler.hpp"
 
 namespace tuner {
 namespace {
-
-// Lets one process at a time work on a GPU, whoever runs it. The kernel frees it if one dies.
-class GpuTurns {
- public:
-  GpuTurns() = default;
-  explicit GpuTurns(const std::string& uuid) {
-    const std::string path = "/tmp/tuner-" + uuid + ".lock";
-    constexpr int flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
-    // In a shared folder, O_CREAT is refused for a file that belongs to another user.
-    file_ = Descriptor(::open(path.c_str(), flags));
-    if (!file_) file_ = Descriptor(::open(path.c_str(), flags | O_CREAT, 0444));
-    if (file_) ::fchmod(file_.get(), 0444);
-  }
-
-  void take() const { apply(LOCK_EX); }
-  void give_back() const { apply(LOCK_UN); }
-
- private:
-  void apply(int operation) const {
-    while (file_ && ::flock(file_.get(), operation) != 0 && errno == EINTR) {
-    }
-  }
-
-  Descriptor file_;
-};
 
 Reply reply_for(const DeviceError& error) {
   const DeviceError::Kind kind = error.kind();
@@ -58,9 +31,12 @@ Reply refusal(Reply::Refusal kind, const Error& error) {
 }
 
 template <class Action>
-Reply attempt(Action action) {
+Reply attempt(Action action, double timeout_s = 0) {
   try {
     return action();
+  } catch (const DisplayWatchdogError& error) {
+    // As if our own limit had passed, so that it is tried again only under a longer one.
+    return {.outcome = {Status::timeout, error.what(), false, timeout_s}, .worker_ends = true};
   } catch (const DeviceError& error) {
     return reply_for(error);
   } catch (const InputError& error) {
@@ -95,8 +71,12 @@ void serve_device(std::span<const std::string> arguments) {
   if (!greeting.outcome.ok()) end_with(parent, greeting);
   parent.send(encode(greeting));
 
-  const GpuTurns turns =
-      backend.capabilities().runs_on_host ? GpuTurns() : GpuTurns(greeting.device.uuid);
+  const auto tell = [&](std::string notice) {
+    parent.send(encode(waiting_notice(std::move(notice))));
+  };
+  GpuTurns turns =
+      backend.capabilities().runs_on_host ? GpuTurns() : GpuTurns(greeting.device.uuid, tell);
+  double timeout_s = 0;
   std::optional<Handler> handler;
   Watchdog watchdog([&](double limit_s) {
     const Outcome hang{Status::timeout, fmt::format("a run did not end within {:g} s", limit_s),
@@ -108,7 +88,9 @@ void serve_device(std::span<const std::string> arguments) {
   while (true) {
     Request request = decode_request(parent.receive());
     turns.take();
-    Reply reply = attempt([&] { return std::visit(*handler, request); });
+    if (const auto* settings = std::get_if<request::Configure>(&request))
+      timeout_s = settings->timeout_s;
+    Reply reply = attempt([&] { return std::visit(*handler, request); }, timeout_s);
     reply = at_step(std::move(reply), handler->take_step());
     if (reply.worker_ends) end_with(parent, reply);
     if (!reply.outcome.ok()) handler->forget_last_module();
