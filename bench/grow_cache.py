@@ -51,6 +51,31 @@ def deepen_task(db: sqlite3.Connection, task: int, room: int) -> int:
     ).rowcount
 
 
+def add_sizes(db: sqlite3.Connection, sizes: range, param: str, values: range) -> None:
+    """Copies the only task to other `n`, with a row for each value of `param`. Winners differ."""
+    ((task,),) = db.execute("SELECT id FROM tasks")
+    db.execute("CREATE TEMP TABLE made_up (place INTEGER, value INTEGER)")
+    db.executemany("INSERT INTO made_up VALUES (?, ?)", enumerate(values))
+    for n in sizes:
+        names = {"task": task, "n": n, "path": f"$.{param}", "winner": values[n % len(values)]}
+        names["copy"] = db.execute(
+            "INSERT INTO tasks (template, source, device, problem, method) SELECT template, source,"
+            " device, json_set(problem, '$.n', :n), method FROM tasks WHERE id = :task",
+            names,
+        ).lastrowid
+        db.execute(
+            "INSERT INTO verdicts SELECT :copy, json_set(params, :path, :winner), time_us,"
+            " toolchain, details, decided_at, image, default_ptx FROM verdicts WHERE task = :task",
+            names,
+        )
+        db.execute(
+            "INSERT INTO measurements SELECT :copy, place, json_set(params, :path, value),"
+            f" {RESULT} FROM measurements CROSS JOIN made_up WHERE task = :task AND position = 0",
+            names,
+        )
+    db.commit()
+
+
 def grow(db: sqlite3.Connection, wanted: int, deepen: bool) -> int:
     if db.execute("PRAGMA user_version").fetchone() != (FORMAT,):
         raise SystemExit(f"this is not a cache of format {FORMAT}")

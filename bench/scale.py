@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
-"""Measures tuner on a long search, a vast space and a large cache. Exits with 1 on a miss."""
+"""Measures tuner on long searches, large caches and large inputs. Exits with 1 on a miss."""
 
 import argparse
 import contextlib
+import gzip
 import json
 import os
+import resource
 import sqlite3
 import statistics
 import subprocess
@@ -15,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from grow_cache import grow
+from grow_cache import add_sizes, grow
 
 # Its params reach only the launch, and no two configurations launch alike.
 LONG = """
@@ -37,6 +39,23 @@ VAST = LONG.replace(
     "".join(f"#pragma tuner param {name} = 1..{250 if name < 'D' else 256}\n" for name in "ABCD")
     + "#pragma tuner require (A * B + C * D) % 7 == BLOCK % 7\n"
     + "#pragma tuner let SHARED = A + B + C + D",
+)
+
+SIZED = LONG.replace("32..281", "32").replace("0..399", "0..999")
+BUFFERS = 250
+MANY_BUFFERS = "".join(
+    [
+        "#pragma tuner size n = 1000\n",
+        *(f"#pragma tuner in float x{at}[n]\n" for at in range(BUFFERS - 1)),
+        "#pragma tuner out float y[n]\n",
+        "#pragma tuner launch add<<<ceil_div(n, 64), 64>>>(y, n, ",
+        ", ".join(f"x{at}" for at in range(BUFFERS - 1)),
+        f")\n#pragma tuner expect y[i] = x0[i] + x{BUFFERS - 2}[i]\n",
+        "__global__ void add(float* y, int n, ",
+        ", ".join(f"const float* x{at}" for at in range(BUFFERS - 1)),
+        ") {\n  int i = blockIdx.x * 64 + threadIdx.x;\n",
+        f"  if (i < n) y[i] = x0[i] + x{BUFFERS - 2}[i];\n}}\n",
+    ]
 )
 
 
@@ -65,7 +84,7 @@ def family(pid: int) -> list[int]:
     return members
 
 
-def watch(*command: str | Path) -> Outcome:
+def watch(*command: str | Path, code: int = 0) -> Outcome:
     own = whole = 0.0
     start = time.perf_counter()
     with tempfile.TemporaryFile() as output:
@@ -78,10 +97,10 @@ def watch(*command: str | Path) -> Outcome:
                 whole = max(whole, sum(shares))
                 time.sleep(0.02)
         seconds = time.perf_counter() - start
-        if run.returncode != 0:
+        if run.returncode != code:
             sys.exit(f"{command} exited with {run.returncode}")
         output.seek(0)
-        return Outcome(json.load(output), seconds, own, max(whole, own))
+        return Outcome(json.load(output) if code == 0 else None, seconds, own, max(whole, own))
 
 
 def milliseconds(*command: str | Path) -> float:
@@ -130,8 +149,84 @@ def large_cache(tuner: Path, device: str) -> bool:
     )
 
 
+def sized_cache(tuner: Path, device: str, sizes: int, rows: int) -> list[str]:
+    """A cache with so many rows at each of so many sizes. Returns the operands that read it."""
+    Path("sized.kt").write_text(SIZED)
+    operands = ["sized.kt", f"--cache={sizes}x{rows}.db", f"--device={device}"]
+    watch(tuner, "run", *operands, "--budget=1")
+    with contextlib.closing(sqlite3.connect(f"{sizes}x{rows}.db")) as db:
+        add_sizes(db, range(33, 32 + sizes), "SHARED", range(rows))
+    return operands
+
+
+def least_milliseconds(*command: str | Path) -> float:
+    return min(milliseconds(*command) for _ in range(3))
+
+
+def query_of_many_sizes(tuner: Path, device: str) -> bool:
+    few, shallow, deep = (
+        least_milliseconds(tuner, "query", *sized_cache(tuner, device, sizes, rows), "--size=n=99")
+        for sizes, rows in ((100, 10), (1000, 10), (1000, 1000))
+    )
+    return judge(
+        deep < 2 * shallow and shallow < 12 * few,
+        f"query of 1,000 sizes: {deep:.0f} ms with a million rows, {shallow:.0f} ms with 10,000; "
+        f"of 100 sizes: {few:.0f} ms",
+    )
+
+
+def report_of_many_sizes(tuner: Path, device: str) -> bool:
+    few, many = (
+        least_milliseconds(tuner, "report", *sized_cache(tuner, device, sizes, 10))
+        for sizes in (300, 3000)
+    )
+    return judge(
+        many < 12 * few,
+        f"report of 3,000 sizes: {many:.0f} ms, {many / few:.1f} times as long as of 300",
+    )
+
+
+def many_buffers(tuner: Path, _device: str) -> bool:
+    """On the CPU, since CUDA itself reserves far more addresses than such a limit allows."""
+    Path("buffers.kt").write_text(MANY_BUFFERS)
+    start = time.perf_counter()
+    run = subprocess.run(
+        [tuner, "run", "buffers.kt", "--device=cpu"],
+        capture_output=True,
+        text=True,
+        check=False,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30)),
+    )
+    outcome = "a verdict" if run.returncode == 0 else run.stderr.strip() or run.stdout.strip()
+    return judge(
+        run.returncode == 0,
+        f"{BUFFERS} buffers of 4 kB within 4 GiB of addresses, after "
+        f"{time.perf_counter() - start:.1f} s: {outcome}",
+    )
+
+
+def oversized_gzip(tuner: Path, _device: str) -> bool:
+    with gzip.open("large.csv.gz", "wb", compresslevel=1) as file:
+        file.write(b"BLOCK,time_ms\n")
+        for _ in range(1500):
+            file.write(b"128,0.125\n" * 100_000)
+    run = watch(tuner, "replay", "large.csv.gz", code=2)
+    return judge(
+        run.seconds < 2 and run.own_mb < 100,
+        f"a gzip that unpacks to 1.5 GB is refused: {run.seconds:.2f} s, {run.own_mb:.0f} MB",
+    )
+
+
 def main() -> None:
-    parts = {"vast": vast_space, "long": long_search, "cache": large_cache}
+    parts = {
+        "vast": vast_space,
+        "long": long_search,
+        "cache": large_cache,
+        "query": query_of_many_sizes,
+        "report": report_of_many_sizes,
+        "buffers": many_buffers,
+        "gzip": oversized_gzip,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tuner", type=Path, help="the program")
     parser.add_argument("--device", default="0")

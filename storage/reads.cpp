@@ -12,9 +12,6 @@ const std::string select_devices =
 const std::string select_measurements =
     "SELECT params, status, message, time_us, final_us, limit_s, toolchain, details, measured_at"
     " FROM measurements ";
-const std::string select_tasks_with_params =
-    "SELECT template, source, device, problem, method FROM tasks"
-    " CROSS JOIN measurements ON task = id AND params = ? ";
 
 bool next(Rows& rows, Device& device) {
   return rows.next(device.key, device.name, device.properties, device.stored_at, device.ceilings);
@@ -163,8 +160,11 @@ std::optional<Measurement> read_measurement(Connection& db, TaskId task,
 
 std::vector<std::pair<Task, Measurement>> read_failures(Connection& db, const Task& like,
                                                         const std::string& params) {
+  // CROSS JOIN starts it at failures_by_params. Left to itself, SQLite would ask each task in turn.
   static const std::string sql =
-      select_tasks_with_params + "WHERE (template, source, device) = (?, ?, ?) AND status != 'ok'";
+      "SELECT template, source, device, problem, method FROM measurements"
+      " CROSS JOIN tasks ON task = id AND params = ?"
+      " WHERE (template, source, device) = (?, ?, ?) AND status != 'ok' ORDER BY problem, method";
   return with_measurements(
       db, all<Task>(db.query(sql, params, like.template_name, like.source_key, like.device_key)),
       params);
@@ -173,7 +173,8 @@ std::vector<std::pair<Task, Measurement>> read_failures(Connection& db, const Ta
 std::vector<std::pair<Task, Measurement>> read_passes(Connection& db, const Task& like,
                                                       const std::string& params) {
   static const std::string sql =
-      select_tasks_with_params +
+      "SELECT template, source, device, problem, method FROM tasks"
+      " CROSS JOIN measurements ON task = id AND params = ? "
       "WHERE (template, source, device, problem) = (?, ?, ?, ?) AND status = 'ok'";
   return with_measurements(db,
                            all<Task>(db.query(sql, params, like.template_name, like.source_key,

@@ -97,6 +97,9 @@ CREATE TABLE paths (
 ) WITHOUT ROWID;
 INSERT INTO paths SELECT DISTINCT template, path FROM sources;
 
+-- A verdict is served only if its winner has not failed at another size.
+CREATE INDEX failures_by_params ON measurements (params, task) WHERE status != 'ok';
+
 -- A verdict for energy gets a task of its own. dump_reader.cpp does the same for a dump.
 CREATE TABLE moves AS
   SELECT id AS old, template, source, device, problem,

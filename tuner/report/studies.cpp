@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <ctime>
+#include <map>
+#include <set>
 
 #include "storage/objective.hpp"
 #include "tuner/planning/param_space.hpp"
@@ -24,6 +26,40 @@ std::optional<StoredRule> rule_for(const Study& study, const std::vector<StoredR
   return std::nullopt;
 }
 
+// What --size and --fixed choose, on one device.
+class Choice {
+ public:
+  Choice(const Template& kt, const Overrides& overrides) : kt_(kt), overrides_(overrides) {}
+
+  bool takes(const Problem& problem, const Scope& scope) {
+    if (!has_sizes() && overrides_.fixed.empty()) return true;
+    // The sizes of types can follow the `fixed` values.
+    const auto [wanted, is_new] = wanted_.try_emplace(texts_of(problem.fixed));
+    if (is_new) {
+      for (const Problem& each : list_problems(kt_, overrides_, scope)) {
+        if (overrides_.fixed.empty() || each.fixed == problem.fixed)
+          wanted->second.insert(each.sizes);
+      }
+    }
+    return has_sizes() ? wanted->second.contains(problem.sizes) : !wanted->second.empty();
+  }
+
+ private:
+  static std::string texts_of(const std::vector<Literal>& values) {
+    std::string text;
+    for (const Literal& value : values) text += value.text + "\n";
+    return text;
+  }
+
+  [[nodiscard]] bool has_sizes() const {
+    return !overrides_.sizes.empty() || !overrides_.data.empty();
+  }
+
+  const Template& kt_;
+  const Overrides& overrides_;
+  std::map<std::string, std::set<std::vector<std::int64_t>>> wanted_;
+};
+
 class StudyFinder {
  public:
   StudyFinder(const storage::Cache& cache, const Template& kt, const std::string& source_key)
@@ -42,17 +78,22 @@ class StudyFinder {
     const std::vector<StoredVerdict> winners = winners_on(record, cold_l2, selection.objective);
     std::vector<StoredRule> rules;
     for (const StoredVerdict& each : winners) add_variant(rules, each.problem, each.verdict);
+    std::multimap<std::vector<std::int64_t>, const StoredVerdict*> by_sizes;
+    for (const StoredVerdict& each : winners) by_sizes.emplace(each.problem.sizes, &each);
+    const DeviceInfo device = device_from(record);
+    Choice choice(kt_, selection.problems);
     std::vector<Study> studies;
     for (const storage::Task& task : tasks_) {
       const std::optional<Problem> problem = problem_from(kt_, task.problem);
       if (task.device_key != record.key || !problem) continue;
-      Study study{device_from(record), *problem, cold_l2};
-      auto winner = std::ranges::find(winners, task, &StoredVerdict::task);
-      if (winner == winners.end())
-        winner = std::ranges::find(winners, *problem, &StoredVerdict::problem);
-      if (winner != winners.end()) study.winner = *winner;
+      Study study{device, *problem, cold_l2};
+      for (auto [each, end] = by_sizes.equal_range(problem->sizes); each != end; ++each) {
+        const StoredVerdict& winner = *each->second;
+        if (winner.task == task || (!study.winner && winner.problem == *problem))
+          study.winner = winner;
+      }
       study.rule = rule_for(study, rules);
-      if (!is_current(task, study) || !is_chosen(study, selection.problems)) continue;
+      if (!is_current(task, study) || !choice.takes(study.problem, scope_of(study))) continue;
       load(task, study);
       hide_folders(study);
       if (!study.evaluations.empty()) studies.push_back(std::move(study));
@@ -91,16 +132,6 @@ class StudyFinder {
     } catch (const Error&) {
       return is_cold(task) == study.cold_l2;
     }
-  }
-
-  [[nodiscard]] bool is_chosen(const Study& study, const Overrides& overrides) const {
-    const bool has_sizes = !overrides.sizes.empty() || !overrides.data.empty();
-    if (!has_sizes && overrides.fixed.empty()) return true;
-    return std::ranges::any_of(
-        list_problems(kt_, overrides, scope_of(study)), [&](const Problem& wanted) {
-          return (!has_sizes || wanted.sizes == study.problem.sizes) &&
-                 (overrides.fixed.empty() || wanted.fixed == study.problem.fixed);
-        });
   }
 
   // The task of another objective has only its finalists. The search is shared with time.

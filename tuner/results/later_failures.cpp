@@ -30,17 +30,6 @@ bool is_overruled(const storage::Cache& cache, const storage::Task& task,
   });
 }
 
-// For the very data on which it failed, a pass on other data is no excuse.
-bool has_own_fault(const storage::Cache& cache, const Template& kt, const storage::Task& task,
-                   const Verdict& verdict) {
-  const auto failures = cache.failures(task, params_json(kt, verdict.configuration));
-  return std::ranges::any_of(failures, [&](const auto& failure) {
-    const auto& [other, record] = failure;
-    return is_fault(record) && check_alike(other, task) &&
-           storage::checks_in(record.details) >= verdict.checks && evaluation_from(kt, record);
-  });
-}
-
 }  // namespace
 
 std::optional<Evaluation> standing_fault(const storage::Cache& cache, const Template& kt,
@@ -88,25 +77,43 @@ std::vector<KnownFault> known_faults(const storage::Cache& cache, const Template
   return faults;
 }
 
-std::vector<Problem> LaterFailures::wrong_at(const storage::Task& task, const Verdict& verdict,
-                                             const Configuration& configuration) {
-  const auto [entry, is_new] = failures_.try_emplace(params_json(kt_, configuration));
-  if (is_new) {
-    for (const auto& [other, record] : cache_.failures(task, entry->first)) {
-      const auto problem = problem_from(kt_, other.problem);
-      if (!problem || !standing_fault(cache_, kt_, other, record)) continue;
-      entry->second.push_back(
-          {*problem, data_set_of(record), data_digest_of(other), record.measured_at});
-    }
+const LaterFailures::Faults& LaterFailures::faults_of(const storage::Task& task,
+                                                      const Configuration& configuration) {
+  const auto [entry, is_new] = faults_.try_emplace(params_json(kt_, configuration));
+  if (!is_new) return entry->second;
+  for (const auto& [other, record] : cache_.failures(task, entry->first)) {
+    if (!is_fault(record) || !evaluation_from(kt_, record)) continue;
+    entry->second.by_problem.emplace(other.problem,
+                                     std::pair(other, storage::checks_in(record.details)));
+    const auto problem = problem_from(kt_, other.problem);
+    if (!problem || !standing_fault(cache_, kt_, other, record)) continue;
+    entry->second.standing.push_back(
+        {*problem, data_set_of(record), data_digest_of(other), record.measured_at});
   }
-  std::vector<Problem> problems;
-  for (const Failure& failure : entry->second) {
+  return entry->second;
+}
+
+// For the very data on which it failed, a pass on other data is no excuse.
+bool LaterFailures::has_own_fault(const storage::Task& task, const Verdict& verdict) {
+  const auto [first, last] =
+      faults_of(task, verdict.configuration).by_problem.equal_range(task.problem);
+  return std::any_of(first, last, [&](const auto& fault) {
+    const auto& [other, checks] = fault.second;
+    return check_alike(other, task) && checks >= verdict.checks;
+  });
+}
+
+std::vector<const Problem*> LaterFailures::wrong_at(const storage::Task& task,
+                                                    const Verdict& verdict,
+                                                    const Configuration& configuration) {
+  std::vector<const Problem*> problems;
+  for (const Failure& failure : faults_of(task, configuration).standing) {
     const auto replaces_its_data = [&](const Verdict::CheckedData& data) {
       return data.name == failure.data_set && data.digest != failure.data_digest &&
              cache_.verdict(task).value_or(storage::Verdict{}).decided_at >= failure.measured_at;
     };
     if (std::ranges::none_of(verdict.checked_data, replaces_its_data))
-      problems.push_back(failure.problem);
+      problems.push_back(&failure.problem);
   }
   return problems;
 }
@@ -117,17 +124,17 @@ bool LaterFailures::restrict_verdict(const storage::Task& task, const Scope& sco
   const bool loosened = !std::ranges::includes(size_requirements(kt_), verdict.size_requirements);
   // Whether it still stands at the tuned size.
   const auto judge = [&](const Configuration& configuration, bool& right_at_other_sizes) {
-    const std::vector<Problem> wrong = wrong_at(task, verdict, configuration);
-    const auto counts = [&](const Problem& other) {
-      return other.fixed == problem.fixed && is_allowed(kt_, scope, other, configuration);
+    const std::vector<const Problem*> wrong = wrong_at(task, verdict, configuration);
+    const auto counts = [&](const Problem* other) {
+      return other->fixed == problem.fixed && is_allowed(kt_, scope, *other, configuration);
     };
     if (loosened || std::ranges::any_of(wrong, counts)) right_at_other_sizes = false;
-    return std::ranges::count(wrong, problem) == 0;
+    return std::ranges::none_of(wrong, [&](const Problem* other) { return *other == problem; });
   };
   Verdict::Default& by_default = verdict.by_default;
   if (!judge(by_default.configuration, by_default.right_at_other_sizes)) by_default.timing.reset();
   return judge(verdict.configuration, verdict.right_at_other_sizes) &&
-         !has_own_fault(cache_, kt_, task, verdict);
+         !has_own_fault(task, verdict);
 }
 
 }  // namespace tuner

@@ -54,12 +54,21 @@ class LaterFailures {
     std::int64_t measured_at;
   };
 
-  std::vector<Problem> wrong_at(const storage::Task& task, const Verdict& verdict,
-                                const Configuration& configuration);
+  // Of one configuration.
+  struct Faults {
+    std::vector<Failure> standing;
+    // Overruled ones too, each with the version of its checks.
+    std::multimap<std::string, std::pair<storage::Task, int>> by_problem;
+  };
+
+  const Faults& faults_of(const storage::Task& task, const Configuration& configuration);
+  bool has_own_fault(const storage::Task& task, const Verdict& verdict);
+  std::vector<const Problem*> wrong_at(const storage::Task& task, const Verdict& verdict,
+                                       const Configuration& configuration);
 
   const storage::Cache& cache_;
   const Template& kt_;
-  std::map<std::string, std::vector<Failure>> failures_;  // By params.
+  std::map<std::string, Faults> faults_;  // By params.
 };
 
 }  // namespace tuner

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <exception>
+#include <map>
 #include <utility>
 
 #include "storage/objective.hpp"
+#include "tuner/language/problems.hpp"
 #include "tuner/launch/table.hpp"
 #include "tuner/planning/param_space.hpp"
 #include "tuner/results/coverage.hpp"
@@ -61,19 +63,22 @@ void keep_one_method(std::vector<StoredVerdict>& entries, std::optional<Objectiv
 }
 
 // A problem has a verdict for each set of arrays that it was tuned on.
-void keep_latest(std::vector<StoredVerdict>& entries, const storage::Cache& cache) {
+void keep_latest(std::vector<StoredVerdict>& entries, const storage::Cache& cache,
+                 const Template& kt) {
   const auto decided_at = [&](const StoredVerdict& entry) {
     return cache.verdict(entry.task).value_or(storage::Verdict{}).decided_at;
   };
   std::vector<StoredVerdict> kept;
+  std::map<std::string, std::size_t> places;  // By problem.
   for (StoredVerdict& entry : entries) {
-    const auto same = std::ranges::find_if(kept, [&](const StoredVerdict& each) {
-      return each.problem == entry.problem && !each.verdict.rule && !entry.verdict.rule;
-    });
-    if (same == kept.end()) {
+    const std::size_t place =
+        entry.verdict.rule
+            ? kept.size()
+            : places.try_emplace(describe(kt, entry.problem), kept.size()).first->second;
+    if (place == kept.size()) {
       kept.push_back(std::move(entry));
-    } else if (decided_at(entry) >= decided_at(*same)) {
-      *same = std::move(entry);
+    } else if (decided_at(entry) >= decided_at(kept[place])) {
+      kept[place] = std::move(entry);
     }
   }
   entries = std::move(kept);
@@ -95,18 +100,24 @@ void keep_latest_rules(std::vector<StoredVerdict>& entries) {
 
 // A default that one tuning found wrong beyond some range must not serve there through another,
 // not even as its winner.
-void share_default_ranges(std::vector<StoredVerdict>& entries) {
-  for (const StoredVerdict& limited : entries) {
-    const Verdict::Default& known = limited.verdict.by_default;
-    if (!known.range) continue;
-    for (StoredVerdict& entry : entries) {
-      Verdict& verdict = entry.verdict;
-      if (verdict.by_default.range || entry.problem.fixed != limited.problem.fixed ||
-          verdict.by_default.configuration != known.configuration)
-        continue;
-      verdict.by_default.range = known.range;
-      if (verdict.configuration == known.configuration) verdict.range = known.range;
-    }
+void share_default_ranges(std::vector<StoredVerdict>& entries, const Template& kt) {
+  const auto name_of_default = [&](const StoredVerdict& entry) {
+    std::string name = params_json(kt, entry.verdict.by_default.configuration);
+    for (const Literal& value : entry.problem.fixed) name += "\n" + value.text;
+    return name;
+  };
+  std::map<std::string, SizeRange> ranges;
+  for (const StoredVerdict& entry : entries) {
+    if (const auto& range = entry.verdict.by_default.range)
+      ranges.try_emplace(name_of_default(entry), *range);
+  }
+  if (ranges.empty()) return;
+  for (StoredVerdict& entry : entries) {
+    Verdict& verdict = entry.verdict;
+    const auto known = ranges.find(name_of_default(entry));
+    if (verdict.by_default.range || known == ranges.end()) continue;
+    verdict.by_default.range = known->second;
+    if (verdict.configuration == verdict.by_default.configuration) verdict.range = known->second;
   }
 }
 
@@ -185,14 +196,14 @@ std::vector<StoredVerdict> stored_verdicts(const storage::Cache& cache, const Te
     if (later_failures.restrict_verdict(entry.task, entry.scope(info), entry.verdict))
       stored.push_back(std::move(entry));
   }
-  share_default_ranges(stored);
+  share_default_ranges(stored, kt);
   for (const bool cold : {true, false}) {
     std::ranges::copy_if(stored, std::back_inserter(current), [&](const StoredVerdict& entry) {
       return filter.cold_l2.value_or(cold) == cold && is_current(kt, info, entry, cold);
     });
   }
   keep_one_method(current, filter.objective);
-  keep_latest(current, cache);
+  keep_latest(current, cache, kt);
   keep_latest_rules(current);
   if (!current.empty()) return current;
   if (!has_tasks) throw_nothing_stored(cache, kt.name, device.name);
