@@ -170,6 +170,30 @@ class ImportTest(ImportCase):
         for kept in ("options  --use_fast_math\n", "x[20]", "--budget=1\n"):
             self.assertIn(kept, done.stdout)
 
+    def test_a_reference_goes_with_the_data_that_it_is_for(self):
+        self.write("__global__ void k(float* y, const float* x) { y[0] = 2 * x[0]; }", "k.cu")
+        output = vector("y", 1, "WriteOnly", FillType="Constant", FillValue=0)
+        reference = {"TargetName": "y", "FillType": "Constant", "FillValue": 6}
+        for fill, is_kept in [
+            ({"FillType": "Generator", "DataSource": "i + 3"}, True),
+            ({"FillType": "Generator", "DataSource": "unknown(i)"}, False),
+            ({"FillType": "BinaryRaw", "DataSource": "gone.bin"}, False),
+            ({"FillType": "Random", "FillValue": 1, "RandomSeed": 5}, False),
+        ]:
+            arguments = [output, vector("x", 1, "ReadOnly", **fill)]
+            document = problem({"P": "[1]"}, Arguments=arguments, ReferenceArguments=[reference])
+            result = self.imported(document)
+            self.assertEqual("tuner expect" in result["text"], is_kept, fill)
+            self.assertEqual("other data in x" in str(result["not_carried_over"]), not is_kept)
+        self.tune_right(None)
+
+    def test_constant_memory_without_a_symbol_is_an_input(self):
+        self.write("__global__ void k(const float* x) {}", "k.cu")
+        argument = vector("x", 4, "ReadOnly", MemType="Constant")
+        text = self.imported(problem({"P": "[1]"}, Arguments=[argument]))["text"]
+        self.assertRegex(text, r"tuner in +float x\[4\]")
+        self.tuner("check", "t.kt")
+
     def test_a_mistake_in_the_kernel_is_shown(self):
         self.write("#define P 4\n__global__ void k() {}", "k.cu")
         error = self.tuner("import", self.save(problem({"P": "[1, 2]"}))).stderr

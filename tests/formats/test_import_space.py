@@ -3,6 +3,7 @@
 import itertools
 import math
 import random
+import re
 import unittest
 
 from tests.formats.problems import ImportCase, problem
@@ -150,8 +151,28 @@ class SpaceTest(ImportCase):
         }
         self.assertEqual(self.imported(problem(params))["text"].count(" default "), 2)
         result = self.imported(problem(params, ["P * Q < 8"]))
-        self.assertNotIn(" default ", result["text"])
-        self.assertIn("defaults", result["not_carried_over"][0])
+        self.assertEqual(re.findall(r"(\w) = .* default (\d)", result["text"]), [("P", "4")])
+        self.assertIn("the default of Q", result["not_carried_over"][0])
+
+    def test_as_many_defaults_are_kept_as_can_be(self):
+        for count in (3, 30):
+            names = [f"P{at}" for at in range(count)]
+            params = {name: {"Values": "[1, 2]", "Default": 2} for name in names}
+            # The first default rules out two others, or in the long list, every second is ruled out.
+            rules = (
+                ["P0 + P1 < 4", "P0 + P2 < 4"] if count == 3 else [f"{n} < 2" for n in names[::2]]
+            )
+            kept = re.findall(r"(\w+) = .* default", self.imported(problem(params, rules))["text"])
+            self.assertEqual(kept, names[1:] if count == 3 else names[1::2])
+
+    def test_a_default_may_be_written_as_text(self):
+        params = {
+            "P": {"Values": "[1, 16]", "Default": "2**4"},
+            "Q": {"Values": "[False, True]", "Default": "true"},
+            "R": {"Values": "[0.25, 0.5]", "Default": "[0.50]"},
+        }
+        found = re.findall(r"default (.*)", self.imported(problem(params))["text"])
+        self.assertEqual(found, ["16", "true", "0.5"])
 
     def test_python_is_never_run(self):
         code = "open('ran', 'w').close() or [1]"

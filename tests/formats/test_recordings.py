@@ -46,6 +46,43 @@ class RecordingsTest(Case):
         best = self.replay({"Results": results, "Metadata": {"TimeUnit": "Seconds"}})["best"]
         self.assertEqual((best["params"], best["time_ms"]), ({"P": 3}, 2000))
 
+    def test_a_result_of_ktt_may_list_only_its_launches(self):
+        launches = [{"Duration": 2}, {"Duration": 3}]
+        result = {"Configuration": [{"Name": "P", "Value": 1}], "Status": "Ok", "KernelName": "a"}
+        result |= {"ComputationResults": launches, "ExtraDuration": 1}
+        self.assertEqual(self.replay({"Results": [result]})["best"]["time_ms"], 6)
+        mixed = self.save({"Results": [result, result | {"KernelName": "b"}]})
+        self.assertIn("another kernel", self.tuner("replay", mixed, code=2).stderr)
+
+    def test_the_xml_of_ktt(self):
+        results = "".join(
+            f'<KernelResult KernelName="k" Status="{status}" TotalDuration="{time}"><Configuration>'
+            f'<Pair Name="P" Value="{p}" /><Pair Name="ONLY" Value="a&lt;b" />'
+            "</Configuration></KernelResult>"
+            for p, status, time in ((1, "Ok", 3000), (2, "ComputationFailed", 0), (3, "Ok", 2000))
+        )
+        text = (
+            '<?xml version="1.0"?>\n<TuningData><Metadata TimeUnit="Microseconds" />'
+            f"<Results>{results}</Results></TuningData>"
+        ).encode()
+        best = self.replay(text)["best"]
+        self.assertEqual((best["params"], best["time_ms"]), ({"P": 3, "ONLY": "a<b"}, 2))
+        self.assertRegex(self.tuner("replay", "r.json").stdout, "^best: P=3, 2 ms")
+        for bad, words in ((text[:-30], "not XML"), (b"<?xml ?>" + b"<a>" * 10**6, "64 deep")):
+            self.assertIn(words, self.tuner("replay", self.save(bad), code=2).stderr)
+
+    def test_the_unit_counts_wherever_a_file_gives_it(self):
+        results = [{"configuration": {"P": 1}, "times": {"runtimes": [2000]}}]
+        for contents in (
+            {"results": results, "metadata": {"timeunit": "microseconds"}},
+            {"results": results, "Metadata": {"TimeUnit": "Microseconds"}},
+            {"results": results, "time_unit": "us"},
+            b"P,time_us\n1,2000\n",
+            b"P;Time (s)\n1;0,002\n",
+            b"P,time_s,time_ms\n1,5,2\n",
+        ):
+            self.assertAlmostEqual(self.replay(contents)["best"]["time_ms"], 2, msg=contents)
+
     def test_the_cache_of_a_run_that_is_still_going(self):
         done = self.tuner("replay", FIXTURES / "cache_open.json")
         self.assertIn("cut short", done.stderr)

@@ -74,6 +74,7 @@ std::string as_text(const Replay& replay, const RecordedSpace& recorded) {
   const Recording& recording = recorded.recording();
   std::string text = "best:";
   for (std::size_t i = 0; i < recording.params().size(); ++i) {
+    if (recording.params()[i].ids.size() == 1 && recorded.size() > 1) continue;
     text += fmt::format(" {}={}", recording.params()[i].name,
                         formats::to_text(recording.value(*replay.best_row, i)));
   }
@@ -101,10 +102,11 @@ ExitCode replay_command(const Arguments& arguments) {
   std::string batch = "1";
   std::string compile_times;
   Arguments priors;
-  CommandLine line("replay SPACE.csv [options]",
-                   "Runs a search strategy over a recorded space, with no GPU. A CSV file has a\n"
-                   "column for each param and one named time_ms, which is empty for a failure.\n"
-                   "Cache files of Kernel Tuner and T4 results are read too. Any may be gzipped.");
+  CommandLine line(
+      "replay SPACE.csv [options]",
+      "Runs a search strategy over a recorded space, with no GPU. A CSV file has a\n"
+      "column for each param and one named time_ms, which is empty for a failure.\n"
+      "Kernel Tuner's cache files, KTT's results and T4 are read too. Any may be gzipped.");
   line.option("strategy", "NAME", strategy,
               "auto|exhaustive|random|hill-climb|model (default: auto)");
   line.option("seed", "N", seed, "the seed of the search (default: 0)");

@@ -39,7 +39,7 @@ formats::JsonFile read_problem(const fs::path& input) {
   formats::JsonFile file(formats::read_text(input, most_bytes).text, input.string());
   file.parse();
   const formats::JsonNode& root = file.root();
-  if (root["cache"] || root["results"])
+  if (root["cache"] || root["results"] || root["Results"])
     file.fail(root, "this file holds results, and is no T1 problem", "`tuner replay` reads it");
   if (file.cut_short()) throw InputError(file.end(), "the file ends too soon", {});
   return file;
@@ -85,23 +85,38 @@ json source_facts(const std::string& include, const fs::path& output) try {
   json kernels = json::array();
   for (const Code::Kernel& kernel : code.kernels)
     kernels.push_back({kernel.name, kernel.scope, kernel.parameter_names});
-  return {{"identifiers", code.identifiers}, {"macros", code.defined_macros}, {"kernels", kernels}};
+  json globals = json::array();
+  for (const Code::Declaration& declaration : code.declarations) {
+    for (const std::string& name : declaration.names) globals.push_back(name);
+    // A macro may declare what it is given.
+    if (!declaration.names.empty()) continue;
+    for (const std::string& name : declaration.uses) globals.push_back(name);
+  }
+  return {{"identifiers", code.identifiers},
+          {"macros", code.defined_macros},
+          {"kernels", kernels},
+          {"globals", globals}};
 } catch (const InputError&) {
   return nullptr;  // It is reported when the whole template is parsed.
 }
 
-json count_space(const std::string& text, const fs::path& output, search::Count& count) {
+double count_space(const std::string& text, const fs::path& output, search::Count& count) {
   const Problem problem;
-  const Scope scope{.problem = &problem};
   const Template kt = with_any_launch(text, output);
-  count = ParamSpace(kt, scope, param_values(kt, {})).space().size();
-  json answer = {{"size", count.value}, {"has_default", true}};
+  count = ParamSpace(kt, {.problem = &problem}, param_values(kt, {})).space().size();
+  return count.value;
+}
+
+// Whether some configuration has all the defaults, and meets the conditions.
+bool has_default(const std::string& text, const fs::path& output) {
+  const Problem problem;
+  const Template kt = with_any_launch(text, output);
   try {
-    default_configuration(kt, scope);
+    default_configuration(kt, {.problem = &problem});
+    return true;
   } catch (const InputError&) {
-    answer["has_default"] = false;
+    return false;
   }
-  return answer;
 }
 
 json next_question(Worker& script) {
@@ -161,6 +176,7 @@ Import import_problem(const fs::path& input, const fs::path& output) {
     if (ask == "values") answer = values_in(text("text"));
     if (ask == "source") answer = source_facts(text("include"), output);
     try {
+      if (ask == "has_default") answer = has_default(text("text"), output);
       if (ask == "space") answer = count_space(text("text"), output, import.space);
     } catch (const InputError& error) {
       fail(error.message(), error.hint());

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "tuner/import/recordings/summary_rows.hpp"
+#include "tuner/import/recordings/time_units.hpp"
 #include "tuner/support/cell_text.hpp"
 #include "tuner/support/csv.hpp"
 #include "tuner/support/text.hpp"
@@ -33,7 +34,18 @@ constexpr std::array<std::string_view, 11> failure_words{"",
                                                          "runtimefailedconfig"};
 
 std::string name_in(const Cell& cell) { return lowercase(cell.text); }
-bool names_time(const Cell& cell) { return name_in(cell) == time_name; }
+
+// In milliseconds, of a column named like `time_us` or `Time (us)`.
+std::optional<double> unit_in(const Cell& cell) {
+  constexpr std::string_view stem = "time";
+  const std::string name = name_in(cell);
+  const std::size_t first = name.find_first_not_of(" _([", stem.size());
+  if (!name.starts_with(stem) || first == stem.size() || first == std::string::npos)
+    return std::nullopt;
+  return milliseconds_named(name.substr(first, name.find_first_of(")]") - first));
+}
+
+bool names_time(const Cell& cell) { return unit_in(cell).has_value(); }
 
 // `tuner report` marks a param that has the name of one of its own columns.
 std::string param_name_in(const Cell& cell) {
@@ -90,9 +102,9 @@ class Parser {
       std::vector<Value> values;
       values.reserve(param_columns_.size());
       for (const std::size_t column : param_columns_) values.push_back(value_in(cells, column));
-      const std::optional<double> time_ms = time_in(cells[time_column_]);
-      recording.add_row(std::move(values), time_ms);
-      summaries.add(label_cells(cells), time_ms);
+      const std::optional<double> time = time_in(cells[time_column_]);
+      recording.add_row(std::move(values), time ? std::optional(*time * unit_ms_) : std::nullopt);
+      summaries.add(label_cells(cells), time);
     }
     if (const auto label = summaries.find()) fail_summary(*label);
     if (recording.rows().empty()) fail(header_.front(), "there are no rows below the header", {});
@@ -110,6 +122,7 @@ class Parser {
   void read_columns() {
     while (header_.back().text.empty()) header_.pop_back();
     std::set<std::string> names;
+    const bool has_milliseconds = std::ranges::count(header_, time_name, name_in) != 0;
     for (std::size_t column = 0; column < header_.size(); ++column) {
       const Cell& cell = header_[column];
       if (starts_report_columns(column)) {
@@ -119,11 +132,14 @@ class Parser {
       }
       if (cell.text.empty() && names.empty()) continue;
       if (cell.text.empty()) fail(cell, "this column has no name", {});
-      if (!names.insert(names_time(cell) ? std::string(time_name) : cell.text).second) {
+      // Beside `time_ms`, a column such as `time_s` is a param, as `tuner report` may write one.
+      const bool is_time = name_in(cell) == time_name || (names_time(cell) && !has_milliseconds);
+      if (!names.insert(is_time ? std::string(time_name) : cell.text).second) {
         fail(cell, fmt::format("there are two columns named {}", quotation(cell)), {});
       }
-      if (names_time(cell)) {
+      if (is_time) {
         time_column_ = column;
+        unit_ms_ = unit_in(cell).value_or(1);
       } else {
         param_columns_.push_back(column);
       }
@@ -221,7 +237,7 @@ class Parser {
     const auto time = parse_real(with_decimal_point(cell.text));
     if (!time) {
       fail(cell, fmt::format("the time {} is not a number", quotation(cell)),
-           "write milliseconds with no unit or thousands separator, or nothing for a failure");
+           "write a number with no unit or thousands separator, or nothing for a failure");
     }
     if (cell.text.find(decimal_comma_ ? '.' : ',') != std::string::npos) {
       fail(cell,
@@ -239,6 +255,7 @@ class Parser {
   CsvReader reader_;
   std::vector<std::size_t> param_columns_;
   std::size_t time_column_ = 0;
+  double unit_ms_ = 1;
   std::size_t problem_columns_ = 0;  // The last ones.
   std::vector<Cell> first_row_;
   bool decimal_comma_ = false;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tuner/import/recordings/json_file.hpp"
+#include "tuner/import/recordings/time_units.hpp"
 #include "tuner/support/cell_text.hpp"
 #include "tuner/support/text.hpp"
 
@@ -41,14 +42,15 @@ bool names_failure(const JsonNode& field) {
          field.text == "CompilationFailedConfig" || field.text == "RuntimeFailedConfig";
 }
 
-std::optional<double> milliseconds_named(std::string_view unit) {
-  const std::string name = lowercase(unit);
-  if (name == "ns" || name.starts_with("nanosec")) return 1e-6;
-  if (name == "us" || name == "µs" || name == "μs" || name.starts_with("microsec")) return 1e-3;
-  // Many files say "miliseconds".
-  if (name == "ms" || name.starts_with("millisec") || name.starts_with("milisec")) return 1;
-  if (name == "s" || name.starts_with("sec")) return 1e3;
-  return std::nullopt;
+// Writers differ in the case of "Metadata" and "TimeUnit", and in where they put the unit.
+const JsonNode& unit_of_file(const JsonNode& owner) {
+  for (const JsonNode& member : owner.items) {
+    const std::string key = replace_all(lowercase(member.key), "_", "");
+    if (key == "timeunit") return member;
+    if (key != "metadata" && key != "general") continue;
+    if (const JsonNode& unit = unit_of_file(member)) return unit;
+  }
+  return owner["timeunit"];
 }
 
 // Of a T4 result: the one named "time", else the first objective that is in a unit of time.
@@ -58,8 +60,12 @@ const JsonNode* timed_measurement(const JsonNode& result) {
     const std::string& name = each["name"].text;
     if (lowercase(name) == "time") return &each;
     const bool is_objective =
+        !result["objectives"] ||
         std::ranges::count(result["objectives"].items, name, &JsonNode::text) != 0;
-    if (found == nullptr && is_objective && milliseconds_named(each["unit"].text)) found = &each;
+    const std::string& unit = each["unit"].text;
+    const bool is_time =
+        unit.empty() ? name == "TotalDuration" : milliseconds_named(unit).has_value();
+    if (found == nullptr && is_objective && is_time) found = &each;
   }
   return found;
 }
@@ -87,9 +93,7 @@ class ResultsReader {
     if (entries_.empty()) refuse_empty(root);
     const std::vector<std::string> names = param_names(root);
     Recording recording(names);
-    const double unit_ms = milliseconds_in(root["Results"] ? root["Metadata"]["TimeUnit"]
-                                                           : root["metadata"]["timeunit"])
-                               .value_or(1);
+    const double unit_ms = milliseconds_in(unit_of_file(root)).value_or(1);
     for (Entry& entry : entries_) {
       if (entry.time) *entry.time *= entry.unit_ms.value_or(unit_ms);
       recording.add_row(values_of(entry, names), entry.time);
@@ -132,6 +136,11 @@ class ResultsReader {
   void add_ktt(const JsonNode& item) {
     if (!item["Configuration"].is_container())
       file_.fail(item, "this result has no 'Configuration'", formats_hint);
+    if (entries_.empty()) kernel_ = item["KernelName"].text;
+    if (item["KernelName"].text != kernel_) {
+      file_.fail(item, fmt::format("this result is of another kernel than '{}'", kernel_),
+                 "save the results of each kernel in a file of its own");
+    }
     Entry& entry = entries_.emplace_back(Entry{.offset = item.offset});
     for (const JsonNode& pair : item["Configuration"].items) {
       if (!pair["Name"] || !pair["Value"])
@@ -140,7 +149,12 @@ class ResultsReader {
     }
     if (item["Status"].text != "Ok") return;
     entry.time = time_from(item["TotalDuration"]);
-    if (!entry.time) file_.fail(item, "this result has no 'TotalDuration'");
+    if (item["TotalDuration"]) return;
+    if (item["ComputationResults"].items.empty())
+      file_.fail(item, "this result has no 'TotalDuration'");
+    entry.time = item["ExtraDuration"].number;
+    for (const JsonNode& launch : item["ComputationResults"].items)
+      *entry.time += launch["Duration"].number;
   }
 
   void add_field(Entry& entry, const std::string& key, const JsonNode& field) {
@@ -208,6 +222,7 @@ class ResultsReader {
       "report`";
 
   JsonFile& file_;
+  std::string kernel_;  // Of KTT's results.
   std::vector<Entry> entries_;
   std::vector<std::string> names_;
   std::map<std::string, std::uint32_t> indices_;

@@ -8,6 +8,7 @@
 #include "tuner/import/recordings/csv_recording.hpp"
 #include "tuner/import/recordings/json_recording.hpp"
 #include "tuner/import/recordings/text_file.hpp"
+#include "tuner/import/recordings/xml_recording.hpp"
 #include "tuner/support/cell_text.hpp"
 #include "tuner/support/text.hpp"
 
@@ -60,6 +61,8 @@ Recording read_recording(const std::filesystem::path& path) {
   if (start != std::string::npos && text[start] == '{') {
     return parse_json_recording(std::move(text), path.string());
   }
+  if (text.starts_with("<?xml") || text.starts_with("<TuningData"))
+    return parse_xml_recording(std::move(text), path.string());
   if (cut_short) text.erase(text.find_last_of("\r\n") + 1);  // Its last time may lack digits.
   Recording recording = parse_csv_recording(text, path.string());
   if (cut_short) recording.mark_cut_short();

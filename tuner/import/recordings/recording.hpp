@@ -50,7 +50,7 @@ class Recording {
   bool cut_short_ = false;
 };
 
-// CSV, a cache file of Kernel Tuner or T4 results, gzipped or not. Throws InputError.
+// CSV, a cache file of Kernel Tuner, or results of KTT or in T4, gzipped or not. Throws InputError.
 Recording read_recording(const std::filesystem::path& path);
 
 }  // namespace tuner::formats

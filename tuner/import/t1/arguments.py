@@ -21,6 +21,7 @@ class Arguments:
         self.shared_bytes: list[Term] = []  # To be added up.
         self.constants: list[str] = []  # Those among the passed.
         self.outputs: dict[str, tuple[str, ElementType]] = {}  # By their names in the file.
+        self.other_inputs: list[str] = []  # Those whose data are not the file's.
         self.bytes: list[Term] = []
         self.has_partial_output = False  # The default of `bytes` would count it twice.
 
@@ -59,7 +60,9 @@ class Arguments:
         memory, place = draft.member(argument, "MemoryType"), argument["MemType"].text
         element = element_type(draft, argument)
         is_constant = (place, memory.text) == ("Constant", "Vector")
-        if place not in ("", "Global") and not is_constant:
+        if is_constant and not self.may_be_symbol(argument["Name"].text):
+            is_constant = False
+        elif place not in ("", "Global") and not is_constant:
             draft.leave_out(f"MemType {place:.40}: it is passed as a plain argument")
         if is_constant:
             self.constants.append(self.read_constant(argument, element))
@@ -79,6 +82,17 @@ class Arguments:
             hint = "T1 has Scalar, Vector, Local and Symbol"
             draft.fail(memory, f"'{memory.text:.80}' is not a MemoryType", hint)
 
+    def may_be_symbol(self, name: str) -> bool:
+        names = self.draft.source.global_names
+        return names is None or name in names or "##" in names
+
+    def contents(self, argument: Json, element: ElementType, name: str) -> str:
+        contents = contents_of(self.draft, argument, element, name)
+        is_unknown = not contents or argument["FillType"].text == "Random"
+        if is_unknown and argument["AccessType"].text != "WriteOnly":
+            self.other_inputs.append(name)
+        return contents
+
     def read_constant(self, argument: Json, element: ElementType) -> str:
         symbol = self.draft.member(argument, "Name")
         if self.draft.claim_name(symbol.text) != symbol.text:
@@ -86,7 +100,7 @@ class Arguments:
         length = (
             length_of(self.draft, argument, element).text if argument["Size"] else element.lanes
         )
-        contents = contents_of(self.draft, argument, element, symbol.text)
+        contents = self.contents(argument, element, symbol.text)
         self.declare("constant", f"{element.scalar} {symbol.text}[{length}]", contents)
         return symbol.text
 
@@ -103,15 +117,20 @@ class Arguments:
             contents = "{" + ", ".join([contents] * element.lanes) + "}"
         elif element.lanes > 1:
             self.draft.leave_out(f"the value of {name}: CUDA has no such type; declare it")
+            self.other_inputs.append(name)
+        if (fill := argument["FillType"].text) not in ("", "Constant"):
+            self.draft.leave_out(f"the {fill:.40} value of {name}: it is its FillValue")
+            self.other_inputs.append(name)
         self.declare("value", f"{kind} {name}", contents)
 
     def read_buffer(self, argument: Json, element: ElementType) -> None:
         """T1 does not promise that an output is written whole, so one with contents is `inout`."""
         name, access = self.name_for(argument), argument["AccessType"].text
+        access = access or ("ReadOnly" if argument["MemType"].text == "Constant" else "")
         is_input = access == "ReadOnly" and argument["Output"].number == 0
         is_write_only = access == "WriteOnly"
         length = length_of(self.draft, argument, element)
-        contents = contents_of(self.draft, argument, element, name)
+        contents = self.contents(argument, element, name)
         is_whole = is_write_only and not argument["FillType"] and not contents
         role = "in" if is_input else "out" if is_whole else "inout"
         self.declare(role, f"{element.scalar} {name}[{length.text}]", contents)
@@ -130,7 +149,12 @@ class Arguments:
             )
             return
         name, element = self.outputs.pop(target)
-        if right := contents_of(self.draft, reference, element, name + "_expected"):
+        if self.other_inputs:
+            self.draft.leave_out(
+                f"the reference for '{target:.80}': it holds for other data in "
+                f"{', '.join(self.other_inputs):.200}, so the default configuration takes its place"
+            )
+        elif right := contents_of(self.draft, reference, element, name + "_expected"):
             index = "" if right.startswith("file(") else "[i]"
             self.checks += directive("expect", f"{name}{index} = {right}")
         threshold, method = reference["ValidationThreshold"], reference["ValidationMethod"].text

@@ -87,6 +87,7 @@ class KernelSource:
     path: Path = Path()
     identifiers: set[str] = field(default_factory=set)
     macros: set[str] = field(default_factory=set)
+    global_names: set[str] | None = None
     parameter_names: list[str] | None = None
 
 

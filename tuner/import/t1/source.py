@@ -7,10 +7,11 @@ from .draft import Draft, directive, one_line
 
 OBJECTIONS = {
     r"-*std=c\+\+(0|11|14|98)": "C++17 is the oldest here",
-    r"-*(arch|code|gencode|generate-code|gpu-arch|gpu-code)": "the target follows the device",
+    r"-*(arch|code|gencode|generate-code|gpu-arch|gpu-code)(?!.*_\d+[af])": (
+        "the target follows the device"
+    ),
     r"-*O": "kernels are always optimised",
     r"-*(Xcompiler|compiler-options|W|cl-)|[^-]": "it is not for CUDA kernels",
-    r"-*(include=|pre-include)": "put an #include in the template",
 }
 
 
@@ -34,6 +35,7 @@ def read_kernel_source(draft: Draft) -> None:
         )
     elif code := draft.program.ask("source", include=source.include):
         source.identifiers, source.macros = set(code["identifiers"]), set(code["macros"])
+        source.global_names = set(code["globals"])
         plain = source.name.partition("<")[0]
         found = [names for own, scope, names in code["kernels"] if plain in (own, scope + own)]
         source.parameter_names = found[0] if len(found) == 1 else None
@@ -60,8 +62,12 @@ def draft_options(draft: Draft) -> str:
         if why := next((why for start, why in OBJECTIONS.items() if re.match(start, flag)), None):
             draft.leave_out(f"the option {flag:.80}: {why}")
             continue
-        if flag.startswith("-I") and not flag.startswith("-I/"):
-            flag = "-I" + one_line(draft.from_output(draft.locate(flag[2:])))
+        if path := re.fullmatch(
+            r"(-I=?|-isystem=|--include-path=|--?(?:pre-)?include=)([^/=].*)", flag
+        ):
+            is_header = path[1].endswith("include=")
+            if not is_header or os.path.exists(draft.locate(path[2])):
+                flag = path[1] + one_line(draft.from_output(draft.locate(path[2])))
         is_plain = re.fullmatch(r"[\w=+.,:/-]*", flag) and "//" not in flag
         kept.append(flag if is_plain else '"' + re.sub(r'["\\]', r"\\\g<0>", flag) + '"')
     return directive("options", " ".join(kept)) if kept else ""

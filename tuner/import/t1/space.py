@@ -1,17 +1,20 @@
 """The `param` and `require` lines."""
 
 import ast
-from collections.abc import Collection
-from itertools import pairwise
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from itertools import combinations, islice, pairwise
 from typing import Any
 
 from . import syntax
 from .draft import MOST_NAMES, Draft, Json, directive, one_line
+from .evaluate import Undefined
 from .syntax import Unsupported
 from .values import check_bits
 from .variables import Variable
 
 MOST_VALUES = 100_000
+MOST_SUBSETS = 300
 
 
 def macro_text(value: Any) -> str:
@@ -67,13 +70,24 @@ def values_text(variable: Variable) -> str:
     return ", ".join(variable.literals)
 
 
+def is_boolean(text: str) -> bool:
+    return text.strip().lower() in ("true", "false")
+
+
 def default_clause(draft: Draft, variable: Variable, given: Json) -> str:
     node = given.items[0] if len(given.items) == 1 else given
     if not node or len(variable.values) == 1:
         return ""
-    for value, text in zip(variable.values, variable.literals, strict=True):
-        if (str(value) == node.text) if node.kind == "string" else (value == node.number):
-            return f" default {text}"
+    meanings: list[Any] = [node.text if node.kind == "string" else node.number]
+    if node.kind == "string":
+        meanings += [node.text.strip().lower() == "true"] if is_boolean(node.text) else []
+        with suppress(Unsupported, Undefined):
+            value = draft.variables.constant(draft.expression(node))
+            meanings.append(value[0] if isinstance(value, list) and len(value) == 1 else value)
+    for meaning in meanings:
+        for value, text in zip(variable.values, variable.literals, strict=True):
+            if meaning in (value, str(value)):
+                return f" default {text}"
     draft.leave_out(f"the default of {variable.spelling}: it is not among its values")
     return ""
 
@@ -121,6 +135,26 @@ def read_condition(draft: Draft, condition: Json) -> str:
         return directive("require", draft.translator.condition(node).text)
 
 
+def space_text(params: list[tuple[str, str]], with_default: Collection[int]) -> str:
+    return "".join(
+        directive("param", values + (default if at in with_default else ""))
+        for at, (values, default) in enumerate(params)
+    )
+
+
+def most_that_hold(items: list[int], holds: Callable[[Collection[int]], bool]) -> Collection[int]:
+    """A largest subset that holds, or if too many must go to try each, one that cannot grow."""
+    subsets = (each for size in range(len(items), -1, -1) for each in combinations(items, size))
+    for subset in islice(subsets, MOST_SUBSETS):
+        if holds(subset):
+            return subset
+    kept: list[int] = []
+    for item in items:
+        if holds([*kept, item]):
+            kept.append(item)
+    return kept
+
+
 def draft_space(draft: Draft) -> tuple[str, float]:
     """The lines, and the number of configurations."""
     space = draft.member(draft.root, "ConfigurationSpace")
@@ -132,9 +166,15 @@ def draft_space(draft: Draft) -> tuple[str, float]:
             with draft.at(setting):
                 draft.constants[setting.key] = syntax.parse(setting.text)
     rules = "".join(read_condition(draft, each) for each in draft.items(space, "Conditions"))
-    text = "".join(directive("param", values + default) for values, default in params) + rules
-    counted = draft.program.ask("space", text=text, offset=space.offset)
-    if not counted["has_default"]:
-        draft.leave_out("the defaults: together they break a condition")
-        text = "".join(directive("param", values) for values, _ in params) + rules
-    return text, counted["size"]
+    size = draft.program.ask("space", text=space_text(params, ()) + rules, offset=space.offset)
+
+    def can_keep(chosen: Collection[int]) -> bool:
+        text = space_text(params, chosen) + rules
+        return bool(draft.program.ask("has_default", text=text, offset=space.offset))
+
+    given = [at for at, (_, default) in enumerate(params) if default]
+    kept = most_that_hold(given, can_keep)
+    for at, name in enumerate(list(draft.variables)[: len(params)]):
+        if at in given and at not in kept:
+            draft.leave_out(f"the default of {name}: with the other defaults it breaks a condition")
+    return space_text(params, kept) + rules, size
