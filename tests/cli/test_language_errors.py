@@ -93,7 +93,7 @@ class CompilerMessages(harness.Case):
             }
         """
         self.assertIn(
-            "'stage(float*)' uses too much shared data (80000 bytes, 49152 max)",
+            "'stage(float*)' uses too much shared memory: 80,000 bytes are static",
             self.message(text, code=2),
         )
 
@@ -105,7 +105,7 @@ class CompilerMessages(harness.Case):
             with self.subTest(name):
                 text = f"% out float y[1]\n{lines}\n__global__ void fill(float* y) {{}}"
                 message = self.message(text, code=2)
-                self.assertIn(f'"{name}" is undefined', message)
+                self.assertRegex(message, f"\"{name}\" is undefined|no __constant__.*'{name}'")
                 self.assertEqual(message.count("error:"), 1)
 
 

@@ -81,7 +81,7 @@ TEST_CASE("each kernel reports its own shared memory and launch bounds") {
   CHECK(binary.kernels[1].max_threads == 0);
   CHECK(binary.kernels[2].shared_bytes == 0);
   CHECK(has(log_of("__global__ void k(int i) { __shared__ volatile char s[49153]; s[i] = 1; }"),
-            "too much static shared memory: 49153 bytes"));
+            "too much shared memory: 49,153 bytes"));
 }
 
 TEST_CASE("identity follows the code, and neither unused macros nor the folder") {
@@ -118,7 +118,7 @@ TEST_CASE("options are NVRTC's") {
   for (const char* option : {"-O3", "-fplugin=x", "--fmad=maybe", "-std=c++99", "-D", "x.cu", ""}) {
     program.options = {option};
     CHECK(compile(program).log ==
-          "error: unrecognized or incomplete option '" + std::string(option) + "'\n");
+          "error: unrecognized option or value: '" + std::string(option) + "'\n");
   }
 }
 

@@ -1,5 +1,7 @@
 """Each directive, really run. The same cases serve the cpu device and a GPU."""
 
+import shutil
+
 from tests.harness import COPY, by_param, npy, statuses
 
 
@@ -402,6 +404,25 @@ class Directives:
               if (i < std::size_t(N)) y[i] = std::abs(where[i]);
             }
         """)
+
+    def test_a_kernel_may_launch_another_on_a_gpu(self):
+        text = """
+            % size n = 256
+            % out int y[n]
+            % launch parent<<<1, 1>>>(y, n)
+            % expect y[i] = i
+            __global__ void child(int* y, int n) {
+              for (int i = threadIdx.x; i < n; i += 64) y[i] = i;
+            }
+            __global__ void parent(int* y, int n) { child<<<1, 64>>>(y, n); }
+        """
+        if self.device == "cpu":
+            error = self.refusal(text)
+            self.assertRegex(error, r"^t.kt:8:\d+: error: the cpu device cannot run a launch from")
+        elif shutil.which("nvcc"):
+            self.tune_right(text)
+        else:
+            self.skipTest("there is no nvcc on the PATH")
 
     def test_each_member_of_a_struct_is_held_to_its_own_tolerance(self):
         text = """

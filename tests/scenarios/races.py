@@ -1,6 +1,6 @@
 """Races and stale state that a usual run hides, and right code that must not be taken for them."""
 
-from tests.harness import by_param
+from tests.harness import by_param, statuses
 
 # SAFE=0 is the fault. SAFE=1 waits for the clock, so the fault wins if it goes unnoticed.
 FRAME = """
@@ -107,6 +107,24 @@ class Races:
             with self.subTest(function):
                 body = f"if (SAFE) tile[t] = {start}; value = {function}(tile[t], own);"
                 self.expect_caught(tiled("x[i]", body, declaration), "before it is written")
+
+    def test_a_count_in_shared_memory_needs_an_atomic(self):
+        body = """
+            if (t == 0) count = 0;
+            __syncthreads();
+            if (SAFE) atomicAdd(&count, 1); else ++count;
+            __syncthreads();
+            value = own + count;"""
+        result = self.tune(tiled("x[i] + 128", body, "__shared__ int count"))
+        self.assertEqual(statuses(result, "SAFE"), {1: "ok", 0: "wrong"})
+
+    def test_warps_may_write_beside_each_other_or_leave_any_one_value(self):
+        body = """
+            bytes[t % 32 * 4 + t / 32] = t;
+            any = 1000 * t;
+            __syncthreads();
+            value = own + (bytes[t] != t % 4 * 32 + t / 4) + (any % 1000 != 0);"""
+        self.tune_right(tiled("x[i]", body, "__shared__ char bytes[128]; __shared__ int any"))
 
     def test_a_flag_in_shared_memory_is_not_set_by_itself(self):
         body = "if (SAFE) tile[t] = 1; value = tile[t] != 0 ? own : 0;"

@@ -19,7 +19,9 @@ struct Program {
   std::vector<std::string> variables;  // Names of __constant__ or __device__ variables.
   std::vector<std::string> types;      // Type expressions.
   bool wants_ptx = false;
-  bool has_host_code = false;    // NVRTC is tried without that, and then nvcc with it.
+  // If it fails, it is tried without what device code does not need, and for a GPU then by nvcc.
+  bool holds_users_source = false;
+  bool has_host_code = false;    // It is then not tried as it is.
   bool is_host_library = false;  // Its image is then a shared object, and nothing is looked up.
   // Hints that change nothing but the time taken. The first: no texture, surface or cuda… name is
   // used. The second: so many bytes, up to a `#pragma nv_hdrstop`, are heavy and will come again.

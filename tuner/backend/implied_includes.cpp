@@ -44,6 +44,12 @@ bool defines(const Template& kt, const std::string& name) {
   });
 }
 
+bool brings_half_types(std::string_view include) {
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{"cublas", "cusparse", "torch/", "ATen/", "c10/"},
+      [&](std::string_view start) { return include.substr(1).starts_with(start); });
+}
+
 }  // namespace
 
 std::string implied_includes(const Instance& instance, std::string_view more_code) {
@@ -68,7 +74,11 @@ std::string implied_includes(const Instance& instance, std::string_view more_cod
     }
   }
   // `half` alone is too common a variable's name to go by in the source.
-  if (in_directives("half") || in_directives("half2")) lines += "#include <cuda_fp16.h>\n";
+  // A host's header that is left out, such as cuBLAS's, may have brought it.
+  const bool may_mean_type = kt.code.host_code && (used("half") || used("half2")) &&
+                             std::ranges::any_of(kt.code.system_includes, brings_half_types);
+  if (may_mean_type || in_directives("half") || in_directives("half2"))
+    lines += "#include <cuda_fp16.h>\n";
   if (mentions(more_code, "std"))
     lines += "#include <algorithm>\n#include <cmath>\n#include <cstdint>\n";
   return lines;

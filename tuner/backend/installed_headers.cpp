@@ -68,11 +68,13 @@ std::string installed_headers_note(const Template& kt, bool is_for_cpu) {
   };
   if (std::ranges::all_of(headers.names(), is_versioned)) return {};
 
+  // A header that NVRTC does not find is left to nvcc.
+  if (!is_for_cpu) paths.add_nvcc_variables();
   std::vector<fs::path> folders = paths.folders;
   folders.insert(folders.end(), toolkit.begin(), toolkit.end());
   if (is_for_cpu)
     add_listed_folders(cpu::Toolchain().run(folder_list_flags(), "/").output, folders);
-  if (is_for_nvcc) add_listed_folders(folder_list_of_nvccs_host(), folders);
+  if (!is_for_cpu) add_listed_folders(folder_list_of_nvccs_host(), folders);
   const std::string digest = std::move(headers).digest(folders);
   return digest.empty() ? "" : ", headers " + digest.substr(0, 12);
 }

@@ -9,6 +9,9 @@
 #include "tuner/backend/cuda/without_host_code.hpp"
 #include "tuner/backend/device_code.hpp"
 #include "tuner/backend/implied_includes.hpp"
+#include "tuner/language/compile_log.hpp"
+#include "tuner/language/directives/nvcc_flags.hpp"
+#include "tuner/language/directives/options.hpp"
 #include "tuner/language/source/host_code.hpp"
 #include "tuner/support/text.hpp"
 
@@ -87,6 +90,16 @@ bool needs_no_runtime_api(const Template& kt) {
          std::ranges::none_of(kt.code.identifiers, is_runtime_name);
 }
 
+// PyTorch turns the operators and conversions of half types off, to make room for its own. Code
+// with none of its own means the same with them, and the directives may need them.
+bool only_forbids(const Template& kt, const std::string& flag) {
+  const auto is_used = [&](const std::string& name) {
+    return std::ranges::binary_search(kt.code.identifiers, name);
+  };
+  return (flag.starts_with("-D__CUDA_NO_HALF") || flag.starts_with("-D__CUDA_NO_BFLOAT16")) &&
+         !is_used("operator") && !is_used(flag.substr(2, flag.find('=') - 2));
+}
+
 std::string scope_name(std::size_t index) { return fmt::format("tuner_v{}", index); }
 
 // Only the first `extern "C"` kernel could have its name, so all are given C++ linkage.
@@ -106,6 +119,9 @@ Program empty_program(const Instance& instance, std::string_view arch, std::stri
                   .headers = instance.kt.code.headers,
                   .options = instance.options(),
                   .needs_no_runtime_api = needs_no_runtime_api(instance.kt)};
+  std::erase_if(program.options, [&](const std::string& flag) {
+    return defines_common_name(flag) || only_forbids(instance.kt, flag);
+  });
   program.source += embedded_text(compile_device_code(), "probe.cuh");
   if (!arch.empty()) program.options.push_back(fmt::format("--gpu-architecture={}", arch));
   return program;
@@ -113,6 +129,8 @@ Program empty_program(const Instance& instance, std::string_view arch, std::stri
 
 void request_interface(Program& program, const Instance& instance, std::span<const Launch> launches,
                        std::string_view scope, bool has_source) {
+  // What the source leaves open shows here, and not in the code that follows.
+  program.source += "\n" + line_mark({std::string(end_of_source)}) + "namespace tuner_end {}\n";
   std::size_t aliases = 0;
   const auto request_type = [&](const Snippet& type) {
     const std::string alias = fmt::format("tuner_type_{}", aliases++);
@@ -139,9 +157,24 @@ void provide_for_host_code(Program& program, const Template& kt, std::string_vie
   const bool wants_nvcc = std::erase_if(program.options, asks_for_nvcc) != 0;
   // What a file hides from NVRTC alone, the host's compiler would see.
   const bool knows_nvrtc = std::ranges::binary_search(kt.code.identifiers, "__CUDACC_RTC__");
-  if (arch.empty() && (kt.code.host_code || knows_nvrtc)) remove_host_code(program);
+  if (arch.empty() && (kt.code.host_code || knows_nvrtc)) {
+    remove_host_code(program);
+    // nvcc lets device code call their constexpr functions.
+    for (const std::string header :
+         {"<bitset>", "<iterator>", "<numeric>", "<optional>", "<string_view>", "<variant>"}) {
+      if (std::ranges::count(kt.code.system_includes, header) != 0)
+        program.source.insert(0, "#include " + header + "\n");
+    }
+  }
+  // Any program that holds the source may go to nvcc, which must then find its host compiler.
+  for (const Snippet& flag : kt.options) {
+    if (use_of_flag(flag.text) == FlagUse::nvcc_only && placeholders(flag.text).empty() &&
+        std::ranges::count(program.options, flag.text) == 0)
+      program.options.push_back(flag.text);
+  }
   if (!arch.empty() && wants_nvcc) program.options.emplace_back(nvcc_flag);
-  program.has_host_code = !arch.empty() && kt.code.host_code;
+  program.holds_users_source = true;
+  program.has_host_code = kt.code.host_code.has_value();
 }
 
 Program program_alone(const Instance& instance, std::string_view arch) {

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "tuner/cli/command.hpp"
+#include "tuner/language/varied_params.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner::cli {
@@ -56,7 +57,7 @@ std::string status_line(const Template& kt, const Progress& progress) {
   if (progress.seconds_left) line += fmt::format(", {} left", time_left(*progress.seconds_left));
   if (progress.best != nullptr) {
     line += fmt::format(", best {}: {}", duration_text(*progress.best->search_us),
-                        describe(kt, progress.best->configuration));
+                        varied_params(kt, progress.best->configuration));
   }
   return line;
 }

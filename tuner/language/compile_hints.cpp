@@ -11,6 +11,14 @@ namespace tuner {
 
 namespace {
 
+// By words of the first error.
+constexpr std::pair<std::string_view, std::string_view> remedies[] = {
+    {"undefined reference to", "name its library, as in `#pragma tuner options -lcublas`"},
+    {"the source has no __constant__", "if it is only an argument, declare it with `in`"},
+    {"not supported on .target", "name a target that has it, as in `#pragma tuner arch sm_90a`"},
+    {"requires .target", "name a target that has it, as in `#pragma tuner arch sm_90a`"},
+    {"unrecognized option", "`options` takes the flags of nvcc and of NVRTC"}};
+
 // "scale" of "ops::scale<float, 4>".
 std::string_view base_name(std::string_view kernel) {
   kernel = trim(kernel.substr(0, kernel.find('<')));
@@ -48,17 +56,19 @@ std::string hint_for(const Template& kt, std::string_view log) {
       return hint;
     }
   }
-  if (log.find("undefined reference to") != std::string_view::npos)
-    return "name its library, as in `#pragma tuner options -lcublas`";
-  if (!kt.code.host_code && first.find("open source file") != std::string_view::npos) {
-    return "give its folder with `#pragma tuner options -I FOLDER`; if it is a header of the "
-           "host's, `#pragma tuner options -x cu` has nvcc compile the file";
+  for (const auto& [words, remedy] : remedies) {
+    if (first.find(words) != std::string_view::npos) return std::string(remedy);
   }
-  const bool in_own_file = std::ranges::any_of(
-      kt.files, [&](const SourceFile& file) { return first.starts_with(file.name + ":"); });
-  const bool has_place = first.find(": error:") != std::string_view::npos;
+  if (first.find(" uses too much ") != std::string_view::npos && !kt.params.empty())
+    return std::string(rule_it_out);
+  for (const char* words : {"cannot open source file", "No such file or dir", "' file not found"}) {
+    if (first.find(words) != std::string_view::npos)
+      return "give the header's folder with -I FOLDER, on the command line or in `options`";
+    if (log.find(words) != std::string_view::npos)
+      return "if the device code needs the header that nvcc lacks, give its folder with -I FOLDER";
+  }
   if (const auto& include = kt.code.system_include_below_macro;
-      include && has_place && !in_own_file && !first.starts_with(kt.path)) {
+      include && first.starts_with(fmt::format("{}:{}:", include->file, include->line))) {
     return fmt::format(
         "params are macros, and break a header that uses the same name: move the #include at {}:{} "
         "above the `param` and `fixed` lines",

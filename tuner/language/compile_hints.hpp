@@ -7,6 +7,8 @@
 
 namespace tuner {
 
+inline constexpr std::string_view rule_it_out = "a `require` line can rule this out";
+
 // A hint for a failed compile, or nothing.
 std::string hint_for(const Template& kt, std::string_view log);
 

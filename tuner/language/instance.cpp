@@ -43,6 +43,14 @@ const Literal& value_of(const Instance& instance, const Code::MacroLine& line) {
   return (line.fixed ? instance.problem.fixed : instance.configuration).at(line.index);
 }
 
+std::string common_definitions(const Instance& instance) {
+  std::string lines;
+  for (const std::string& flag : instance.options()) {
+    if (defines_common_name(flag)) lines += directive_for_flag(flag);
+  }
+  return lines;
+}
+
 // Replaces names as the preprocessor would, since a value may mention another macro.
 class Expander {
  public:
@@ -114,7 +122,7 @@ class Expander {
 }  // namespace
 
 std::string Instance::source() const {
-  std::string text = kt.code.pieces.front();
+  std::string text = common_definitions(*this) + kt.code.pieces.front();
   for (std::size_t index = 0; index < kt.code.macros.size(); ++index) {
     const Code::MacroLine& line = kt.code.macros[index];
     const Macro& macro = macro_of(kt, line);
@@ -125,7 +133,7 @@ std::string Instance::source() const {
 }
 
 std::string Instance::fixed_definitions() const {
-  std::string text;
+  std::string text = oracle_needs_source() ? "" : common_definitions(*this);
   for (std::size_t index = 0; index < kt.fixed.size(); ++index) {
     text += define_lines(kt.fixed[index], problem.fixed.at(index));
   }

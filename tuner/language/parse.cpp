@@ -122,6 +122,7 @@ Template parse(const SourceFile& main, const FileStore& store) {
   Draft draft(kt, sources, store);
   const Names& names = draft.vocabulary.names;
   read_directives(sources, draft);
+  if (kt.archs.empty()) kt.archs = sources.options.required_targets();
   check_fragments(draft);
   link_directives(kt);
   check_placeholders(kt, names);

@@ -10,6 +10,7 @@
 #include "tuner/backend/cuda/nvcc/nvcc.hpp"
 #include "tuner/backend/host_program.hpp"
 #include "tuner/language/arrays/data_set.hpp"
+#include "tuner/language/compile_log.hpp"
 #include "tuner/planning/param_space.hpp"
 #include "tuner/planning/shape_set.hpp"
 #include "tuner/support/text.hpp"
@@ -40,11 +41,15 @@ std::string chosen_arch(const Template& kt, const std::string& asked) {
   }
 }
 
-CheckedVariant examine(const Instance& instance, const Variant& variant, const DeviceInfo& device,
-                       bool is_default) {
-  CheckedVariant checked{instance.configuration};
+CheckedVariant examine(const Job& job, const Configuration& configuration, const Variant& variant,
+                       const DeviceInfo& device) {
+  const Instance instance{job.kt, job.problem, configuration};
+  const bool is_default = configuration == job.defaults;
+  CheckedVariant checked{configuration};
   if (variant.state != Variant::State::ok) {
-    checked.outcome = compile_failure(variant);
+    // A run would not have compiled it.
+    checked.outcome = launch_refusal(job, device, configuration);
+    if (checked.outcome.ok()) checked.outcome = compile_failure(variant);
     return checked;
   }
   checked.resources = resources_of(variant.interface);
@@ -140,12 +145,13 @@ class Checker {
     const Variant& by_default = *default_variant;
     loop_.run_until([&] { return by_default.state != Variant::State::compiling; });
     if (by_default.state != Variant::State::ok && !options_.all_variants)
-      throw compile_error(kt_, by_default.errors);
+      throw compile_error(kt_, by_default.errors + configuration_note(defaults));
+    if (!oracle_binary.ok) oracle_binary.log = final_log(defaults, oracle_binary.log);
     std::optional<Oracle> oracle;
     if (oracle_binary.ok || by_default.state == Variant::State::ok) {
       oracle.emplace(defaults, std::move(oracle_binary), device_).check(job.problem);
     }
-    result.variants.push_back(examine(defaults, by_default, device_, true));
+    result.variants.push_back(examine(job, job.defaults, by_default, device_));
     if (oracle) oracle->check_verify_sizes(job.scope, by_default);
     if (host_library) check_host_library(host_library->binary());
     if (options_.all_variants) check_others(job, space, variants, result);
@@ -154,7 +160,7 @@ class Checker {
 
   void check_host_library(const Binary& library) const {
     if (library.ok) return;
-    if (!lacks_dependency(library)) throw compile_error(kt_, library.log);
+    if (!lacks_dependency(library)) throw compile_error(kt_, readable_log(kt_, library.log));
     observer_.on_notice("the host functions were not checked: " +
                         library.log.substr(0, library.log.find('\n')));
   }
@@ -174,8 +180,7 @@ class Checker {
       variants.advance();
       const auto& [configuration, variant] = pending.front();
       loop_.run_until([&] { return variant->state != Variant::State::compiling; });
-      result.variants.push_back(
-          examine({kt_, job.problem, configuration}, *variant, device_, false));
+      result.variants.push_back(examine(job, configuration, *variant, device_));
       progress_ = {Progress::Stage::searching, result.variants.size(),
                    progress_.failed + (result.variants.back().outcome.ok() ? 0 : 1),
                    result.space.value};

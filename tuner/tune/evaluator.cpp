@@ -6,6 +6,9 @@
 #include <utility>
 
 #include "tuner/backend/host_program.hpp"
+#include "tuner/language/compile_hints.hpp"
+#include "tuner/language/compile_log.hpp"
+#include "tuner/language/varied_params.hpp"
 #include "tuner/planning/device_limits.hpp"
 #include "tuner/support/text.hpp"
 #include "tuner/tune/timing_data.hpp"
@@ -19,6 +22,16 @@ constexpr std::size_t longest_message = 2000;
 Planner::EmptyGrid empty_grid_rule(Slot slot, const Problem& problem) {
   const bool has_work = std::ranges::count(problem.sizes, 0) == 0;
   return slot == Slot::tuned && has_work ? Planner::EmptyGrid::refuse : Planner::EmptyGrid::skip;
+}
+
+std::string other_reference(const Job& job, std::string_view fault) {
+  const std::string params = varied_params(job.kt, job.defaults);
+  if (params.empty()) return {};
+  return fmt::format(
+      "the default configuration ({}) is the reference, and {}; give one that works as `default`, "
+      "or "
+      "add an `expect` line",
+      params, fault);
 }
 
 }  // namespace
@@ -50,6 +63,37 @@ Outcome check_workspace(const Template& kt, const Plan& plan, const Scope& scope
                                           with_commas(bytes), with_commas(most))};
 }
 
+Outcome launch_refusal(const Job& job, const DeviceInfo& device,
+                       const Configuration& configuration) try {
+  Scope scope = job.scope;
+  scope.configuration = &configuration;
+  // Throws for what only the compiler could tell.
+  const auto value_of = [&](const Expression& expression) {
+    if (expression.uses().resident_blocks || !expression.uses().sized_types.empty())
+      throw InputError("");
+    return expression.evaluate(scope);
+  };
+  const auto extent_of = [&](const std::array<Expression, 3>& extent) {
+    return Extent{value_of(extent[0]), value_of(extent[1]), value_of(extent[2])};
+  };
+  for (const Launch& launch : job.kt.launches) {
+    if ((launch.condition && value_of(*launch.condition) == 0) ||
+        (launch.count && value_of(*launch.count) == 0))
+      continue;
+    Geometry geometry{.block = extent_of(launch.block),
+                      .shared_bytes = value_of(launch.shared_bytes)};
+    const CompiledKernel smallest{.registers = 1};
+    auto obstacle = block_obstacle(device, smallest, geometry);
+    if (!obstacle) geometry.grid = extent_of(launch.grid);
+    if (!obstacle && std::ranges::count(geometry.grid, 0) == 0)
+      obstacle = grid_obstacle(device, smallest, geometry);
+    if (obstacle) return {Status::cannot_launch, *obstacle};
+  }
+  return {};
+} catch (const InputError&) {
+  return {};
+}
+
 Evaluator::Evaluator(const Job& job, DeviceSession& session, Profile& profile)
     : job_(job),
       session_(session),
@@ -76,8 +120,12 @@ void Evaluator::check_default() const {
     const Planner planner({job_.kt, job_.problem, job_.defaults}, variant.interface,
                           session_.device());
     static_cast<void>(planner.plan(empty_grid_rule(Slot::tuned, job_.problem)));
-  } catch (const Unlaunchable&) {
-    if (job_.kt.default_is_reference()) throw;
+  } catch (const Unlaunchable& error) {
+    if (!job_.kt.default_is_reference()) return;
+    const std::string hint = other_reference(job_, "cannot be launched");
+    if (hint.empty()) throw;
+    const std::string_view text = error.what();
+    throw Unlaunchable(Error::CompilerLog{text.substr(0, text.find("\n  hint: "))}, hint);
   }
 }
 
@@ -87,13 +135,11 @@ void Evaluator::check_reference_compiles() const {
       variant.state == Variant::State::ok) {
     return;
   }
-  const InputError error = compile_error(job_.kt, code_.oracle->binary.log);
-  throw InputError(
-      Error::CompilerLog{error.message()},
-      fmt::format("{}{}the default configuration ({}) is the reference, and does not compile; if "
-                  "others do, give one of them as `default`, or add an `expect` line",
-                  error.hint(), error.hint().empty() ? "" : "; ",
-                  describe(job_.kt, job_.defaults)));
+  const std::string log = final_log({job_.kt, job_.problem, job_.defaults}, variant.errors);
+  const InputError error = compile_error(job_.kt, log);
+  const bool has_own_remedy = !error.hint().empty() && error.hint() != rule_it_out;
+  if (has_own_remedy) throw compile_error(job_.kt, log);
+  throw InputError(Error::CompilerLog{error.message()}, other_reference(job_, "does not compile"));
 }
 
 std::string Evaluator::reference_library() {
@@ -101,7 +147,7 @@ std::string Evaluator::reference_library() {
   const Binary& library = code_.host_library->binary();
   if (library.ok) return library.image;
   if (lacks_dependency(library)) throw Unavailable("cannot build the `reference`: " + library.log);
-  throw compile_error(job_.kt, library.log);
+  throw compile_error(job_.kt, readable_log(job_.kt, library.log));
 }
 
 std::string Evaluator::tensor_benchmarks() {
@@ -118,8 +164,10 @@ const PreparedProblem& Evaluator::prepare() {
   if (code_.oracle->killed)
     throw Unavailable("cannot build the oracle: " + code_.oracle->binary.log);
   check_reference_compiles();
-  oracle_.emplace(Instance{job_.kt, job_.problem, job_.defaults}, code_.oracle->binary,
-                  session_.device(), reference_library());
+  const Instance defaults{job_.kt, job_.problem, job_.defaults};
+  const Binary& oracle = code_.oracle->binary;
+  if (!oracle.ok) throw compile_error(job_.kt, final_log(defaults, oracle.log));
+  oracle_.emplace(defaults, oracle, session_.device(), reference_library());
   check_default();
   oracle_->check_verify_sizes(job_.scope, *code_.variants.default_variant());
   prepared_ =
@@ -166,34 +214,8 @@ void Evaluator::check_types(const Interface& interface) const {
   }
 }
 
-Outcome Evaluator::refusal_of(const Configuration& configuration) const try {
-  Scope scope = job_.scope;
-  scope.configuration = &configuration;
-  // Throws for what only the compiler could tell.
-  const auto value_of = [&](const Expression& expression) {
-    if (expression.uses().resident_blocks || !expression.uses().sized_types.empty())
-      throw InputError("");
-    return expression.evaluate(scope);
-  };
-  const auto extent_of = [&](const std::array<Expression, 3>& extent) {
-    return Extent{value_of(extent[0]), value_of(extent[1]), value_of(extent[2])};
-  };
-  for (const Launch& launch : job_.kt.launches) {
-    if ((launch.condition && value_of(*launch.condition) == 0) ||
-        (launch.count && value_of(*launch.count) == 0))
-      continue;
-    Geometry geometry{.block = extent_of(launch.block),
-                      .shared_bytes = value_of(launch.shared_bytes)};
-    const CompiledKernel smallest{.registers = 1};
-    auto obstacle = block_obstacle(session_.device(), smallest, geometry);
-    if (!obstacle) geometry.grid = extent_of(launch.grid);
-    if (!obstacle && std::ranges::count(geometry.grid, 0) == 0)
-      obstacle = grid_obstacle(session_.device(), smallest, geometry);
-    if (obstacle) return {Status::cannot_launch, *obstacle};
-  }
-  return {};
-} catch (const InputError&) {
-  return {};
+Outcome Evaluator::refusal_of(const Configuration& configuration) const {
+  return launch_refusal(job_, session_.device(), configuration);
 }
 
 Evaluator::Readied Evaluator::ready(const Configuration& configuration,
@@ -209,7 +231,12 @@ Evaluator::Readied Evaluator::ready_at(const Problem& problem, const PreparedPro
 
 Evaluator::Readied Evaluator::ready(Slot slot, const Instance& instance,
                                     const PreparedProblem& prepared, const Variant& variant) const {
-  if (variant.state != Variant::State::ok) return compile_failure(variant);
+  if (variant.state != Variant::State::ok) {
+    Outcome failure = compile_failure(variant);
+    // If no variant compiles, this message ends the run by itself.
+    if (instance.configuration == job_.defaults) failure.message += configuration_note(instance);
+    return failure;
+  }
   if (!prepared.usable) return qualified({}, prepared, instance.configuration);
   check_types(variant.interface);
   try {
@@ -232,7 +259,9 @@ Evaluator::Readied Evaluator::ready_baseline() try {
   if (!code_.host_library)
     return Outcome{Status::cannot_launch, "the cpu device cannot call host functions"};
   const Binary& library = code_.host_library->binary();
-  if (!library.ok) return Outcome{Status::compile_error, library.log, lacks_dependency(library)};
+  if (!library.ok)
+    return Outcome{Status::compile_error, readable_log(job_.kt, library.log),
+                   lacks_dependency(library)};
   const Planner planner({job_.kt, job_.problem, job_.defaults}, interface(), session_.device(),
                         &prepared_->constants);
   return Runnable{Slot::tuned, library.image, planner.plan_lines(job_.kt.baseline), "baseline"};

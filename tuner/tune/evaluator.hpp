@@ -22,6 +22,10 @@ struct Job {
 // The outcome of a variant that did not compile.
 Outcome compile_failure(const Variant& variant);
 
+// A failure, if no code could launch as the configuration asks.
+Outcome launch_refusal(const Job& job, const DeviceInfo& device,
+                       const Configuration& configuration);
+
 // A failure, if the plan needs more workspace than the template's `limit`.
 Outcome check_workspace(const Template& kt, const Plan& plan, const Scope& scope);
 
@@ -40,7 +44,6 @@ class Evaluator {
   // Puts another size, or other data, there beside it.
   PreparedProblem prepare_other(const Problem& problem, Conditions conditions);
 
-  // A failure, if no code could launch as the configuration asks.
   [[nodiscard]] Outcome refusal_of(const Configuration& configuration) const;
   // What to send to the device, or why there is nothing to send.
   using Readied = std::variant<Runnable, Outcome>;

@@ -6,6 +6,7 @@
 
 #include "tuner/backend/cuda/nvrtc/toolkit.hpp"
 #include "tuner/backend/variant_program.hpp"
+#include "tuner/language/compile_log.hpp"
 #include "tuner/language/parse.hpp"
 #include "tuner/workers/compile/compile_options.hpp"
 #include "tuner/workers/device/oracle.hpp"
@@ -35,7 +36,7 @@ Binary compile_to_ptx(const Instance& instance, CompilePool& pool) {
     binary = pool.compile(program).binary;
     if (binary.ok) return binary;
   }
-  throw compile_error(kt, binary.log);
+  throw compile_error(kt, final_log(instance, binary.log));
 }
 
 }  // namespace

@@ -15,6 +15,7 @@
 #include "tuner/backend/cpu/compile/stand_ins.hpp"
 #include "tuner/backend/cpu/compile/toolchain.hpp"
 #include "tuner/backend/cpu/text.hpp"
+#include "tuner/backend/cuda/without_host_code.hpp"
 #include "tuner/support/error.hpp"
 #include "tuner/support/files.hpp"
 #include "tuner/support/hash.hpp"
@@ -167,6 +168,11 @@ class Compilation {
   WorkFolder folder_;
 };
 
+// nvcc includes these in every file. They take long to read, and few kernels count on that.
+constexpr std::string_view headers_of_nvcc =
+    "#include <math.h>\n#include <stdlib.h>\n#include <string.h>\n#include <limits.h>\n"
+    "#include <sys/types.h>\n#include <limits>\n#include <type_traits>\n#include <utility>\n";
+
 class HostCompiler final : public Compiler {
  public:
   explicit HostCompiler(const fs::path& folder) : folder_(folder) {
@@ -175,6 +181,18 @@ class HostCompiler final : public Compiler {
   }
 
   Binary compile(const Program& program) override {
+    Binary binary = attempt(program);
+    if (binary.ok || !program.holds_users_source || !may_be_about_host_code(binary.log))
+      return binary;
+    Program device_code = program;
+    if (!program.has_host_code) remove_host_code(device_code);
+    device_code.source.insert(0, headers_of_nvcc);
+    Binary without_host = attempt(device_code);
+    return without_host.ok ? without_host : binary;
+  }
+
+ private:
+  Binary attempt(const Program& program) {
     try {
       return Compilation(toolchain_, folder_.path(), program).run();
     } catch (const CompileFailure& failure) {
@@ -182,7 +200,6 @@ class HostCompiler final : public Compiler {
     }
   }
 
- private:
   Toolchain toolchain_;
   WorkFolder folder_;
 };

@@ -1,5 +1,6 @@
 #include "tuner/backend/cuda/without_host_code.hpp"
 
+#include <algorithm>
 #include <deque>
 #include <map>
 #include <set>
@@ -8,6 +9,7 @@
 #include "tuner/language/source/source_line.hpp"
 #include "tuner/language/source/top_level.hpp"
 #include "tuner/language/syntax/cpp_names.hpp"
+#include "tuner/support/text.hpp"
 
 namespace tuner {
 namespace {
@@ -76,11 +78,16 @@ class HostCodeRemover {
         if (name.size() > 2 && is_host_header(name.substr(1, name.size() - 2))) {
           unit.blank(line.tokens);
         }
+        for (const std::string_view library : {"thrust", "cub"}) {
+          if (name.substr(std::min<std::size_t>(name.size(), 1))
+                  .starts_with(std::string(library) + "/"))
+            libraries_.push_back({&unit, line.tokens, library});
+        }
       }
     }
   }
 
-  void remove() {
+  bool remove() {
     std::vector<Candidate> candidates = sort_declarations();
     const auto keep_if_needed = [this](const Candidate& candidate) {
       const auto is_needed = [this](std::string_view name) { return needed_.contains(name); };
@@ -91,7 +98,19 @@ class HostCodeRemover {
     while (std::erase_if(candidates, keep_if_needed) != 0) continue;
     for (const Candidate& candidate : candidates)
       candidate.unit->blank(candidate.declaration.tokens);
-    for (Unit& unit : units_) unit.target = std::move(unit.text);
+    for (const auto& [unit, include, name] : libraries_) {
+      const auto is_its_macro = [&](std::string_view word) {
+        return lowercase(word).starts_with(std::string(name) + "_");
+      };
+      if (!needed_.contains(name) && std::ranges::none_of(needed_, is_its_macro))
+        unit->blank(include);
+    }
+    bool has_changed = false;
+    for (Unit& unit : units_) {
+      has_changed = has_changed || unit.text != unit.file.text();
+      unit.target = std::move(unit.text);
+    }
+    return has_changed;
   }
 
  private:
@@ -100,6 +119,13 @@ class HostCodeRemover {
     Unit* unit;
     TopLevel declaration;
     Words names;
+  };
+
+  // An #include of a library that serves the host as well as the device.
+  struct Library {
+    Unit* unit;
+    Tokens include;
+    std::string_view name;
   };
 
   std::vector<Candidate> sort_declarations() {
@@ -180,17 +206,30 @@ class HostCodeRemover {
 
   std::deque<Unit> units_;
   std::multimap<std::string_view, Tokens> macros_;
+  std::vector<Library> libraries_;
   Words needed_;
 };
 
 }  // namespace
 
-void remove_host_code(Program& program) {
+bool may_be_about_host_code(std::string_view log) {
+  const std::string_view first = log.substr(0, log.find('\n'));
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{
+          "JIT mode", "is undefined", "has no member", "must be a class or namespace",
+          "dynamic initialization", "not declared", "not been declared", "undeclared",
+          "not a member", "no member named", "does not name a", "unknown type",
+          "cannot open source", "No such file", "file not found", "cannot run"},
+      [&](std::string_view words) { return first.find(words) != std::string_view::npos; });
+}
+
+bool remove_host_code(Program& program) {
   HostCodeRemover remover;
   remover.add(program.source);
   for (SourceFile& header : program.headers) remover.add(header.text);
-  remover.remove();
+  const bool had_any = remover.remove();
   program.source.insert(0, "namespace std {}\n");  // For a `using` whose headers have gone.
+  return had_any;
 }
 
 }  // namespace tuner

@@ -1,8 +1,12 @@
 #include "tuner/language/directives/options.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "tuner/language/directives/nvcc_flags.hpp"
 #include "tuner/language/syntax/wording.hpp"
+#include "tuner/support/text.hpp"
 
 namespace tuner {
 namespace {
@@ -76,8 +80,9 @@ Flag read_flag(const Snippet& word) {
   }
   const bool is_joined = text.size() > 2 && text[2] != '=' &&
                          std::string_view("DUILl").find(text[1]) != std::string_view::npos &&
-                         !text.starts_with("-lineinfo") && text != "-lto";
+                         !text.starts_with("-lineinfo") && use_of_flag(text) != FlagUse::none;
   if (is_joined) return {text.substr(0, 2), text.substr(2), word.position};
+  if (text.starts_with("-isystem/")) return {"-I", text.substr(text.find('/')), word.position};
   const std::size_t equals = text.find('=');
   Flag flag{text.substr(0, equals), std::nullopt, word.position};
   if (equals != std::string_view::npos) flag.value = text.substr(equals + 1);
@@ -86,20 +91,29 @@ Flag read_flag(const Snippet& word) {
   if (flag.is_any({"--include-path", "-isystem", "--system-include"})) flag.name = "-I";
   if (flag.is_any({"--library"})) flag.name = "-l";
   if (flag.is_any({"--library-path"})) flag.name = "-L";
+  if (flag.is_any({"--pre-include"})) flag.name = "-include";
   if (flag.is_any({"-Xptxas"})) flag.name = "--ptxas-options";
   return flag;
 }
 
-void refuse_what_directives_do(const Flag& flag) {
-  if (flag.is_any(
-          {"-arch", "--gpu-architecture", "-code", "--gpu-code", "-gencode", "--generate-code"})) {
-    throw InputError(
-        flag.position, "the target may not be set with " + quote(flag.name),
-        "it follows the device; to allow only some, write `#pragma tuner arch sm_90a`");
-  }
-  if (flag.is_any({"-include", "--pre-include"})) {
-    throw InputError(flag.position, quote(flag.name) + " is not supported in options",
-                     "put an #include at the top of the template");
+bool is_for_one_architecture(const std::string& target) {
+  return target.ends_with('a') || target.ends_with('f');
+}
+
+// From `sm_80`, or `arch=compute_90a,code=[sm_90a,compute_90a]`.
+void add_targets(const Flag& flag, CompilerOptions& options) {
+  const std::string value = flag.value.value_or("");
+  const std::size_t code = value.find("code=");
+  for (const Token& word : tokenize(std::string_view(value).substr(code + 1))) {
+    const bool is_ptx = word.text.starts_with("compute_");
+    if (!is_ptx && !word.text.starts_with("sm_")) continue;
+    const std::string number(word.text.substr(word.text.find('_') + 1));
+    const std::size_t digits = number.size() - (is_for_one_architecture(number) ? 1 : 0);
+    if (digits < 2 || digits > 3 || number.find_first_not_of("0123456789") < digits)
+      throw InputError(flag.position, quote(word.text) + " is not a target", "write sm_90a");
+    if (is_ptx && !is_for_one_architecture(number)) options.has_portable_target = true;
+    if (std::ranges::count(options.targets, "sm_" + number) == 0)
+      options.targets.push_back("sm_" + number);
   }
 }
 
@@ -124,15 +138,44 @@ Definition definition_of(const Flag& flag) {
   return definition;
 }
 
-void add_flag(const Flag& flag, CompilerOptions& options) {
-  refuse_what_directives_do(flag);
-  // These are for nvcc's host code. Device code is always optimised, and NVRTC refuses them.
-  if (flag.is_any({"-O1", "-O2", "-O3"})) return;
-  if (!flag.is_any({"-D", "-U", "-I", "-l", "-L"})) {
-    options.flags.push_back(
-        {flag.value ? flag.name + "=" + *flag.value : flag.name, flag.position});
-    return;
+void add_flag(const Flag& flag, CompilerOptions& options);
+
+// The host's compiler preprocesses the device code too, so its macros count for every compiler.
+void add_host_flags(const Flag& flag, CompilerOptions& options) {
+  const std::string list = replace_all(flag.value.value_or(""), " ", ",");
+  std::vector<std::string> others;
+  for (const std::string_view word : split(list, ',')) {
+    if (word.size() > 2 && (word.starts_with("-D") || word.starts_with("-U"))) {
+      add_flag(read_flag({std::string(word), flag.position}), options);
+    } else {
+      others.emplace_back(word);
+    }
   }
+  if (!others.empty())
+    options.flags.push_back({flag.name + "=" + join(others, ","), flag.position});
+}
+
+void add_other_flag(const Flag& flag, CompilerOptions& options) {
+  const std::string text = flag.value ? flag.name + "=" + *flag.value : flag.name;
+  options.forwards_unknown = options.forwards_unknown || forwards_unknown_flags(text);
+  if (flag.is_any({"-optf", "--options-file"})) {
+    throw InputError(flag.position, "a file of options is not read",
+                     "write its flags on an `options` line");
+  }
+  if (names_targets(text)) {
+    add_targets(flag, options);
+  } else if (flag.is_any({"-Xcompiler", "--compiler-options"})) {
+    add_host_flags(flag, options);
+  } else if (options.forwards_unknown && is_for_host_compiler(text)) {
+    options.flags.push_back({"-Xcompiler=" + text, flag.position});
+  } else if (use_of_flag(text) != FlagUse::none) {
+    options.flags.push_back({text, flag.position});
+  }
+}
+
+void add_flag(const Flag& flag, CompilerOptions& options) {
+  if (!flag.is_any({"-D", "-U", "-I", "-l", "-L", "-include"}))
+    return add_other_flag(flag, options);
   if (flag.value.value_or("").empty()) {
     throw InputError(flag.position, quote(flag.name) + " needs a value",
                      "as in -DNAME=1 or -Iinclude");
@@ -141,12 +184,16 @@ void add_flag(const Flag& flag, CompilerOptions& options) {
     options.link_flags.push_back(flag.name + *flag.value);
     return;
   }
-  if (flag.name == "-I") {
+  if (flag.is_any({"-I", "-include"})) {
     if (!placeholders(*flag.value).empty()) {
       throw InputError(flag.position, "an include path may not depend on a param",
                        "choose between #include lines with #if");
     }
-    options.include_folders.push_back(*flag.value);
+    if (flag.name == "-I") return options.include_folders.push_back(*flag.value);
+    if (flag.value->find('"') != std::string::npos)
+      throw InputError(flag.position, "an #include cannot name this file", "rename it");
+    for (const std::string_view name : split(*flag.value, ','))
+      options.forced_includes.push_back({std::string(name), flag.position});
     return;
   }
   options.flags.push_back({flag.name + *flag.value, flag.position});
@@ -155,14 +202,34 @@ void add_flag(const Flag& flag, CompilerOptions& options) {
 
 }  // namespace
 
+std::vector<std::string> CompilerOptions::required_targets() const {
+  std::vector<std::string> required = targets;
+  const auto others = std::ranges::stable_partition(required, is_for_one_architecture);
+  return others.begin() == required.begin() || has_portable_target ? std::vector<std::string>()
+                                                                   : required;
+}
+
+bool defines_common_name(std::string_view flag) {
+  if (!flag.starts_with("-D") && !flag.starts_with("-U")) return false;
+  const std::string_view name = flag.substr(2, flag.find_first_of("=(") - 2);
+  return name.find('_') == std::string_view::npos && name != "NDEBUG";
+}
+
+std::string directive_for_flag(std::string_view flag) {
+  const std::string_view macro = flag.substr(2);
+  if (flag.starts_with("-U")) return fmt::format("#undef {}\n", macro);
+  const std::size_t equals = macro.find('=');
+  return fmt::format("#define {} {}\n", macro.substr(0, equals),
+                     equals == std::string_view::npos ? "1" : macro.substr(equals + 1));
+}
+
 void parse_options(const Cursor& cursor, CompilerOptions& options) {
   if (cursor.at_end()) cursor.fail_expected("compiler flags", "as in `options --use_fast_math`");
   const std::vector<Snippet> words = WordSplitter().split(cursor);
   for (std::size_t index = 0; index < words.size(); ++index) {
     Flag flag = read_flag(words[index]);
     if (!flag.value && index + 1 < words.size() &&
-        (!words[index + 1].text.starts_with('-') ||
-         flag.is_any({"--ptxas-options", "-Xcompiler"}))) {
+        (!words[index + 1].text.starts_with('-') || passes_flags_on(flag.name))) {
       flag.value = words[++index].text;
     }
     add_flag(flag, options);

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "tuner/language/instance.hpp"
+#include "tuner/language/source/nvcc_macros.hpp"
 #include "tuner/support/hash.hpp"
 
 namespace tuner {
@@ -61,8 +62,12 @@ std::string once_guard(const Sources& sources, std::size_t index) {
   return fmt::format("TUNER_ONCE_{}", first - sources.originals.begin());
 }
 
-void rewrite_includes(const Sources& sources, const SourceLine& line, Copier& copier) {
+void rewrite_directive(const Sources& sources, const NvccMacros& macros, const SourceLine& line,
+                       Copier& copier) {
   for (std::size_t index = 0; index < line.operands.size(); ++index) {
+    const std::string name = macros.new_name(line.operands[index].text);
+    if (!name.empty() && line.keyword != "include")
+      copier.replace(line.operands.subspan(index, 1), name, "\\\n");
     const auto found = sources.rewrites.find(&line.operands[index]);
     if (found == sources.rewrites.end()) continue;
     copier.replace(line.operands.subspan(index, found->second.token_count), found->second.text,
@@ -70,9 +75,10 @@ void rewrite_includes(const Sources& sources, const SourceLine& line, Copier& co
   }
 }
 
-void copy_text(const Sources& sources, Code& code) {
+void copy_text(const Sources& sources, const NvccMacros& macros, Code& code) {
   std::map<const LexedFile*, Copier> copiers;
   for (const LexedFile& file : sources.files) copiers.emplace(&file, file);
+  for (const LexedFile& file : sources.forced) copiers.emplace(&file, file);
   std::set<const LexedFile*> included_once;
   std::array<std::size_t, 2> counts{};
   for (const SourceLine& line : sources.all_lines) {
@@ -83,12 +89,15 @@ void copy_text(const Sources& sources, Code& code) {
       code.macros.push_back({fixed, counts[fixed ? 1 : 0]++});
     } else if (line.is_tuner() || is_pragma_once(line)) {
       copier.replace(line.tokens, "", "\n");
-    } else {
-      rewrite_includes(sources, line, copier);
+    } else if (!line.keyword.empty()) {
+      rewrite_directive(sources, macros, line, copier);
     }
     if (is_pragma_once(line)) included_once.insert(line.file);
   }
   code.pieces.push_back(copiers.at(&sources.files.front()).finish());
+  std::string opening = macros.definitions();
+  for (const LexedFile& file : sources.forced) opening += copiers.at(&file).finish();
+  code.pieces.front().insert(0, opening);
   for (std::size_t index = 1; index < sources.files.size(); ++index) {
     std::string text = copiers.at(&sources.files[index]).finish();
     if (included_once.contains(&sources.files[index])) {
@@ -152,7 +161,8 @@ void sort_distinct(std::vector<std::string>& names) {
 
 Code assemble_code(const Sources& sources) {
   Code code;
-  copy_text(sources, code);
+  const NvccMacros macros(sources);
+  copy_text(sources, macros, code);
   std::set<std::string_view> included;
   for (const SourceLine& line : sources.lines) {
     if (!line.system_header.empty() && included.insert(line.system_header).second) {

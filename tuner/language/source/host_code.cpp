@@ -50,6 +50,23 @@ class LiveLines {
   std::set<std::string_view> macros_;
 };
 
+// A kernel may launch another, and use streams and events for that.
+class DeviceBodies {
+ public:
+  // Returns whether the token is inside a function for the device.
+  bool pass(const Token& token) {
+    if (depth_ == 0 && token.is_any({"__global__", "__device__"})) is_ahead_ = true;
+    if (token.is("{") && (depth_ != 0 || is_ahead_)) ++depth_;
+    if (token.is("}") && depth_ != 0) --depth_;
+    if (token.is_any({"{", ";"})) is_ahead_ = false;
+    return depth_ != 0;
+  }
+
+ private:
+  bool is_ahead_ = false;
+  int depth_ = 0;
+};
+
 std::string words_for_sign(const Token& sign) {
   if (sign.is("<<<")) return "a <<<...>>> launch";
   return std::string(sign.text) + (sign.is("main") ? "()" : "");
@@ -75,7 +92,7 @@ bool is_host_header(std::string_view name) {
       "sstream",   "stack",   "stdexcept",  "string",        "string_view",   "strings.h",
       "thread",    "time.h",  "unistd.h",   "unordered_map", "unordered_set", "variant",
       "vector"};
-  return headers.contains(name) ||
+  return headers.contains(name) || name.ends_with("intrin.h") || name == "Python.h" ||
          has_prefix_among(name,
                           {"sys/", "bits/", "cublas", "cufft", "cusparse", "cusolver", "cudnn",
                            "cuda_profiler", "nvtx", "nvToolsExt", "cub/device/", "thrust/device_",
@@ -107,6 +124,7 @@ std::optional<Snippet> find_host_code(const Sources& sources) {
     if (asks_for_nvcc(flag.text)) return Snippet{"as `-x cu` says", flag.position};
   }
   LiveLines lines(sources);
+  DeviceBodies bodies;
   for (const SourceLine& line : sources.lines) {
     if (!lines.is_live(line)) continue;
     const std::string_view header = line.system_header;
@@ -116,7 +134,8 @@ std::optional<Snippet> find_host_code(const Sources& sources) {
     // A launch is often hidden in a macro; other host code in one does no harm until it is used.
     for (std::size_t index = 0; index < line.tokens.size(); ++index) {
       const Token& token = line.tokens[index];
-      const bool counts = line.keyword.empty() || (line.keyword == "define" && token.is("<<<"));
+      const bool counts =
+          line.keyword.empty() ? !bodies.pass(token) : line.keyword == "define" && token.is("<<<");
       if (counts && is_host_sign(line.tokens, index)) {
         return Snippet{words_for_sign(token), line.file->position(token)};
       }

@@ -30,6 +30,11 @@ class Loader {
     for (const std::string& folder : sources_.options.include_folders) {
       include_folders_.push_back(home_ / folder);
     }
+    for (const Snippet& header : sources_.options.forced_includes) {
+      const std::string text = fmt::format(
+          "{}#include \"{}\"\n", std::string(header.position.line - 1, '\n'), header.text);
+      walk(split_lines(sources_.forced.emplace_back(main.name, text), true), {home_, 0, false});
+    }
     walk(lines, {home_, 0, false});
   }
 

@@ -22,6 +22,7 @@ struct Sources {
 
   std::vector<SourceFile> originals;  // The template comes first.
   std::deque<LexedFile> files;        // In the same order.
+  std::deque<LexedFile> forced;       // An #include line for each -include. They come first.
   // The lines of a header follow the first #include of it.
   std::vector<SourceLine> all_lines;
   // The same without the blocks under `#ifdef TUNER_HOST`, and those blocks.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tuner/language/problems.hpp"
+#include "tuner/language/varied_params.hpp"
 #include "tuner/report/explain/ceilings.hpp"
 #include "tuner/report/explain/wording.hpp"
 #include "tuner/support/text.hpp"
@@ -58,7 +59,8 @@ std::string row(std::string_view label, std::string_view text) {
 }
 
 std::string params_text(const Template& kt, const Configuration& configuration) {
-  return configuration.empty() ? "(no params)" : describe(kt, configuration);
+  const std::string text = varied_params(kt, configuration);
+  return configuration.empty() ? "(no params)" : text.empty() ? "(the only configuration)" : text;
 }
 
 std::string limit_rows(const Evidence& evidence, const Diagnosis& diagnosis) {

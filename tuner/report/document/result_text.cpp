@@ -260,6 +260,7 @@ std::string check_text(const Template& kt, const CheckResult& result) {
       fmt::format("{}{}: {}, checked for {}", kt.name, sizes.empty() ? "" : " with " + sizes,
                   space_text(result.space), result.arch) +
       "\n";
+  std::set<std::string> hints = {""};
   for (const auto& [configuration, outcome, resources, occupancy] : result.variants) {
     const std::string found =
         outcome.ok() ? resources_text(*resources, occupancy)
@@ -267,6 +268,9 @@ std::string check_text(const Template& kt, const CheckResult& result) {
                                    outcome.message.substr(0, outcome.message.find('\n')));
     text += row(&configuration == &result.variants.front().configuration ? "default" : "",
                 params_text(kt, configuration) + ": " + found);
+    if (outcome.status != Status::compile_error) continue;
+    const std::string hint = hint_for(kt, outcome.message);
+    if (hints.insert(hint).second) text += row("", "hint: " + hint);
   }
   return text;
 }

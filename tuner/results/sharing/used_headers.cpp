@@ -198,7 +198,9 @@ std::vector<SourceFile> without_unused_headers(const std::vector<SourceFile>& fi
 
   std::set<std::string> read = {files.front().name};
   std::set<std::string> probed;
-  for (std::vector pending = {&sources.files.front()}; !pending.empty();) {
+  std::vector pending = {&sources.files.front()};
+  for (const LexedFile& file : sources.forced) pending.push_back(&file);
+  while (!pending.empty()) {
     const HeaderUses& own = uses[pending.back()];
     pending.pop_back();
     for (const std::string& name : own.probed) probed.insert(by_flat_name.at(name)->name());

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "tuner/backend/variant_program.hpp"
+#include "tuner/language/compile_log.hpp"
 #include "tuner/language/source/host_code.hpp"
 #include "tuner/support/cores.hpp"
 #include "tuner/workers/device/oracle.hpp"
@@ -46,7 +47,7 @@ std::function<std::int64_t(std::size_t)> compiled_sizes(const Template& kt,
         nominal.push_back(param.values[param.default_index.value_or(0)]);
       const Instance instance{kt, problem, nominal};
       const Binary binary = pool.compile(program_alone(instance, arch)).binary;
-      if (!binary.ok) throw compile_error(kt, binary.log);
+      if (!binary.ok) throw compile_error(kt, final_log(instance, binary.log));
       *types = interfaces_in(binary, {&instance, 1}, kt.launches).front().sized_types;
     }
     return types->at(index).bytes;

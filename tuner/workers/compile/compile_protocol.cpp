@@ -6,7 +6,8 @@ namespace tuner {
 
 TUNER_WIRE_FIELDS(SourceFile, name, text)
 TUNER_WIRE_FIELDS(Program, source, headers, options, kernels, variables, types, wants_ptx,
-                  has_host_code, is_host_library, needs_no_runtime_api, preamble_bytes)
+                  holds_users_source, has_host_code, is_host_library, needs_no_runtime_api,
+                  preamble_bytes)
 TUNER_WIRE_FIELDS(CompiledKernel, symbol, identity, registers, spill_bytes, shared_bytes, barriers,
                   max_threads)
 TUNER_WIRE_FIELDS(Binary, ok, log, image, ptx, kernels, variables, types)

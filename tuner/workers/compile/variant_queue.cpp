@@ -4,6 +4,7 @@
 
 #include "tuner/backend/cuda/disturbed_program.hpp"
 #include "tuner/backend/variant_program.hpp"
+#include "tuner/language/compile_log.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner {
@@ -227,7 +228,7 @@ void VariantQueue::finish_alone(const Order& order, Compiled compiled) {
   variant.compiled_alone = true;
   variant.state = binary.ok ? Variant::State::ok : Variant::State::failed;
   if (!binary.ok) {
-    variant.errors = std::move(binary.log);
+    variant.errors = readable_log(kt_, binary.log);
     variant.killed = compiled.killed;
     if (compiled.timed_out) variant.exceeded_limit_s = pool_.settings().timeout_s;
     return;

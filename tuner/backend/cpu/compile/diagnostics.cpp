@@ -10,6 +10,7 @@
 #include "tuner/backend/cpu/compile/stand_ins.hpp"
 #include "tuner/backend/cpu/compile/unsupported.hpp"
 #include "tuner/backend/cpu/text.hpp"
+#include "tuner/language/compile_log.hpp"
 
 namespace tuner::cpu {
 namespace {
@@ -88,6 +89,16 @@ std::string tidy_log(std::string_view output) {
     const std::string_view place = users_place(messages, i);
     // Errors in what we append only follow from earlier ones.
     if (!log.empty() && place.starts_with(records_name)) break;
+    if (contains(*text, "at end of input") || *text == "expected '}'") {
+      add(fmt::format("{}:1:1: error: {}\n", end_of_source, *text));
+      break;
+    }
+    if (contains(*text, "'always_inline'") && contains(*text, "body not available")) {
+      const std::size_t name = text->find("' '") + 2;
+      add(fmt::format("{}: error: the kernel {} has no body\n", place,
+                      text->substr(name, text->rfind(':') - name)));
+      continue;
+    }
     add(fmt::format("{}: error: {}\n", place, *text));
     if (text->starts_with(refusal_opening)) break;
   }

@@ -8,6 +8,7 @@
 #include "tuner/backend/cpu/compile/rewrite.hpp"
 #include "tuner/backend/cpu/emulation/abi.cuh"
 #include "tuner/backend/cpu/text.hpp"
+#include "tuner/backend/shared_memory_error.hpp"
 
 namespace tuner::cpu {
 namespace {
@@ -16,6 +17,7 @@ using Symbol = ElfFile::Symbol;
 
 constexpr std::string_view dynamic_area_symbol = "tuner_cpu_dynamic_area";
 constexpr std::int64_t max_static_shared_bytes = 48 * 1024;
+constexpr std::size_t margin_before_shared = 4096;
 
 // Other thread-local symbols are the emulation's, or guards that the compiler made.
 bool is_static_shared(const Symbol& symbol) {
@@ -28,12 +30,14 @@ bool is_dynamic_shared(const Symbol& symbol) {
   return symbol.is_thread_local() && !symbol.is_defined() && symbol.name != "_TLS_MODULE_BASE_";
 }
 
-void check_static_shared(const KernelFacts& facts, std::string_view variables) {
+// `variable` is the largest, and is named after its function: "stage(float*)::tile".
+void check_static_shared(const KernelFacts& facts, const Symbol* variable) {
   if (facts.static_shared_bytes() <= max_static_shared_bytes) return;
+  const std::string name = demangle(variable->name);
+  const std::size_t end = name.rfind(")::");
   throw CompileFailure(
-      fmt::format("error: a kernel uses too much static shared memory: {} bytes, where the most "
-                  "is {} (in{})\n",
-                  facts.static_shared_bytes(), max_static_shared_bytes, variables));
+      "error: " + too_much_shared_memory(end == std::string::npos ? name : name.substr(0, end + 1),
+                                         facts.static_shared_bytes(), max_static_shared_bytes));
 }
 
 }  // namespace
@@ -44,6 +48,9 @@ void lay_out_shared_memory(ElfFile& object) {
     const Symbol& symbol = object.symbols()[i];
     Elf64_Sym entry = symbol.entry;
     if (is_static_shared(symbol)) {
+      // A write just before the first would damage the heap, and another variant take the blame.
+      entry.st_value += margin_before_shared;
+      object.redefine(i, entry);
       // Kernels count on reading any array as float4, which in practice a GPU allows.
       object.reshape(entry.st_shndx, entry.st_value + entry.st_size + shared_padding, 16);
     } else if (is_dynamic_shared(symbol)) {
@@ -62,7 +69,7 @@ KernelFacts kernel_facts(const ElfFile& object, const ElfFile& library, const st
   };
   const std::set<std::size_t> sections = object.sections_used_by(object.symbol(symbol));
   KernelFacts facts{.symbol = symbol};
-  std::string shared_names;
+  const Symbol* largest_shared = nullptr;
   for (const Symbol& used : object.symbols()) {
     if (!sections.contains(used.entry.st_shndx) || used.entry.st_size == 0) continue;
     if (contains(used.name, error_note)) {
@@ -77,10 +84,11 @@ KernelFacts kernel_facts(const ElfFile& object, const ElfFile& library, const st
     } else if (is_static_shared(used)) {
       facts.static_shared.push_back(
           {offset_of(used.name), static_cast<std::int64_t>(used.entry.st_size)});
-      shared_names += ' ' + demangle(used.name);
+      if (largest_shared == nullptr || used.entry.st_size > largest_shared->entry.st_size)
+        largest_shared = &used;
     }
   }
-  check_static_shared(facts, shared_names);
+  check_static_shared(facts, largest_shared);
   return facts;
 }
 

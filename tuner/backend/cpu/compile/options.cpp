@@ -9,19 +9,20 @@
 #include "tuner/backend/cpu/compile/diagnostics.hpp"
 #include "tuner/backend/cpu/compile/stand_ins.hpp"
 #include "tuner/backend/cpu/text.hpp"
+#include "tuner/language/directives/nvcc_flags.hpp"
 
 namespace tuner::cpu {
 namespace {
 
 // NVRTC's options that change nothing on a CPU, without their dashes.
 constexpr std::string_view ignored_switches =
-    "G device-debug lineinfo generate-line-info dc device-c dw device-w ewp "
+    "G device-debug lineinfo generate-line-info dw device-w ewp "
     "extensible-whole-program extra-device-vectorization dlto dlink-time-opt gen-opt-lto optix-ir "
     "restrict default-device device-as-default-execution-space device-int128 device-float128 "
     "minimal no-cache w disable-warnings err-no display-error-number no-err-no "
     "no-display-error-number no-source-include pch Wreorder Wno-deprecated-gpu-targets";
 constexpr std::string_view ignored_settings =
-    "arch gpu-architecture maxrregcount Xptxas ptxas-options rdc relocatable-device-code dopt "
+    "arch gpu-architecture maxrregcount Xptxas ptxas-options dopt "
     "Ofc Ofast-compile ftz prec-sqrt modify-stack-limit jtd jump-table-density split-compile "
     "diag-error diag-suppress diag-warn brief-diag brief-diagnostics opt-info optimization-info "
     "builtin-move-forward builtin-initializer-list Werror warning-as-error frandom-seed "
@@ -73,6 +74,7 @@ class Translation {
   bool take_switch(std::string_view name) {
     if (!is_among(name, "use_fast_math use-fast-math")) return is_among(name, ignored_switches);
     fast_math_ = true;
+    result_.directives += "#define __USE_FAST_MATH__ 1\n";
     return true;
   }
 
@@ -147,11 +149,12 @@ HostOptions translate_options(const std::vector<std::string>& options, bool for_
   Translation translation;
   for (std::size_t i = 0; i < options.size(); ++i) {
     const std::string& text = options[i];
+    if (use_of_flag(text) == FlagUse::nvcc_only) continue;
     auto [name, value] = parse_option(trim(text));
     if (!value && translation.take_switch(name)) continue;
     if (!value && i + 1 < options.size()) value = options[++i];
     if (!translation.take_setting(name, value.value_or(""))) {
-      throw CompileFailure(fmt::format("error: unrecognized or incomplete option '{}'\n", text));
+      throw CompileFailure(fmt::format("error: unrecognized option or value: '{}'\n", text));
     }
   }
   return std::move(translation).finish(for_clang);

@@ -64,6 +64,9 @@ class Rewriter {
       take_launch_bounds(token);
     } else if (token.is_any({"asm", "__asm", "__asm__"})) {
       take_asm(token);
+    } else if (token.is("<<<") && !token_at(tokens_, at_ - 1).is("operator")) {
+      throw CompileFailure(fmt::format("{}: error: {}\n", place(token),
+                                       refusal("a launch from a kernel", "<<<...>>>")));
     } else if (token.is_identifier()) {
       check_name(token);
     } else if (bounds_) {
@@ -151,7 +154,7 @@ class Rewriter {
 
 bool may_need_rewriting(std::string_view users_text) {
   return contains(users_text, "__launch_bounds__") || contains(users_text, "asm") ||
-         mentions_refused_name(users_text);
+         contains(users_text, "<<<") || mentions_refused_name(users_text);
 }
 
 std::string rewrite(std::string_view preprocessed) { return Rewriter(preprocessed).run(); }

@@ -1,9 +1,11 @@
 #include "tuner/backend/cpu/compile/stand_ins.hpp"
 
+#include <cuda.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "tuner/backend/backend.hpp"
 #include "tuner/backend/cpu/text.hpp"
 #include "tuner/support/embedded_file.hpp"
 
@@ -23,9 +25,13 @@ struct StandIn {
 constexpr StandIn stand_ins[] = {
     {"cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h device_functions.h "
      "device_atomic_functions.h vector_types.h vector_functions.h builtin_types.h math_functions.h "
-     "driver_types.h device_types.h host_defines.h",
+     "driver_types.h device_types.h host_defines.h cuda_device_runtime_api.h library_types.h "
+     "common_functions.h sm_20_intrinsics.h sm_30_intrinsics.h sm_32_intrinsics.h "
+     "sm_35_intrinsics.h "
+     "sm_61_intrinsics.h sm_20_atomic_functions.h sm_32_atomic_functions.h "
+     "sm_35_atomic_functions.h sm_60_atomic_functions.h",
      ""},
-    {"cuda.h", "#include <stdint.h>\n"},
+    {"cuda.h", "#include <stdint.h>\n#define CUDA_VERSION CUDART_VERSION\n"},
     {"assert.h cassert", "#include <emulation/assert.cuh>\n"},
     {"math.h cmath", "#include <emulation/std_math.cuh>\n"},
     {"math_constants.h", "#include <emulation/math_constants.cuh>\n"},
@@ -68,6 +74,25 @@ constexpr OptionalPart optional_parts[] = {
     {"group_algorithms.cuh", "cooperative_groups"},
 };
 
+// Those of the toolkit that a GPU's code would be compiled with, or else of the one we were built
+// with.
+std::string version_macros() {
+  int version = 0;
+  try {
+    const std::string installed = cuda_backend().compiler_version();
+    version =
+        (std::stoi(installed) * 1000) + (std::stoi(installed.substr(installed.find('.') + 1)) * 10);
+  } catch (const std::exception&) {
+    version = CUDA_VERSION;
+  }
+  return fmt::format(
+      "#define CUDART_VERSION {0}\n#define __CUDART_API_VERSION {0}\n"
+      "#define __CUDACC_VER_MAJOR__ {1}\n#define __CUDACC_VER_MINOR__ {2}\n"
+      "#define __CUDA_API_VER_MAJOR__ {1}\n#define __CUDA_API_VER_MINOR__ {2}\n"
+      "#define __CUDACC_VER_BUILD__ 0\n",
+      version, version / 1000, version % 1000 / 10);
+}
+
 }  // namespace
 
 std::vector<SourceFile> include_files() {
@@ -97,6 +122,10 @@ bool has_stand_in(std::string_view header) {
 std::string prelude_for(std::string_view text) {
   std::string prelude = "#include <emulation/prelude.cuh>\n";
   const auto is_present = [&](std::string_view sign) { return contains(text, sign); };
+  if (is_present("_VER")) {
+    static const std::string macros = version_macros();
+    prelude += macros;
+  }
   for (const OptionalPart& part : optional_parts) {
     if (std::ranges::any_of(split(part.signs, ' '), is_present)) {
       prelude += fmt::format("#include <emulation/{}>\n", part.file);

@@ -32,6 +32,7 @@ constexpr Feature names[] = {
     {"textures and surfaces",
      "cudaTextureObject_t cudaSurfaceObject_t tex1Dfetch tex1D tex2D tex3D tex1DL* tex2DL* tex3DL* "
      "surf1Dread surf2Dread surf3Dread surf1Dwrite surf2Dwrite surf3Dwrite"},
+    {"a launch from a kernel", "cudaLaunchDevice cudaStreamTailLaunch cudaStreamFireAndForget"},
     {"tensor maps", "CUtensorMap"},
     {"thread block clusters", "__cluster* this_cluster cluster_group"},
     {"address space conversions", "__cvta_* __isShared __isGlobal __isConstant __isLocal"},

@@ -46,6 +46,8 @@ struct Block {
   void* const* arguments;  // Aligned for their types.
   const Services* services;
   bool one_thread_a_call;  // Of run_threads, so that the device chooses their order.
+  mutable bool
+      are_writes_ordered;  // An atomic, a fence or a pause has come since the last barrier.
 };
 
 struct KernelRecord {

@@ -37,6 +37,7 @@ using IfInteger = typename EnableIf<is_number<T> && !is_floating<T>, T>::Type;
 #define TUNER_CPU_ATOMIC(Result, name, formula)          \
   template <class T>                                     \
   Result name(T* address, tuner_cpu::Exactly<T> value) { \
+    tuner_cpu::note_ordering();                          \
     return formula;                                      \
   }
 #define TUNER_CPU_FETCH(name, op)                 \
@@ -60,6 +61,7 @@ using IfInteger = typename EnableIf<is_number<T> && !is_floating<T>, T>::Type;
   template <class T>                                                                      \
   tuner_cpu::IfInteger<T> atomicCAS##scope(T* address, tuner_cpu::Exactly<T> expected,    \
                                            tuner_cpu::Exactly<T> value) {                 \
+    tuner_cpu::note_ordering();                                                           \
     return __sync_val_compare_and_swap(address, expected, value);                         \
   }
 

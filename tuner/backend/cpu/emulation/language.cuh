@@ -5,6 +5,8 @@
 #define __CUDACC__ 1
 // The oldest current GPU, so that code which tests for newer features takes its portable path.
 #define __CUDA_ARCH__ 750
+#define __CUDA_ARCH_LIST__ 750
+#define __NVCC_DIAG_PRAGMA_SUPPORT__ 1
 
 #define __host__
 #define __device__

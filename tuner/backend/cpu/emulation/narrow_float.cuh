@@ -159,29 +159,55 @@ inline double greater(double a, double b) { return a == b ? (signbit(a) ? b : a)
     return {__hfma##suffix(a.x, b.x, c.x), __hfma##suffix(a.y, b.y, c.y)}; \
   }
 
-#define TUNER_CPU_NARROW_OPERATOR(H, H2, op, symbol)                               \
-  TUNER_CPU_NARROW_2(H, H2, op, , a symbol b)                                      \
-  TUNER_CPU_NARROW_2(H, H2, op, _rn, a symbol b)                                   \
-  TUNER_CPU_NARROW_2(H, H2, op, _sat, __saturatef(H(a symbol b)))                  \
-  inline H operator symbol(const H& a, const H& b) { return __h##op(a, b); }       \
-  inline H2 operator symbol(const H2& a, const H2& b) { return __h##op##2(a, b); } \
-  inline H& operator symbol## = (H & a, const H& b) { return a = a symbol b; }     \
-  inline H2& operator symbol## = (H2 & a, const H2& b) { return a = a symbol b; }
+#define TUNER_CPU_NARROW_OPERATOR(H, H2, op, symbol)              \
+  TUNER_CPU_NARROW_2(H, H2, op, , a symbol b)                     \
+  TUNER_CPU_NARROW_2(H, H2, op, _rn, a symbol b)                  \
+  TUNER_CPU_NARROW_2(H, H2, op, _sat, __saturatef(H(a symbol b))) \
+  template <class = void>                                         \
+  H operator symbol(const H& a, const H& b) {                     \
+    return __h##op(a, b);                                         \
+  }                                                               \
+  template <class = void>                                         \
+  H2 operator symbol(const H2& a, const H2& b) {                  \
+    return __h##op##2(a, b);                                      \
+  }                                                               \
+  template <class = void>                                         \
+  H& operator symbol## = (H & a, const H& b) {                    \
+    return a = a symbol b;                                        \
+  }                                                               \
+  template <class = void>                                         \
+  H2& operator symbol## = (H2 & a, const H2& b) {                 \
+    return a = a symbol b;                                        \
+  }
 
-#define TUNER_CPU_NARROW_UNARY_OPERATORS(T, negate, ...)  \
-  inline T operator+(const T& a) { return a; }            \
-  inline T operator-(const T& a) { return negate(a); }    \
-  inline T& operator++(T& a) { return a += __VA_ARGS__; } \
-  inline T& operator--(T& a) { return a -= __VA_ARGS__; } \
-  inline T operator++(T& a, int) {                        \
-    const T old = a;                                      \
-    ++a;                                                  \
-    return old;                                           \
-  }                                                       \
-  inline T operator--(T& a, int) {                        \
-    const T old = a;                                      \
-    --a;                                                  \
-    return old;                                           \
+#define TUNER_CPU_NARROW_UNARY_OPERATORS(T, negate, ...) \
+  template <class = void>                                \
+  T operator+(const T& a) {                              \
+    return a;                                            \
+  }                                                      \
+  template <class = void>                                \
+  T operator-(const T& a) {                              \
+    return negate(a);                                    \
+  }                                                      \
+  template <class = void>                                \
+  T& operator++(T& a) {                                  \
+    return a += __VA_ARGS__;                             \
+  }                                                      \
+  template <class = void>                                \
+  T& operator--(T& a) {                                  \
+    return a -= __VA_ARGS__;                             \
+  }                                                      \
+  template <class = void>                                \
+  T operator++(T& a, int) {                              \
+    const T old = a;                                     \
+    ++a;                                                 \
+    return old;                                          \
+  }                                                      \
+  template <class = void>                                \
+  T operator--(T& a, int) {                              \
+    const T old = a;                                     \
+    --a;                                                 \
+    return old;                                          \
   }
 
 #define TUNER_CPU_NARROW_TEST(H, H2, op, formula)                                        \
@@ -195,11 +221,17 @@ inline double greater(double a, double b) { return a == b ? (signbit(a) ? b : a)
     return __h##op(a.x, b.x) * 0xffffu | __h##op(a.y, b.y) * 0xffff0000u;                \
   }
 // The forms that end in u hold for a NaN, and the others do not.
-#define TUNER_CPU_NARROW_COMPARISON(H, H2, op, symbol, as_operator)                      \
-  TUNER_CPU_NARROW_TEST(H, H2, op, a == a && b == b && a symbol b)                       \
-  TUNER_CPU_NARROW_TEST(H, H2, op##u, a != a || b != b || a symbol b)                    \
-  inline bool operator symbol(const H& a, const H& b) { return __h##as_operator(a, b); } \
-  inline bool operator symbol(const H2& a, const H2& b) { return __hb##as_operator##2(a, b); }
+#define TUNER_CPU_NARROW_COMPARISON(H, H2, op, symbol, as_operator)   \
+  TUNER_CPU_NARROW_TEST(H, H2, op, a == a && b == b && a symbol b)    \
+  TUNER_CPU_NARROW_TEST(H, H2, op##u, a != a || b != b || a symbol b) \
+  template <class = void>                                             \
+  bool operator symbol(const H& a, const H& b) {                      \
+    return __h##as_operator(a, b);                                    \
+  }                                                                   \
+  template <class = void>                                             \
+  bool operator symbol(const H2& a, const H2& b) {                    \
+    return __hb##as_operator##2(a, b);                                \
+  }
 
 #define TUNER_CPU_NARROW_MATH(H, H2, function) \
   TUNER_CPU_NARROW_1(H, H2, h##function, h2##function, function(a))

@@ -29,6 +29,8 @@ inline unsigned thread_rank() {
   return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
 }
 
+inline void note_ordering() { block->are_writes_ordered = true; }
+
 // Held round a service during which other threads run.
 struct Waiting {
   const unsigned x = threadIdx.x, y = threadIdx.y, z = threadIdx.z;

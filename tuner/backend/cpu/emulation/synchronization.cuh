@@ -44,12 +44,21 @@ inline int __syncthreads_count(int predicate) { return tuner_cpu::sync_block(pre
 inline int __syncthreads_or(int predicate) { return __syncthreads_count(predicate) != 0; }
 inline int __syncthreads_and(int predicate) { return !__syncthreads_or(!predicate); }
 
-inline void __threadfence_block() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
-inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+inline void __threadfence_block() {
+  tuner_cpu::note_ordering();
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+inline void __threadfence() {
+  tuner_cpu::note_ordering();
+  __atomic_thread_fence(__ATOMIC_SEQ_CST);
+}
 inline void __threadfence_system() { __threadfence(); }
 
 // Gives the block's other threads their turn, which is what a polling loop needs.
-inline void __nanosleep(unsigned) { tuner_cpu::converge(0); }
+inline void __nanosleep(unsigned) {
+  tuner_cpu::note_ordering();
+  tuner_cpu::converge(0);
+}
 inline unsigned __activemask(unsigned line = __builtin_LINE()) { return tuner_cpu::converge(line); }
 
 inline unsigned __ballot_sync(unsigned mask, int predicate) {

@@ -11,6 +11,7 @@
 #include "tuner/backend/cpu/run/block_sync.hpp"
 #include "tuner/backend/cpu/run/fault.hpp"
 #include "tuner/backend/cpu/run/fiber.hpp"
+#include "tuner/backend/cpu/run/rival_writes.hpp"
 #include "tuner/backend/cpu/run/shared_memory.hpp"
 #include "tuner/backend/cpu/run/thread_order.hpp"
 
@@ -52,6 +53,8 @@ class BlockRunner {
     block_.services = &services;
     threads_ = block_.size.x * block_.size.y * block_.size.z;
     share_ = {};
+    const bool has_rivals = launch.kernel().disturbance.order == Disturbance::Order::warps;
+    rivals_.watch(has_rivals ? shared.parts() : std::vector<std::span<char>>());
     fault_context.block = &block_.index;
     if (begin_block()) switch_to(take_idle_fiber());
     fault_context.block = nullptr;
@@ -75,7 +78,14 @@ class BlockRunner {
       order_.reset(threads_, launch_->kernel().disturbance, share_.begin);
     }
     shared_->begin_block();
+    begin_interval();
     return true;
+  }
+
+  void begin_interval() {
+    ++interval_;
+    block_.are_writes_ordered = false;
+    rivals_.begin_interval();
   }
 
   [[nodiscard]] bool is_reordered() const { return block_.one_thread_a_call; }
@@ -116,6 +126,7 @@ class BlockRunner {
   void run_one_thread() {
     const unsigned thread = order_.thread_at(next_thread_++);
     fiber_of_[thread] = current_;
+    rivals_.enter(thread / warp_size, block_.are_writes_ordered);
     launch_->kernel().record.run_threads(&block_, thread);
     sync_.end(thread);
   }
@@ -136,6 +147,7 @@ class BlockRunner {
     enter();
     switch_to(choose_next());
     resumed_thread_ = thread;
+    if (is_reordered()) rivals_.enter(thread / warp_size, block_.are_writes_ordered);
   }
 
   // Ready threads go before new ones, so that a kernel with only warp operations needs few stacks.
@@ -172,7 +184,13 @@ class BlockRunner {
 
   static tuner_cpu::BarrierCount sync_block(unsigned thread, bool predicate) {
     BlockRunner& self = *runner;
+    const std::uint64_t interval = self.interval_;
     self.wait(thread, [&] { self.sync_.wait_at_barrier(predicate); });
+    if (self.is_reordered() && self.interval_ == interval) {  // It is the first to go on.
+      self.rivals_.leave(self.block_.are_writes_ordered);
+      self.begin_interval();
+      self.rivals_.enter(thread / warp_size, false);
+    }
     return self.sync_.barrier_count();
   }
 
@@ -247,11 +265,13 @@ class BlockRunner {
   tuner_cpu::Block block_{};
   unsigned threads_ = 0;
   std::uint64_t grid_phase_ = 0;
+  std::uint64_t interval_ = 0;  // Counts the stretches between barriers.
 
   unsigned next_thread_ = 0;                // Where the module's loop started, or is to start.
   bool has_waited_ = false;                 // Until a thread has, sync_ knows nothing of the block.
   std::optional<unsigned> resumed_thread_;  // The running thread, if it has ever waited.
   BlockSync sync_;
+  RivalWrites rivals_;
   ThreadOrder order_;  // If it is in use, next_thread_ is a place in it.
 
   Fiber host_;

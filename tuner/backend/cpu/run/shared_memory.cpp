@@ -67,6 +67,13 @@ const char* SharedMemory::guard_pages_within(const char* begin, const char* end)
   return reinterpret_cast<const char*>(first);
 }
 
+std::vector<std::span<char>> SharedMemory::parts() const {
+  std::vector<std::span<char>> spans;
+  spans.reserve(parts_.size());
+  for (const Part& part : parts_) spans.emplace_back(part.begin, part.bytes);
+  return spans;
+}
+
 void SharedMemory::begin_block() const {
   for (const Part& part : parts_) {
     if (chosen_byte_) {

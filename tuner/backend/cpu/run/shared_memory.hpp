@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "tuner/backend/cpu/emulation/abi.cuh"
@@ -18,6 +19,7 @@ class SharedMemory {
   SharedMemory(const SharedMemory&) = delete;
   SharedMemory& operator=(const SharedMemory&) = delete;
 
+  [[nodiscard]] std::vector<std::span<char>> parts() const;
   void begin_block() const;
   void end_block(const tuner_cpu::Triple& block) const;
 

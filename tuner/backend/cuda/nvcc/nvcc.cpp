@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "tuner/backend/cuda/nvrtc/toolkit.hpp"
 #include "tuner/language/source/host_code.hpp"
 #include "tuner/support/run_program.hpp"
@@ -51,8 +53,13 @@ bool has_nvcc() try {
 
 std::string gpu_compiler_version(const Template& kt) {
   if (needs_nvcc(kt)) return "nvcc " + nvcc_version();
+  const auto is_thrust = [](std::string_view include) {
+    return include.substr(1).starts_with("thrust/");
+  };
+  const bool may_need_nvcc =
+      kt.code.host_code || std::ranges::any_of(kt.code.system_includes, is_thrust);
   return "NVRTC " + find_toolkit().version +
-         (kt.code.host_code && has_nvcc() ? " or nvcc " + nvcc_version() : "");
+         (may_need_nvcc && has_nvcc() ? " or nvcc " + nvcc_version() : "");
 }
 
 }  // namespace tuner

@@ -27,8 +27,10 @@ struct ProbedPtx {
 // Each is a line like `.global .align 8 .u64 POINTER = generic(SYMBOL);`.
 ProbedPtx take_pointers(std::string_view ptx, std::size_t count) {
   ProbedPtx probed{.symbols = std::vector<std::string>(count)};
+  const bool must_stay = ptx.find(".debug_info") != std::string_view::npos;  // It refers to them.
   for (const std::string_view line : split_lines(ptx)) {
-    if (line.find("tuner_nvcc_") == std::string_view::npos) probed.text.append(line).append("\n");
+    if (must_stay || line.find("tuner_nvcc_") == std::string_view::npos)
+      probed.text.append(line).append("\n");
     const std::size_t name = line.find(NvccInput::pointer_prefix);
     const std::size_t equals = line.find(" = ");
     if (name == std::string_view::npos || equals == std::string_view::npos) continue;
@@ -75,21 +77,24 @@ class NvccRun {
   Binary run() {
     for (const SourceFile& file : input_.files) write(file.name, file.text);
     if (program_.is_host_library) return link_library();
-    nvcc({"--ptx", NvccInput::main_file, "-o", "probed.ptx"});
+    const bool links = make_ptx();
     const std::size_t count =
         program_.kernels.size() + program_.variables.size() + program_.types.size();
     const ProbedPtx ptx = take_pointers(read("probed.ptx"), count);
     write("program.ptx", ptx.text);
+    ptx_ = ptx.text;
     KernelResources kernels =
         resources_in(nvcc({"--cubin", "--ptxas-options=-v", "program.ptx", "-o", "program.cubin"}));
 
-    Binary binary{.ok = true, .image = read("program.cubin")};
+    if (links) nvcc({"--device-link", "--cubin", "program.cubin", "-o", "linked.cubin"});
+
+    Binary binary{.ok = true, .image = read(links ? "linked.cubin" : "program.cubin")};
     if (program_.wants_ptx) binary.ptx = ptx.text;
     inspect_cubin(binary.image, kernels);
     for (const std::string& symbol : ptx.symbols) {
       if (binary.kernels.size() < program_.kernels.size()) {
         if (!kernels.contains(symbol)) {
-          throw NvccRefusal(fmt::format("error: the kernel {} has no body", symbol));
+          throw NvccRefusal(no_body_error(symbol));
         }
         binary.kernels.push_back(kernels.at(symbol));
       } else if (binary.variables.size() < program_.variables.size()) {
@@ -102,6 +107,21 @@ class NvccRun {
   }
 
  private:
+  // Returns whether the code must be linked: a launch from a kernel calls a library of CUDA's.
+  bool make_ptx() {
+    const auto compile = [&] { nvcc({"--ptx", NvccInput::main_file, "-o", "probed.ptx"}); };
+    try {
+      compile();
+      return false;
+    } catch (const NvccRefusal& refusal) {
+      if (std::string_view(refusal.what()).find("separate compilation") == std::string_view::npos)
+        throw;
+    }
+    input_.flags.emplace_back("-rdc=true");
+    compile();
+    return true;
+  }
+
   Binary link_library() {
     nvcc({"-O2", "--shared", "-Xcompiler=-fPIC", "-Xlinker=--no-undefined", NvccInput::main_file,
           "-o", "program.so"});
@@ -142,7 +162,8 @@ class NvccRun {
     }
     if (says("undefined reference to") || says("cannot find -l"))
       throw NvccRefusal("error: " + linker_complaint(outcome.output));
-    const std::string log = errors_in(replace_all(outcome.output, ": fatal error: ", ": error: "));
+    const std::string log =
+        errors_in(replace_all(outcome.output, ": fatal error: ", ": error: "), ptx_, folder_);
     throw NvccRefusal(log.empty() ? "error: the compiler, nvcc, ended without a word" : log);
   }
 
@@ -150,6 +171,7 @@ class NvccRun {
   std::string nvcc_ = find_nvcc();
   std::filesystem::path folder_;
   NvccInput input_;
+  std::string ptx_;
 };
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "tuner/backend/cuda/nvrtc/toolkit.hpp"
+#include "tuner/language/directives/nvcc_flags.hpp"
+#include "tuner/language/directives/options.hpp"
 #include "tuner/language/source/host_code.hpp"
 #include "tuner/support/text.hpp"
 
@@ -43,14 +45,6 @@ std::string symbol_pointers(const Program& program) {
                         NvccInput::pointer_prefix, index, targets[index]);
   }
   return text;
-}
-
-std::string directive_for_flag(std::string_view flag) {
-  const std::string_view macro = flag.substr(2);
-  if (flag.starts_with("-U")) return fmt::format("#undef {}\n", macro);
-  const std::size_t equals = macro.find('=');
-  return fmt::format("#define {} {}\n", macro.substr(0, equals),
-                     equals == std::string_view::npos ? "1" : macro.substr(equals + 1));
 }
 
 bool is_only_for_nvrtc(std::string_view flag) {
@@ -107,8 +101,8 @@ NvccInput nvcc_input(const Program& program) {
     } else if (flag.starts_with("-L")) {
       library_folders.push_back(flag.substr(2));
     } else if (flag != nvcc_flag && !is_only_for_nvrtc(flag)) {
-      require_plain(flag);
-      input.flags.push_back(flag);
+      input.flags.push_back(passes_flags_on(flag) ? replace_all(flag, " ", ",") : flag);
+      require_plain(input.flags.back());
     }
   }
   if (program.is_host_library) adapt_for_library(input, std::move(library_folders));

@@ -13,6 +13,7 @@
 #include "tuner/backend/cuda/nvrtc/toolkit.hpp"
 #include "tuner/backend/cuda/without_host_code.hpp"
 #include "tuner/backend/elf_file.hpp"
+#include "tuner/language/directives/nvcc_flags.hpp"
 #include "tuner/language/source/host_code.hpp"
 #include "tuner/support/error.hpp"
 #include "tuner/support/hash.hpp"
@@ -82,21 +83,55 @@ class NvrtcCompiler : public Compiler {
   }
 
   Binary compile(const Program& program) override {
-    if (program.is_host_library || std::ranges::count(program.options, nvcc_flag) != 0) {
-      return compile_with_nvcc(program, folder_ / "nvcc");
-    }
-    if (!program.has_host_code) return compile_with_nvrtc(program);
-    Program device_code = program;
-    remove_host_code(device_code);
-    Binary binary = compile_with_nvrtc(device_code);
-    if (binary.ok) return binary;
-    if (has_nvcc()) return compile_with_nvcc(program, folder_ / "nvcc");
-    binary.log +=
-        "\nnote: the host code was left out, since there is no nvcc; CUDACXX can name one";
-    return binary;
+    Binary binary = compile_with_either(program);
+    if (!lacks_line_info(binary.log)) return binary;
+    Program with_lines = program;
+    with_lines.options.emplace_back("-lineinfo");
+    return {.log = compile_with_either(with_lines).log};
   }
 
  private:
+  Binary compile_with_either(const Program& program) {
+    if (program.is_host_library || std::ranges::count(program.options, nvcc_flag) != 0) {
+      return compile_with_nvcc(program, folder_ / "nvcc");
+    }
+    Binary binary;
+    if (!program.has_host_code) {
+      binary = compile_with_nvrtc(program);
+      if (!program.holds_users_source || !may_be_for_nvcc(binary) || is_assertion(binary.log))
+        return binary;
+    }
+    Program device_code = program;
+    if ((program.has_host_code || may_be_about_host_code(binary.log)) &&
+        (remove_host_code(device_code) || program.has_host_code)) {
+      Binary without_host = compile_with_nvrtc(device_code);
+      if (!may_be_for_nvcc(without_host)) return without_host;
+      if (program.has_host_code) binary = std::move(without_host);
+    }
+    return retry_with_nvcc(program, std::move(binary));
+  }
+
+  // A failure has PTX if it is the assembler's, which the two compilers share.
+  static bool may_be_for_nvcc(const Binary& binary) { return !binary.ok && binary.ptx.empty(); }
+
+  [[nodiscard]] Binary retry_with_nvcc(const Program& program, Binary failed) const {
+    if (!has_nvcc()) {
+      if (program.has_host_code || failed.log.find("JIT mode") != std::string::npos)
+        failed.log +=
+            "\n  note: there is no nvcc to compile what NVRTC cannot; CUDACXX can name one";
+      return failed;
+    }
+    try {
+      Binary binary = compile_with_nvcc(program, folder_ / "nvcc");
+      if (!binary.ok) binary.log = truer_log(failed.log, binary.log);
+      return binary;
+    } catch (const Unavailable& error) {
+      if (program.has_host_code) throw;
+      failed.log += "\n  note: nvcc could not be tried: " + error.message();
+      return failed;
+    }
+  }
+
   Binary compile_with_nvrtc(const Program& program) {
     const Handle handle = create(program);
     const std::vector<std::string> probes = probe_expressions(program.types);
@@ -114,8 +149,9 @@ class NvrtcCompiler : public Compiler {
     if (result == NVRTC_ERROR_OUT_OF_MEMORY || result == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE) {
       check(result, log);
     }
-    if (result != NVRTC_SUCCESS) return {.log = errors_in(log)};
-    return collect(handle, program, probes, log);
+    if (result == NVRTC_SUCCESS) return collect(handle, program, probes, log);
+    const std::string ptx = ptx_of_failure(handle);
+    return {.log = errors_in(log, ptx, fs::current_path()), .ptx = ptx};
   }
 
   struct Destroy {
@@ -154,13 +190,34 @@ class NvrtcCompiler : public Compiler {
     std::vector<std::string> options = {"-w", "-default-device", "--ptxas-options=-v"};
     for (const fs::path& folder : toolkit_.include_folders)
       options.push_back("-I" + folder.string());
+    const auto has_wide_integers = [](const std::string& text) {
+      return text.find("int128") != std::string::npos;
+    };
+    if (has_wide_integers(program.source) ||
+        std::ranges::any_of(program.headers, has_wide_integers, &SourceFile::text))
+      options.emplace_back("--device-int128");
     // With its cache on, NVRTC starts the driver, and ptxas has nothing to report on a hit.
     if (version_ >= 1209) options.emplace_back("--no-cache");
     if (version_ >= 1204 && program.needs_no_runtime_api) options.emplace_back("--minimal");
     if (version_ >= 1208 && may_precompile(program)) {
       options.insert(options.end(), {"--pch", "--pch-dir=" + folder_.string()});
     }
-    options.insert(options.end(), program.options.begin(), program.options.end());
+    constexpr std::string_view for_ptxas = "--ptxas-options=";
+    for (const std::string& flag : program.options) {
+      // nvcc takes a list there, and NVRTC does not.
+      if (flag.starts_with(for_ptxas)) {
+        const std::string list = replace_all(flag.substr(for_ptxas.size()), " ", ",");
+        for (const std::string_view each : split(list, ',')) {
+          if (each.starts_with('-') || !options.back().starts_with(for_ptxas)) {
+            options.push_back(fmt::format("{}{}", for_ptxas, each));
+          } else {
+            options.back().append("=").append(each);
+          }
+        }
+      } else if (use_of_flag(flag) == FlagUse::device) {
+        options.push_back(flag);
+      }
+    }
     return options;
   }
 
@@ -193,6 +250,12 @@ class NvrtcCompiler : public Compiler {
     return result;
   }
 
+  [[nodiscard]] std::string ptx_of_failure(const Handle& handle) const try {
+    return text(handle, TUNER_NVRTC(nvrtcGetPTXSize), TUNER_NVRTC(nvrtcGetPTX));
+  } catch (const Unavailable&) {
+    return {};
+  }
+
   [[nodiscard]] const char* symbol(const Handle& handle, const std::string& expression) const {
     const char* lowered = nullptr;
     check(TUNER_NVRTC(nvrtcGetLoweredName)(handle.get(), expression.c_str(), &lowered));
@@ -214,7 +277,7 @@ class NvrtcCompiler : public Compiler {
     for (const std::string& expression : program.kernels) {
       const auto found = kernels.find(std::string_view(symbol(handle, expression)));
       if (found == kernels.end()) {
-        return {.log = fmt::format("error: the kernel {} has no body", symbol(handle, expression))};
+        return {.log = no_body_error(symbol(handle, expression))};
       }
       binary.kernels.push_back(found->second);
     }

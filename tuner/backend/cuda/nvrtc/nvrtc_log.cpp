@@ -3,10 +3,15 @@
 #include <fmt/core.h>
 
 #include <charconv>
+#include <cstdlib>
 #include <optional>
+#include <span>
 #include <vector>
 
+#include "tuner/backend/cuda/ptx_lines.hpp"
 #include "tuner/backend/elf_file.hpp"
+#include "tuner/backend/shared_memory_error.hpp"
+#include "tuner/language/compile_log.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner {
@@ -30,7 +35,8 @@ struct Heading {
 };
 
 std::optional<Heading> error_heading(std::string_view line) {
-  for (const std::string_view marker : {"): error", "): catastrophic error", "): internal error"}) {
+  for (const std::string_view marker :
+       {"): error", "): Error", "): catastrophic error", "): internal error"}) {
     const std::size_t close = line.find(marker);
     const std::size_t open =
         close == std::string_view::npos ? std::string_view::npos : line.rfind('(', close);
@@ -52,36 +58,88 @@ std::size_t column_in(const std::vector<std::string_view>& details) {
   return 1;
 }
 
-bool is_error_without_place(std::string_view line) {
-  return line.starts_with("ptxas error") || line.starts_with("ptxas fatal") ||
-         line.starts_with("nvrtc: error") || line.starts_with("error") ||
-         line.starts_with("Error") ||
-         (line.starts_with("ptxas ") && line.find("; error") != std::string_view::npos) ||
-         line.starts_with("Command-line error");
+bool holds(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
 }
 
-// ptxas names a kernel by its symbol, and says "(0x10000 bytes, 0xc000 max)".
-std::string readable_ptxas_error(std::string line) {
-  if (const std::size_t quote = line.find("'_Z"); quote != std::string::npos) {
-    const std::string symbol = line.substr(quote + 1, line.find('\'', quote + 1) - quote - 1);
-    line.replace(quote + 1, symbol.size(), demangle(symbol));
+std::string_view first_line(std::string_view text) { return text.substr(0, text.find('\n')); }
+
+// What follows `ptxas error   : ` and its like.
+std::optional<std::string_view> error_without_place(std::string_view line) {
+  for (const std::string_view label :
+       {"ptxas error", "ptxas fatal", "nvlink error", "nvlink fatal", "nvcc fatal", "nvrtc: error",
+        "error", "Error", "Command-line error"}) {
+    const std::size_t colon = line.find(": ", label.size());
+    if (line.starts_with(label))
+      return colon == std::string_view::npos ? line : line.substr(colon + 2);
   }
-  if (line.find(" too much ") == std::string::npos) return line;
-  for (const std::string_view before : {"(0x", ", 0x"}) {
-    const std::size_t at = line.rfind(before);
-    if (at == std::string::npos) continue;
-    const std::size_t digits = at + before.size();
-    std::uint64_t bytes = 0;
-    const auto read = std::from_chars(line.data() + digits, line.data() + line.size(), bytes, 16);
-    if (read.ec != std::errc()) continue;
-    line.replace(digits - 2, read.ptr - (line.data() + digits) + 2, std::to_string(bytes));
+  return std::nullopt;
+}
+
+std::string with_symbols_demangled(std::string line) {
+  for (std::size_t at = 1; (at = line.find("_Z", at)) != std::string::npos; ++at) {
+    if (line[at - 1] != '\'' && line[at - 1] != ' ') continue;
+    const std::string symbol = line.substr(at, line.find_first_of("' ", at) - at);
+    line.replace(at, symbol.size(), demangle(symbol));
   }
   return line;
 }
 
+// ptxas says "Entry function 'k' uses too much shared data (0x10000 bytes, 0xc000 max)".
+std::string readable_tool_error(std::string_view original) {
+  std::string text = with_symbols_demangled(std::string(original));
+  const std::string name = text.substr(text.find('\'') + 1, text.rfind('\'') - text.find('\'') - 1);
+  if (text.starts_with("Unresolved extern function"))
+    return fmt::format("'{}' is used but never defined", name);
+  const std::size_t amount = text.rfind("(0x");
+  const std::size_t limit = text.rfind(", 0x");
+  if (!holds(text, " too much ") || amount == std::string::npos || limit == std::string::npos)
+    return text;
+  const std::int64_t bytes = std::strtoll(&text[amount + 1], nullptr, 16);
+  const std::int64_t most = std::strtoll(&text[limit + 2], nullptr, 16);
+  if (holds(text, " shared data")) return too_much_shared_memory(name, bytes, most);
+  const std::string subject = holds(text, " global constant data")
+                                  ? "the source uses too much constant memory"
+                                  : std::string(trim(text.substr(0, amount)));
+  return fmt::format("{}: {} bytes, where the most is {}", subject, with_commas(bytes),
+                     with_commas(most));
+}
+
+constexpr std::string_view unplaced_in_ptx = "error: in the PTX: ";
+
+// From `ptxas application ptx input, line 45; error   : text`. Callers are listed as the compiler
+// lists instantiations.
+std::string assembler_error(std::string_view line, std::string_view ptx,
+                            const std::filesystem::path& folder) {
+  const std::size_t label = line.find("; ");
+  const std::string_view text = line.substr(line.find(": ", label) + 2);
+  const std::vector<Position> places = source_of_ptx_line(ptx, number_before(line, "; "), folder);
+  if (places.empty()) return fmt::format("{}{}\n", unplaced_in_ptx, text);
+  std::string error =
+      fmt::format("{}:{}:{}: error: {}\n", places[0].file, places[0].line, places[0].column, text);
+  for (const Position& caller : std::span(places).subspan(1))
+    error += fmt::format("  called at line {} of {}\n", caller.line, caller.file);
+  return error;
+}
+
+// The lines below a heading. Its notes are left out, but not the instantiations that follow them.
+std::vector<std::string_view> take_details(const std::vector<std::string_view>& lines,
+                                           std::size_t& at) {
+  std::vector<std::string_view> details;
+  for (bool in_note = false; at + 1 < lines.size(); ++at) {
+    const std::string_view line = lines[at + 1];
+    const bool is_note = holds(line, "): note") || line.starts_with("note");
+    if (!is_note && !line.starts_with(' ')) break;
+    in_note = is_note || (in_note && !holds(line, "detected during"));
+    if (!in_note) details.push_back(line);
+  }
+  return details;
+}
+
 }  // namespace
 
-std::string errors_in(std::string_view log) {
+std::string errors_in(std::string_view log, std::string_view ptx,
+                      const std::filesystem::path& folder) {
   // NVRTC joins ptxas's report and its errors with the NUL that ends the first.
   std::string text(log);
   std::erase(text, '\0');
@@ -90,25 +148,58 @@ std::string errors_in(std::string_view log) {
   std::string lookup_errors;  // Of names that we asked for. Any other error is their cause.
   std::string other_lines;
   for (std::size_t at = 0; at < lines.size(); ++at) {
-    if (const auto heading = error_heading(lines[at])) {
-      std::vector<std::string_view> details;
-      while (at + 1 < lines.size() && lines[at + 1].starts_with(' '))
-        details.push_back(lines[++at]);
+    const std::string_view line = lines[at];
+    if (const auto heading = error_heading(line)) {
+      const std::vector<std::string_view> details = take_details(lines, at);
       if (heading->file == "__nv_name_map") {
         lookup_errors += fmt::format("error: {}\n", heading->text);
         continue;
       }
       errors += fmt::format("{}:{}:{}: error: {}\n", heading->file, heading->line,
-                            column_in(details), heading->text);
+                            column_in(details), with_symbols_demangled(std::string(heading->text)));
       for (const std::string_view detail : details) errors.append(detail).append("\n");
-    } else if (is_error_without_place(lines[at])) {
-      errors += readable_ptxas_error(std::string(lines[at])) + "\n";
-    } else if (!lines[at].starts_with("ptxas info") && !lines[at].ends_with(" spill loads")) {
-      other_lines.append(lines[at]).append("\n");
+    } else if (line.starts_with("At end of source: error")) {
+      errors += fmt::format("{}:1:1: error: unfinished\n", end_of_source);
+    } else if (line.starts_with("ptxas ") && (holds(line, "; error") || holds(line, "; fatal"))) {
+      errors += assembler_error(line, ptx, folder);
+    } else if (const auto error = error_without_place(line)) {
+      const bool is_of_option = line.starts_with("nvrtc:") && holds(*error, "-");
+      if (errors.empty() || !holds(*error, "aborted due to errors"))
+        errors += fmt::format("error: {}{}\n", is_of_option ? "NVRTC refuses this option: " : "",
+                              readable_tool_error(*error));
+    } else if (holds(line, ": error: ") && !line.starts_with(' ')) {  // The host's preprocessor.
+      errors.append(line).append("\n");
+    } else if (!line.starts_with("ptxas info") && !line.ends_with(" spill loads")) {
+      other_lines.append(line).append("\n");
     }
   }
   if (errors.empty()) errors = lookup_errors.empty() ? other_lines : lookup_errors;
   return std::string(trim(errors));
+}
+
+bool lacks_line_info(std::string_view errors) { return errors.starts_with(unplaced_in_ptx); }
+
+bool is_assertion(std::string_view errors) {
+  return holds(first_line(errors), "static assertion failed");
+}
+
+std::string truer_log(const std::string& of_nvrtc, const std::string& of_nvcc) {
+  const std::string_view error = first_line(of_nvrtc);
+  const std::size_t end = error.find(": error: ");
+  if (end == std::string_view::npos)
+    return holds(error, "option") && holds(of_nvcc, ": error: ") ? of_nvcc : of_nvrtc;
+  const std::string_view file_and_line = error.substr(0, error.rfind(':', end - 1) + 1);
+  const std::string_view other = first_line(of_nvcc);
+  const bool lacks_header = holds(other, "No such file or directory");
+  if (holds(of_nvcc, file_and_line) && (lacks_header || !holds(error, "cannot open")))
+    return of_nvrtc;
+  if (holds(error, "cannot open") || (!lacks_header && holds(other, ": error: "))) return of_nvcc;
+  // nvcc did not get as far as the code.
+  return fmt::format("{}\n  note: nvcc cannot compile it either: {}", of_nvrtc, other);
+}
+
+std::string no_body_error(const std::string& symbol) {
+  return fmt::format("error: the kernel '{}' has no body", demangle(symbol));
 }
 
 KernelResources resources_in(std::string_view log) {

@@ -1,0 +1,112 @@
+"""A failed compile is told at the user's line, in the user's words, by NVRTC and the cpu device."""
+
+import re
+import unittest
+
+from tests.harness import Case, statuses
+
+KERNEL = """
+    % size n = 100
+    % param B = 32, 64
+    % param ONLY = 7
+    % in float x[n]
+    % out float y[n]
+    % launch copy<<<ceil_div(n, B), B>>>(y, x, n)
+    % expect y[i] = x[i]
+    // line 8
+    __global__ void copy(float* y, const float* x, int n) {
+      int i = blockIdx.x * B + threadIdx.x;
+      if (i < n) y[i] = x[i];
+    }
+"""
+STORE = "if (i < n) y[i] = x[i];"
+STAGED = "__shared__ float s[%s]; s[i] = x[i]; __syncthreads(); y[i] = s[n - i];"
+INSIDES = r"tuner_|__nv_name_map|ptxas|_Z\d|<end>|<names>|<source>|decltype"
+
+
+def kernel(above="", body=STORE):
+    return KERNEL.replace("// line 8", above).replace(STORE, body)
+
+
+class CompileErrors(Case):
+    def setUp(self):
+        super().setUp()
+        self.env["CUDACXX"] = str(self.folder / "absent")
+
+    def check(self, text, line, words, hint=None, on_cpu=True):
+        self.write(text)
+        for command in (["check"], ["run", "--device=cpu"])[: 1 + on_cpu]:
+            with self.subTest(words, command=command[0]):
+                error = self.tuner(*command, "t.kt", code=2).stderr
+                self.assertRegex(error, rf"^t\.kt:{line}:\d+: error: .*{words}")
+                self.assertEqual(re.findall(r"note: with .*", error), ["note: with B=32"])
+                self.assertNotRegex(error, INSIDES)
+                self.assertEqual(error.count("hint:"), hint is not None, error)
+                self.assertIn(hint or "", error)
+
+    def test_an_exceeded_resource_has_its_amount_and_its_limit(self):
+        text = kernel(body=STAGED % 20000).replace("% expect y[i] = x[i]", "")
+        self.check(text, 9, "'copy.*shared memory: 80,000 bytes.* 49,152", "hint: ")
+        self.assertRegex(self.refusal(text), "is the reference.*`default`.*`expect`")
+        text = kernel("__constant__ float big[20000];", "y[i] = big[i];")
+        self.check(text, 8, "constant memory: 80,000 bytes.* 65,536", "require", on_cpu=False)
+        text = kernel("struct Big { float a[10000]; }; __global__ void other(Big) {}")
+        self.check(text, 8, r"40000 bytes.*max \d+ bytes.*other\(Big\)", on_cpu=False)
+
+    def test_the_assemblers_errors_are_at_the_asm_statement(self):
+        text = kernel('__device__ void odd() { asm volatile("odd;"); }', "odd();")
+        self.check(text, 8, "odd", on_cpu=False)
+        text = kernel(body='asm volatile("wgmma.fence.sync.aligned;");')
+        self.check(text, 11, "wgmma", "arch sm_90a", on_cpu=False)
+
+    def test_what_is_never_defined(self):
+        self.check(kernel("__device__ float f(float);", "y[i] = f(1);"), 8, r"'f\(float\)'.*never")
+        self.check(kernel("% constant float c[4]"), 8, "no __constant__.* 'c'", "`in`")
+        self.check(kernel('#include "gone.h"'), 8, "gone.h", "-I FOLDER")
+
+    def test_a_launch_that_names_no_kernel(self):
+        self.check(kernel("template <int Q>"), 6, "'copy' matches no kernel", "template <int Q>")
+        text = KERNEL.replace("__global__", "__device__")
+        self.check(text, 6, "'copy' is not a __global__", "hint", on_cpu=False)
+
+    def test_a_source_that_is_left_open(self):
+        self.check(kernel("namespace open {"), 12, "ends inside a declaration")
+        self.check(KERNEL + "    struct Open {}\n", 13, "';'")
+
+    def test_a_directive_is_shown_as_it_was_written(self):
+        self.check(kernel('% in float z[4] = "text"'), 8, "const float")
+        self.assertIn('in float z[4] = "text"\n', self.tuner("check", "t.kt", code=2).stderr)
+
+    def test_an_option_is_pointed_at(self):
+        self.check(kernel("% options --odd"), 8, "--odd", "`options` takes")
+        self.check(kernel("% options -Xptxas --odd"), 8, "-odd", on_cpu=False)
+
+    def test_an_error_in_a_library_is_at_the_line_that_used_it(self):
+        text = kernel(
+            "#include <cuda/std/utility>", "const int a = 1; cuda::std::exchange(a, 2);"
+        ).replace("% param ONLY = 7", "")
+        self.check(text, 11, r"\(in /.*:\d+\)", on_cpu=False)
+
+    def test_check_and_run_give_a_failure_the_same_status(self):
+        text = kernel(body="static_assert(B < 2048); " + STORE).replace("32, 64", "32, 2048")
+        wanted = {32: "ok", 2048: "cannot-launch"}
+        self.assertEqual(statuses(self.tune(text), "B"), wanted)
+        self.assertEqual(statuses(self.json("check", "t.kt", "--all"), "B"), wanted)
+
+    def test_an_error_in_an_unused_declaration_still_rules_a_variant_out(self):
+        self.write(kernel("typedef char guard[B == 32 ? 1 : -1];"))
+        found = statuses(self.json("check", "t.kt", "--all"), "B")
+        self.assertEqual(found, {32: "ok", 64: "compile-error"})
+
+    def test_a_param_with_one_value_stays_out_of_the_lines(self):
+        self.write(kernel("static_assert(B == 32);"))
+        for command in (["run", "--device=cpu"], ["query", "--device=cpu"], ["check", "--all"]):
+            text = self.tuner(*command, "t.kt").stdout
+            self.assertIn("B=32", text)
+            self.assertNotIn("ONLY", text)
+        self.assertEqual(self.query()["best"]["params"], {"B": 32, "ONLY": 7})
+        self.assertIn("ONLY=8", self.tuner("check", "t.kt", "--all", "--param", "ONLY=8").stdout)
+
+
+if __name__ == "__main__":
+    unittest.main()

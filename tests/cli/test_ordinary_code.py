@@ -1,0 +1,125 @@
+"""What nvcc accepts of a kernel's file and of a project's flags compiles with no further hint."""
+
+import shutil
+import unittest
+
+from tests.harness import COPY, Case
+
+needs_nvcc = unittest.skipUnless(shutil.which("nvcc"), "there is no nvcc on the PATH")
+STORE = "y[i] = x[i];"
+
+
+def copy(above="", store=STORE):
+    head, _, tail = COPY.replace("32, 64, 128", "32").rpartition(STORE)
+    return (head + store + tail).replace("    __global__", f"    {above}\n    __global__")
+
+
+class WithoutNvcc(Case):
+    def setUp(self):
+        super().setUp()
+        self.env["CUDACXX"] = str(self.folder / "absent")
+
+    def compiles_for_both(self, text):
+        self.tune_right(text)
+        return self.json("check", "t.kt")
+
+    def test_the_flags_of_a_cmake_project(self):
+        self.write("#define FORCED 1", "forced.h")
+        result = self.compiles_for_both(
+            copy("""
+    % options -forward-unknown-to-host-compiler -O3 -g -DNDEBUG -std=c++17 -m64 -fopenmp -pthread
+    % options "--generate-code=arch=compute_75,code=[compute_75,sm_75]" -arch=native -rdc=true
+    % options -Xcompiler=-fPIC -Xcompiler "-Wall -DPASSED=2" -Werror all-warnings -Wno-pedantic
+    % options -Xptxas -v,-dlcm=cg -Xptxas "-O3 -warn-spills" --threads 4 -ccbin g++ -dlto
+    % options --expt-relaxed-constexpr --extended-lambda -MD -MT k.o -MF k.d -c k.cu -o k.o
+    % options -include forced.h --default-stream per-thread -Xfatbin -compress-all
+    static_assert(FORCED == 1 && PASSED == 2);""")
+        )
+        self.assertEqual(result["arch"], "sm_90")
+        self.tuner("cache", "dump", "-o", "dump.json")
+        self.write("#define FORCED 3", "forced.h")
+        self.assertIn("other source", self.query(code=1))
+        (self.folder / "t.kt").unlink()
+        self.tuner("query", "t", "--device=cpu", "--cache=dump.json")
+
+    def test_the_flags_and_the_host_code_of_a_pytorch_extension(self):
+        self.compiles_for_both(
+            copy("""
+    % options -D__CUDA_NO_HALF_OPERATORS__ -D__CUDA_NO_HALF_CONVERSIONS__ --compiler-options '-fPIC'
+    % in __half scales[4] = i
+    #include <torch/extension.h>
+    #include <thrust/sort.h>
+    torch::Tensor sorted(torch::Tensor x) { thrust::sort(x.begin(), x.end()); return x; }
+    PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("sorted", &sorted); }""")
+        )
+
+    def test_a_header_of_the_host_still_gives_its_half_type(self):
+        above = "#include <cublas_v2.h>\n    cublasHandle_t handle;\n    typedef half Narrow;"
+        self.compiles_for_both(
+            copy(above, "y[i] = x[i] * float(Narrow(1.0f)) + (__int128(i) >> 99);")
+        )
+
+    def test_a_source_may_have_its_own_operators_for_half(self):
+        own = """% options -D__CUDA_NO_HALF_OPERATORS__
+    #include <cuda_fp16.h>
+    __device__ __half operator+(const __half& a, const __half& b) { return __hsub(a, b); }"""
+        self.compiles_for_both(copy(own, "y[i] = x[i] + __half2float(__half(1) + __half(1));"))
+
+    def test_a_target_with_features_of_its_own_is_kept(self):
+        fence = 'asm volatile("wgmma.fence.sync.aligned;");'
+        self.write(copy("% options -gencode arch=compute_90a,code=sm_90a", fence))
+        self.assertEqual(self.json("check", "t.kt")["arch"], "sm_90a")
+        self.write(copy("% options -gencode arch=compute_80,code=compute_80 -arch=sm_120a"))
+        self.assertEqual(self.json("check", "t.kt")["arch"], "sm_90")
+
+    def test_a_macro_with_a_common_name_spares_the_compilers_headers(self):
+        defines = "% options -DT=float -Dsize=1\n    % in T unused[4]"
+        self.compiles_for_both(copy(defines, "y[i] = T(size) * x[i];"))
+
+    def test_every_compiler_takes_the_branches_of_nvcc(self):
+        self.compiles_for_both(
+            copy("""
+    #include <cuda.h>
+    #if !defined(__NVCC__) || __GNUC__ < 5 || !defined __linux__ || !__CUDACC_RELAXED_CONSTEXPR__
+    #error another compiler
+    #elif __CUDACC_VER_MAJOR__ < 12 || CUDART_VERSION < 12000 || CUDA_VERSION < 12000
+    #error an old toolkit
+    #endif""")
+        )
+
+    def test_host_functions_with_no_telling_name_are_left_out(self):
+        self.compiles_for_both(copy("__host__ float draw() { return rand() / float(RAND_MAX); }"))
+
+    def test_the_cpu_device_has_the_headers_that_nvcc_implies(self):
+        store = "y[i] = x[i] * ssize_t(M_LOG2E) * std::gcd(2, 3);"
+        self.tune_right(copy("#include <numeric>", store))
+
+
+@needs_nvcc
+class WithNvcc(Case):
+    def test_it_compiles_what_nvrtc_cannot(self):
+        self.write(
+            copy(
+                "% options -G -Xcompiler '-Wall -O2'\n    #include <stdarg.h>",
+                "y[i] = x[i] + ssize_t(M_2_SQRTPI);",
+            )
+        )
+        self.assertGreater(self.json("check", "t.kt")["variants"][0]["registers"], 0)
+
+    def test_a_header_that_only_it_finds_is_read_again_when_it_changes(self):
+        self.env["CPATH"] = str(self.folder / "far")
+        self.write("constexpr int gain = 1;", "far/gain.h")
+        self.tuner("check", self.write(copy("#include <gain.h>\n    static_assert(gain == 1);")))
+        self.write("constexpr int gain = 2;", "far/gain.h")
+        error = self.tuner("check", "t.kt", code=2).stderr
+        self.assertRegex(error, r"^t.kt:8:\d+: error: static assertion")
+
+    def test_a_typo_is_not_hidden_by_a_header_that_it_lacks(self):
+        self.write(copy("#include <torch/absent.h>", "y[i] = typo;"))
+        self.assertRegex(
+            self.tuner("check", "t.kt", code=2).stderr, r't.kt:10:\d+: error: .*"typo"'
+        )
+
+
+if __name__ == "__main__":
+    unittest.main()
