@@ -130,7 +130,7 @@ cuda_version_spec() {
   fi
 }
 
-# Usage: provide_conda_cuda FOLDER VERSION_SPEC NVRTC_PACKAGE
+# Usage: provide_conda_cuda FOLDER VERSION_SPEC PACKAGE...
 provide_conda_cuda() {
   provide_conda_packages "$@" cuda-cudart-dev cuda-cccl "cuda-crt-dev_linux-$(uname -m | sed s/x86_64/64/)"
 }
@@ -146,7 +146,7 @@ provide_cuda() {
       return
     fi
   done
-  provide_conda_cuda "$tools/cuda" "$(cuda_version_spec)" cuda-nvrtc-dev
+  provide_conda_cuda "$tools/cuda" "$(cuda_version_spec)" cuda-nvrtc-dev cuda-cupti-dev
   echo "$tools/cuda"
 }
 
