@@ -37,7 +37,7 @@ class Diagnoses(harness.GpuCase):
     def need_slower_memory(self):
         """Where each SM has more bandwidth, as on an H200, something else holds a naive kernel up."""
         (peak,) = self.json("peak", "--device", "0")["results"]
-        per_sm = peak["bandwidth_gb_per_s"]["peak"] / self.json("devices")["devices"][0]["sm_count"]
+        per_sm = peak["copy_gb_per_s"]["peak"] / self.json("devices")["devices"][0]["sm_count"]
         if per_sm > 30:
             self.skipTest(f"this GPU's memory gives each SM {per_sm:.0f} GB/s")
 
