@@ -5,7 +5,12 @@
 #include "tuner/capture/record/symbol_names.hpp"
 #include "tuner/capture/replay/ptx_access.hpp"
 #include "tuner/capture/replay/traced_program.hpp"
+#include "tuner/support/embedded_file.hpp"
 #include "tuner/support/files.hpp"
+
+namespace tuner {
+std::span<const EmbeddedFile> capture_device_code();
+}
 
 namespace tuner::capture {
 namespace {
@@ -25,6 +30,30 @@ TEST_CASE("a kernel is named as in its source, with or without scopes and templa
   CHECK(source_name(symbol) == "ops::scale<float, 4>");
   for (const char* name : {"scale", "ops::scale", "scale<float,4>"}) CHECK(is_named(symbol, name));
   for (const char* name : {"cale", "ops", "scale<float,2>"}) CHECK_FALSE(is_named(symbol, name));
+}
+
+TEST_CASE("a name has no return type, and a function among its arguments no parameters") {
+  CHECK(source_name("_Z5fusedIfLi8EENSt9enable_ifIXgtT0_Li0EEvE4typeEPT_") == "fused<float, 8>");
+  CHECK(source_name("_Z3actIXadL_Z4relufEELi2EEvPf") == "act<&relu, 2>");
+  CHECK(source_name("_Z3actIXadL_Z4reluIfET_S1_EEEvPf") == "act<&relu<float>>");
+  CHECK(parameter_list("_Z3actIXadL_Z4relufEELi2EEvPf") == "(float*)");
+}
+
+TEST_CASE("the stand-ins for PyTorch's types compare, under PyTorch's own flags") {
+  const TemporaryFolder folder;
+  const Binary binary =
+      cuda_backend()
+          .make_compiler(folder.path())
+          ->compile(
+              {.source =
+                   std::string(embedded_text(capture_device_code(), "pytorch_types.cuh")) + R"(
+          template <class T> __global__ void k(T* x) {
+            if (x[0] > x[1] || x[0] == 0 || 0.5f <= x[1] || x[2] != 1.0) x[0] = x[1] * 2;
+          })",
+               .options = {"--gpu-architecture=sm_80", "-D__CUDA_NO_HALF_CONVERSIONS__",
+                           "-D__CUDA_NO_HALF_OPERATORS__", "-D__CUDA_NO_BFLOAT16_CONVERSIONS__"},
+               .kernels = {"k<c10::Half>", "k<c10::BFloat16>"}});
+  CHECK_MESSAGE(binary.ok, binary.log);
 }
 
 TEST_CASE("the bytes of each kind of access are known") {

@@ -31,7 +31,9 @@ class Sample:
 
 SAMPLES = (
     Sample("saxpy", "saxpy", "z", ("out float z[n]", "recorded n == 20000003")),
-    Sample("matmul", "matmul", "c", ("out float c[m * n]", "param TILE", "in float b[n * k]")),
+    Sample(
+        "matmul", "matmul", "c", ("out float c[m * n]", "param TUNED_TILE", "in float b[n * k]")
+    ),
     Sample(
         "blur",
         "blur",

@@ -24,6 +24,10 @@ class Refusals(CaptureCase):
         text = "cuda.cuStreamBeginCapture_v2(5, 0); saxpy(9); cuda.cuStreamEndCapture(5, None)"
         self.assert_refused("graph was being recorded", "saxpy", text, code=1)
 
+    def test_a_stream_that_waits_for_the_host_does_not_stop_the_program(self):
+        text = "saxpy(9, stream=7); saxpy(900, stream=7)"
+        self.assert_refused("waits for the host", "saxpy", text, code=3)
+
     def test_pointers_inside_a_buffer(self):
         text = "launch('follow', 1, 2, 'P P', allocate(8), buffer([buffer([1]), buffer([2])], 'Q'))"
         self.assert_refused("pointers inside a buffer", "follow", text)

@@ -138,6 +138,39 @@ class Templates(CaptureCase):
         self.assertEqual(elements(self.folder / "t.last_value_copy.expected.npy", "i"), [42])
         self.assert_runs()
 
+    def test_half_of_a_small_update_is_not_taken_for_all_of_it(self):
+        text = "launch('saxpy', 8, 128, 'i f P P', 1000, 1e-4, *(buffer([1] * 1000) for _ in 'xy'))"
+        self.capture("saxpy", text)
+        self.assert_has("launch saxpy<<<ceil_div(n, BLOCK), BLOCK>>>(n, a, x, y)")
+        self.assertNotIn("tolerance", "".join(self.directives()))
+
+    def test_a_partly_written_output_loses_the_result_of_an_earlier_launch(self):
+        text = """
+            out, x = buffer([-7] * 1000), buffer(range(1000))
+            for _ in range(2): launch("interior", 8, 128, "P P i", out, x, 1000)
+        """
+        self.capture("interior", text, "--skip", 1)
+        self.assert_has("launch interior<<<ceil_div(n, BLOCK), BLOCK>>>(out, x, n)")
+        for file, written in (("t.out.npy", lambda i: 0), ("t.out.expected.npy", lambda i: i + 1)):
+            wanted = [-7 if i % 10 == 5 else written(i) for i in range(1000)]
+            self.assertEqual(elements(self.folder / file, "f"), wanted)
+        self.assert_runs()
+
+    def test_the_largest_size_is_saved_though_the_grid_never_grows(self):
+        text = """
+            out, x = allocate(8 * 4096), buffer(range(4096))
+            for n in (8, 16, 32, 64, 128, 256, 4096):
+                for _ in range(2 if n == 4096 else 1): launch("pair_up", 1, 32, "P P i", out, x, n)
+        """
+        self.capture("pair_up", text)
+        self.assert_has("size n = 4096", "out float out[2 * n]")  # Point has a constructor.
+        self.assert_runs()
+
+    def test_an_overloaded_kernel(self):
+        self.capture("negate", "launch('negate', 1, 32, 'P i', buffer(range(32), 'd'), 3)")
+        self.assert_has('inout double x[32] = file("t.x.npy")')
+        self.assert_runs()
+
 
 if __name__ == "__main__":
     unittest.main()

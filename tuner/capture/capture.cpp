@@ -55,6 +55,25 @@ const Snapshot& heaviest(const Recording& recording) {
   return *std::ranges::max_element(recording.snapshots, {}, weight);
 }
 
+void note_what_was_not_saved(Replica& replica, const Recording& recording) {
+  const Shape& own = recording.shapes.at(replica.snapshot.shape);
+  const auto is_heavier = [&](const Shape& each) {
+    const bool is_saved =
+        std::ranges::count(recording.snapshots,
+                           static_cast<std::size_t>(&each - recording.shapes.data()),
+                           &Snapshot::shape) != 0;
+    return !is_saved && each.launch.symbol == own.launch.symbol &&
+           each.tally.nanoseconds > 2 * own.tally.nanoseconds;
+  };
+  if (std::ranges::any_of(recording.shapes, is_heavier)) {
+    replica.notes.emplace_back(
+        "another shape took over twice the time, but its data were not saved; --skip N takes a "
+        "later launch");
+  }
+  if (!recording.obstacles.empty())
+    replica.notes.push_back("a launch was not saved: " + recording.obstacles[0].message);
+}
+
 // A size may be among them, and could then be no other.
 bool has_other_integers(const Replica& replica, const Layout& other) {
   for (std::size_t index = 0; index < other.buffers.size(); ++index) {
@@ -131,6 +150,7 @@ Captured make_template(const Recording& recording, const std::string& kernel,
   if (!others.empty())
     replica.notes.push_back(fmt::format("{} took the most time; --kernel chooses another: {}",
                                         source_name(snapshot.launch.symbol), listing(others)));
+  note_what_was_not_saved(replica, recording);
   FoundParams found = find_params(replica, source);
   std::vector<SeenLaunch> launches = launches_like(replica, recording);
   return write_template(replica, source, std::move(found), std::move(launches),

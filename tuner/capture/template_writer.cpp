@@ -179,7 +179,10 @@ class TemplateWriter {
 
   std::string file_of(const std::string& name, const FoundBuffer& buffer, const Placement& place,
                       Moment moment) {
-    const std::string bytes = replica_.saved(place, moment);
+    std::string bytes = replica_.saved(place, moment);
+    // It may hold the result of an earlier launch.
+    if (moment == Moment::before && place.is_poisoned)
+      std::fill_n(bytes.begin(), std::min(place.bytes, buffer.place.bytes), 0);
     if (moment == Moment::after && bytes.find_first_not_of('\0') == std::string::npos)
       result_.notes.push_back(fmt::format(
           "{} came out all zeros, which checks little; --skip N takes a later launch", name));

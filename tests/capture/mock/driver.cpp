@@ -88,7 +88,8 @@ extern "C" {
 HOOKS(1)
 HOOKS(2)
 HOOKS(4)
-HOOKS(8) HOOKS(16)
+HOOKS(8)
+HOOKS(16)
 #define IGNORED(name) \
   void __tsan_##name() {}
     IGNORED(init) IGNORED(func_entry) IGNORED(func_exit) IGNORED(read_range) IGNORED(write_range)
@@ -206,6 +207,11 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction f, void** par
 CUresult cuStreamSynchronize(CUstream) {
   if (recording_stream != nullptr) std::abort();  // It would have broken the program's graph.
   return watched(0, "cuStreamSynchronize", nullptr, nullptr, [](auto) { return CUDA_SUCCESS; });
+}
+// Stream 7 waits for the host.
+CUresult cuStreamQuery(CUstream stream) {
+  if (recording_stream != nullptr) std::abort();
+  return stream == reinterpret_cast<CUstream>(7) ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
   const bool is_recording = stream != nullptr && stream == recording_stream;

@@ -78,3 +78,20 @@ __global__ void follow(float* out, const Row* rows) {
 __global__ void only_reads(const float* x, float* y) {
   if (x[threadIdx.x] < 0) y[0] = 1;
 }
+
+__global__ void interior(float* out, const float* x, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n && i % 10 != 5) out[i] = x[i] + 1;
+}
+
+struct Point {
+  __device__ Point(float a, float b) : x(a), y(b) {}
+  float x, y;
+};
+
+__global__ void pair_up(Point* out, const float* x, int n) {
+  for (int i = threadIdx.x; i < n; i += blockDim.x) out[i] = Point(x[i], -x[i]);
+}
+
+__global__ void negate(double* x, int n) { x[threadIdx.x] *= -n; }
+__global__ void negate(float* y) { y[threadIdx.x] *= -1; }

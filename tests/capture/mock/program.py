@@ -16,6 +16,9 @@ SYMBOLS = {
     "keep_last": "_Z9keep_lastPKii",
     "follow": "_Z6followPfPK3Row",
     "only_reads": "_Z10only_readsPKfPf",
+    "interior": "_Z8interiorPfPKfi",
+    "pair_up": "_Z7pair_upP5PointPKfi",
+    "negate": "_Z6negatePdi",
 }
 
 

@@ -49,8 +49,8 @@ class Nvml {
     }
     // Process ids mean nothing across containers, so count instead.
     unsigned count = 0;
-    if (processes_ != nullptr && processes_(device_, &count, nullptr) == NvmlGpu::insufficient_size &&
-        count > 1) {
+    if (processes_ != nullptr &&
+        processes_(device_, &count, nullptr) == NvmlGpu::insufficient_size && count > 1) {
       // Ours are the worker, and perhaps this program, whose reference may make a context at any
       // time.
       const unsigned others = count - (has_own_context(uuid_) ? 2 : 1);

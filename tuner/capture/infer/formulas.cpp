@@ -49,11 +49,15 @@ class FormulaFinder {
       result_.launch.block.push_back(block(axis));
       result_.launch.grid.push_back(grid(axis));
     }
-    if (std::ranges::max(series([](const SeenLaunch& each) { return each.launch.shared_bytes; })) !=
-        0) {
+    const Series shared = series([](const SeenLaunch& each) { return each.launch.shared_bytes; });
+    if (std::ranges::max(shared) != 0) {
       result_.launch.shared_bytes = scaled(
           "the shared memory", [](const KernelLaunch& launch) { return launch.shared_bytes; },
           [](const FoundParam& param) { return param.shared; });
+      if (std::ranges::any_of(found_.params, &FoundParam::is_shared_unsure)) {
+        result_.launch.shared_bytes =
+            fmt::format("max({}, {})", result_.launch.shared_bytes, std::ranges::min(shared));
+      }
     }
     const std::vector<Pointer>& pointers = launches_[0].launch.pointers;
     for (std::size_t index = 0; index < pointers.size(); ++index) {

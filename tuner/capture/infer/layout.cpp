@@ -111,7 +111,8 @@ FoundBuffer buffer_of(const Group& group, const Snapshot& snapshot, const Elemen
       .element = element,
       .first_pointer = group.pointers.front(),
       .room = saved,
-      .has_holes = usage.touched_bytes < bytes};
+      .has_holes = usage.touched_bytes < bytes,
+      .is_overwritten = usage.read_bytes < usage.touched_bytes};
 }
 
 }  // namespace

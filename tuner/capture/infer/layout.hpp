@@ -17,7 +17,8 @@ struct FoundBuffer {
   std::uint64_t room = 0;         // Up to the next buffer, or the end of what was saved.
   bool fills_allocation = false;  // Its room is all of an allocation that is not a pool's.
   bool has_holes = false;
-  Difference difference;  // The worst of those that were accepted.
+  bool is_overwritten = false;  // Some of it is written, and not read before.
+  Difference difference;        // The worst of those that were accepted.
 
   [[nodiscard]] const std::string& variable() const { return place.memory.variable; }
 };

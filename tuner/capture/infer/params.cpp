@@ -180,6 +180,11 @@ class ParamFinder {
                                    guess.shared <= 2 && passes(guess, code, step);
              guess.shared -= step)
           param = guess;
+        // A block gets its shared memory in units, so a little too little goes unnoticed.
+        constexpr std::int64_t shared_unit = 256;
+        param.is_shared_unsure = launch_.shared_bytes != 0 &&
+                                 doubled(launch_.shared_bytes, step * param.shared) <= shared_unit;
+        if (param.is_shared_unsure) param.shared = std::clamp(block[0] + block[1] + block[2], 1, 2);
         return true;
       }
     }

@@ -22,6 +22,7 @@ struct FoundParam {
   Powers block{};
   Powers grid{};
   int shared = 0;
+  bool is_shared_unsure = false;
 };
 
 struct FoundParams {

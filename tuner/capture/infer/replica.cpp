@@ -114,6 +114,7 @@ Replica::Replica(KernelSource& source, Replayer& replayer, std::filesystem::path
   read_variables();
   drop_unused(snapshot);
   choose_variation();
+  clear_old_results();
 }
 
 std::string Replica::saved(const Placement& place, Moment moment) const {
@@ -222,8 +223,24 @@ void Replica::drop_unused(Snapshot& saved) const {
   saved.memories = std::move(used);
 }
 
-Replayed Replica::trace(const Snapshot& saved) {
+void Replica::clear_old_results() {
+  const auto keeps_its_start = [](const FoundBuffer& each) {
+    return each.is_overwritten && !each.place.is_poisoned;
+  };
+  if (std::ranges::none_of(layout.buffers, keeps_its_start)) return;
+  const Replayed traced = trace(snapshot, true);
+  if (!traced.failure.empty()) throw Unavailable("the launch failed again: " + traced.failure);
+  for (const Memory& cleared : traced.cleared) {
+    *std::ranges::find(snapshot.memories, cleared.file, &Memory::file) = cleared;
+    for (FoundBuffer& each : layout.buffers) {
+      if (each.place.memory.file == cleared.file) each.place.memory = cleared;
+    }
+  }
+}
+
+Replayed Replica::trace(const Snapshot& saved, bool clears_old_results) {
   Replay replay = traced_;
+  replay.clears_old_results = clears_old_results;
   const std::vector<Placement> named = std::exchange(replay.placements, {});
   for (const Memory& memory : saved.memories) {
     Placement& added =
@@ -240,12 +257,21 @@ Replayed Replica::trace(const Snapshot& saved) {
   return replayer_.run(replay);
 }
 
-Layout Replica::layout_from(const Snapshot& saved, const Replayed& traced, bool joins_all) const {
+const Element& Replica::as_output(const Element& element) {
+  const auto [entry, is_new] = output_elements_.try_emplace(element.type, element);
+  if (is_new) entry->second = checkable(element, source_, variation);
+  return entry->second;
+}
+
+Layout Replica::layout_from(const Snapshot& saved, const Replayed& traced, bool joins_all) {
   std::vector<Element> elements;
   elements.reserve(saved.launch.pointers.size());
-  for (const Pointer& pointer : saved.launch.pointers)
-    elements.push_back(pointer.map.exists() ? element_of(pointer.map)
-                                            : place_of(pointer).second->element);
+  for (const Pointer& pointer : saved.launch.pointers) {
+    const bool is_written = traced.usages[elements.size()].written_bytes != 0;
+    const Element element =
+        pointer.map.exists() ? element_of(pointer.map) : place_of(pointer).second->element;
+    elements.push_back(is_written && !element.is_builtin ? as_output(element) : element);
+  }
   Layout found = find_buffers(saved, traced.usages, elements, joins_all);
   for (const Memory& memory : saved.memories) {
     if (memory.variable.empty()) continue;

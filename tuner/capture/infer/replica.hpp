@@ -40,9 +40,10 @@ class Replica {
   void drop_unused(Snapshot& saved) const;
   void choose_variation();
   Attempt attempt(const Variation& tried, const BuiltKernel& code);
-  Replayed trace(const Snapshot& saved);
-  [[nodiscard]] Layout layout_from(const Snapshot& saved, const Replayed& traced,
-                                   bool joins_all) const;
+  void clear_old_results();
+  Replayed trace(const Snapshot& saved, bool clears_old_results = false);
+  Layout layout_from(const Snapshot& saved, const Replayed& traced, bool joins_all);
+  const Element& as_output(const Element& element);
   Replayed run(const BuiltKernel& code, const KernelLaunch& launch, const Layout& places);
   [[noreturn]] void refuse(const Attempt& failed) const;
 
@@ -51,6 +52,7 @@ class Replica {
   std::filesystem::path folder_;
   double expected_s_;
   std::map<std::string, Element> variables_;
+  std::map<std::string, Element> output_elements_;
   Replay traced_;
 };
 

@@ -72,8 +72,6 @@ Bytes read_device(std::uint64_t address, std::uint64_t bytes, CUstream stream) {
 }
 
 void save_before(const Memory& memory, const fs::path& folder, CUstream stream) {
-  // A copy from the host's own memory would not wait for the stream.
-  require_success(TUNER_CALL(cuStreamSynchronize)(stream));
   std::ofstream file(folder / memory.file, std::ios::binary);
   for (std::uint64_t at = 0; at < memory.bytes && file; at += chunk_bytes) {
     const Bytes chunk = read_chunk(memory, at, stream);
@@ -83,7 +81,6 @@ void save_before(const Memory& memory, const fs::path& folder, CUstream stream) 
 }
 
 void save_after(Memory& memory, const fs::path& folder, CUstream stream) {
-  require_success(TUNER_CALL(cuStreamSynchronize)(stream));
   std::ifstream before(folder / memory.file, std::ios::binary);
   std::ofstream file(folder / (memory.file + ".after"), std::ios::binary);
   for (std::uint64_t at = 0; at < memory.bytes && file; at += chunk_bytes) {

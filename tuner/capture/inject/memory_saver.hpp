@@ -15,7 +15,7 @@ std::vector<Memory> memories_of(std::span<const Pointer> pointers, std::uint64_t
 
 std::uint64_t bytes_of(std::span<const Memory> memories);
 
-// These wait for the stream, and throw Error.
+// The stream must be idle. These throw Error.
 Bytes read_device(std::uint64_t address, std::uint64_t bytes, CUstream stream);
 void save_before(const Memory& memory, const std::filesystem::path& folder, CUstream stream);
 void save_after(Memory& memory, const std::filesystem::path& folder, CUstream stream);

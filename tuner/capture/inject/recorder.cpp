@@ -4,7 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
+#include <cstring>
+#include <thread>
 
 #include "tuner/backend/elf_file.hpp"
 #include "tuner/capture/inject/memory_saver.hpp"
@@ -17,6 +20,30 @@ namespace {
 double threads_of(const KernelLaunch& launch) {
   return static_cast<double>(launch.block_threads() * launch.grid[0]) *
          static_cast<double>(launch.grid[1] * launch.grid[2]);
+}
+
+KernelLaunch without_addresses(KernelLaunch launch) {
+  for (Pointer& pointer : launch.pointers) {
+    if (!pointer.variable.empty()) continue;
+    std::fill_n(&launch.arguments[pointer.argument][pointer.offset],
+                pointer.map.exists() ? tensor_map_bytes : sizeof(pointer.address), 0);
+    pointer.address = pointer.begin = pointer.end = 0;
+  }
+  return launch;
+}
+
+// Each word of the arguments that could be a size. The bits of a float are a far larger number.
+std::vector<double> amounts_of(const KernelLaunch& launch) {
+  constexpr std::uint32_t largest = 3 << 28;
+  std::vector<double> amounts;
+  for (const Bytes& bytes : without_addresses(launch).arguments) {
+    for (std::size_t at = 0; at + sizeof(largest) <= bytes.size(); at += sizeof(largest)) {
+      std::uint32_t word = 0;
+      std::memcpy(&word, &bytes[at], sizeof(word));
+      amounts.push_back(word < largest ? word : 0);
+    }
+  }
+  return amounts;
 }
 
 void describe_gpu(CUfunction function, Snapshot& snapshot) {
@@ -79,14 +106,8 @@ void Recorder::note_module(std::string_view cubin) {
 }
 
 std::optional<std::size_t> Recorder::shape_of(const KernelLaunch& launch) {
-  KernelLaunch bare = launch;
-  for (Pointer& pointer : bare.pointers) {
-    std::fill_n(&bare.arguments[pointer.argument][pointer.offset],
-                pointer.map.exists() ? tensor_map_bytes : sizeof(pointer.address), 0);
-    pointer.address = pointer.begin = pointer.end = 0;
-  }
   std::string key;
-  nlohmann::json::to_cbor(bare, key);
+  nlohmann::json::to_cbor(without_addresses(launch), key);
   if (const auto known = shapes_.find(key); known != shapes_.end()) return known->second;
   constexpr std::size_t most_shapes = 100'000;
   if (shapes_.size() == most_shapes) return std::nullopt;
@@ -101,13 +122,20 @@ bool Recorder::is_worth_saving(const KernelLaunch& launch, std::uint64_t bytes) 
   constexpr std::uint64_t cheap_bytes = 1 << 30;
   std::size_t siblings = 0;
   std::size_t lookalikes = 0;
-  bool is_largest = true;
+  bool has_most_threads = true;
+  const std::vector<double> amounts = amounts_of(launch);
+  std::vector<double> most(amounts.size(), 1);
   for (const Saved& each : saved_) {
     if (each.symbol != launch.symbol) continue;
     ++siblings;
     lookalikes += each.grid == launch.grid && each.block == launch.block ? 1 : 0;
-    is_largest = is_largest && each.threads < threads_of(launch);
+    has_most_threads = has_most_threads && each.threads < threads_of(launch);
+    for (std::size_t at = 0; at < std::min(most.size(), each.amounts.size()); ++at)
+      most[at] = std::max(most[at], each.amounts[at]);
   }
+  // The grid may be the same at every size. A step's number grows too, but seldom by half.
+  const auto is_near = [](double own, double known) { return own < 1.5 * known; };
+  const bool is_largest = has_most_threads || !std::ranges::equal(amounts, most, is_near);
   if (saved_.empty()) return true;
   if (saved_bytes_ + bytes > 2 * settings_.limit_bytes) return false;
   return is_largest ? siblings < 4 * most_saved
@@ -141,7 +169,7 @@ std::optional<std::size_t> Recorder::before(LaunchCall call, const std::string& 
   if (++launches_ <= settings_.skip) return std::nullopt;
   Snapshot snapshot{.launch = reader_.read(call, symbol)};
   const std::optional<std::size_t> shape = shape_of(snapshot.launch);
-  if (!shape || !may_wait || !considered_.insert(*shape).second) return shape;
+  if (!shape || !may_wait || is_stuck_ || !considered_.insert(*shape).second) return shape;
   const auto memories = [&] {
     return memories_of(snapshot.launch.pointers, settings_.limit_bytes);
   };
@@ -149,6 +177,7 @@ std::optional<std::size_t> Recorder::before(LaunchCall call, const std::string& 
 
   stream_ = call.config.hStream;
   snapshot.shape = *shape;
+  wait();
   describe_gpu(call.function, snapshot);
   add_variables(call.function, snapshot);
   std::ranges::move(memories(), std::back_inserter(snapshot.memories));
@@ -166,12 +195,31 @@ std::optional<std::size_t> Recorder::before(LaunchCall call, const std::string& 
 void Recorder::after(bool was_launched) {
   if (!was_launched) abandon();
   if (!open_) return;
+  wait();
   for (Memory& memory : open_->memories) save_after(memory, log_.path().parent_path(), stream_);
   const KernelLaunch& launch = open_->launch;
-  saved_.push_back({launch.symbol, launch.grid, launch.block, threads_of(launch)});
+  saved_.push_back(
+      {launch.symbol, launch.grid, launch.block, threads_of(launch), amounts_of(launch)});
   saved_bytes_ += bytes_of(open_->memories);
   log_.write("snapshot", *open_);
   open_.reset();
+}
+
+// The stream may be waiting for what the program does next, which it must then be left to do.
+void Recorder::wait() {
+  constexpr std::chrono::seconds patience(20);
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  CUresult status = CUDA_SUCCESS;
+  while ((status = TUNER_CALL(cuStreamQuery)(stream_)) == CUDA_ERROR_NOT_READY) {
+    is_stuck_ = std::chrono::steady_clock::now() > deadline;
+    if (is_stuck_) {
+      throw Error(
+          "the kernel's stream was still busy after " + std::to_string(patience.count()) + " s",
+          "a kernel that waits for the host, or for a later launch, cannot be captured");
+    }
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
+  require_success(status);
 }
 
 void Recorder::abandon() {

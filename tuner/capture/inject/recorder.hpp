@@ -47,11 +47,13 @@ class Recorder {
     Extent grid;
     Extent block;
     double threads;
+    std::vector<double> amounts;
   };
 
   std::optional<std::size_t> shape_of(const KernelLaunch& launch);
   [[nodiscard]] bool is_worth_saving(const KernelLaunch& launch, std::uint64_t bytes) const;
   void add_variables(CUfunction function, Snapshot& snapshot);
+  void wait();
 
   const Settings& settings_;
   const Log& log_;
@@ -68,6 +70,7 @@ class Recorder {
   std::uint64_t saved_bytes_ = 0;
   std::optional<Snapshot> open_;
   CUstream stream_ = nullptr;
+  bool is_stuck_ = false;
 };
 
 }  // namespace tuner::capture

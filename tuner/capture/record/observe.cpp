@@ -97,8 +97,8 @@ int observe(const ObservedProgram& program, const std::filesystem::path& folder)
         "run it without Nsight, or unset that variable");
   }
   ::unsetenv(injection_variable);
-  const Settings settings{bytes_of(folder), bytes_of(load_cupti().path()),
-                          program.kernel, program.limit_bytes, program.skip};
+  const Settings settings{bytes_of(folder), bytes_of(load_cupti().path()), program.kernel,
+                          program.limit_bytes, program.skip};
   // In memory, since a temporary folder may allow no programs.
   const Descriptor library = file_in_memory(injected_library());
   const SignalRelay relay;

@@ -37,6 +37,12 @@ void read_part(const fs::path& path, std::uint64_t offset, char* target, std::ui
     throw Unavailable("cannot read the saved data in " + path.string());
 }
 
+void write_part(const fs::path& path, std::uint64_t offset, const std::string& contents) {
+  std::fstream file(path, std::ios::binary | std::ios::in | std::ios::out);
+  if (!(file.seekp(static_cast<std::streamoff>(offset)) << contents << std::flush))
+    throw Unavailable("cannot write the saved data in " + path.string());
+}
+
 }  // namespace
 
 Recording read_recording(const fs::path& folder) {
@@ -64,6 +70,17 @@ std::string read_saved(const fs::path& folder, const Memory& memory, Moment mome
               &contents[from - begin], to - from);
   }
   return contents;
+}
+
+void replace_saved(const fs::path& folder, Memory& memory, std::uint64_t chunk,
+                   const std::string& contents) {
+  if (std::ranges::count(memory.changed_chunks, chunk) == 0) {
+    write_part(folder / (memory.file + ".after"), memory.changed_chunks.size() * chunk_bytes,
+               read_saved(folder, memory, Moment::before, memory.begin + (chunk * chunk_bytes),
+                          contents.size()));
+    memory.changed_chunks.push_back(chunk);
+  }
+  write_part(folder / memory.file, chunk * chunk_bytes, contents);
 }
 
 }  // namespace tuner::capture

@@ -30,4 +30,8 @@ enum class Moment { before, after };
 std::string read_saved(const std::filesystem::path& folder, const Memory& memory, Moment moment,
                        std::uint64_t address, std::uint64_t bytes);
 
+// Gives a chunk other contents before the launch, and keeps those after it.
+void replace_saved(const std::filesystem::path& folder, Memory& memory, std::uint64_t chunk,
+                   const std::string& contents);
+
 }  // namespace tuner::capture

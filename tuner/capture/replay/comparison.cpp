@@ -29,6 +29,18 @@ double typical_size(const std::string& bytes, Scalar scalar) {
   return sizes[sizes.size() / 2];
 }
 
+double summed_distance(const std::string& one, const std::string& other, Scalar scalar) {
+  const std::size_t width = size_of(scalar);
+  double sum = 0;
+  for (std::size_t at = 0; at + width <= one.size(); at += width) {
+    if (std::memcmp(&one[at], &other[at], width) == 0) continue;
+    const double distance = std::abs(as_double(decode_scalar(&one[at], scalar)) -
+                                     as_double(decode_scalar(&other[at], scalar)));
+    if (std::isfinite(distance)) sum += distance;
+  }
+  return sum;
+}
+
 }  // namespace
 
 double rounding_error(Scalar scalar) {
@@ -37,7 +49,8 @@ double rounding_error(Scalar scalar) {
   return bytes == 8 ? 1e-10 : bytes == 4 ? 5e-4 : bytes == 2 ? 0.03 : 0.2;
 }
 
-Difference compare(std::string got, std::string want, const Placement& placement) {
+Difference compare(std::string got, std::string want, const std::string& start,
+                   const Placement& placement) {
   if (placement.unordered_bytes != 0) {
     for (std::string* side : {&got, &want}) sort_elements(*side, placement.unordered_bytes);
   }
@@ -56,6 +69,11 @@ Difference compare(std::string got, std::string want, const Placement& placement
     const double error = std::abs(own - right) / (std::abs(right) + difference.typical);
     difference.error = std::max(difference.error, std::isfinite(error) ? error : 1);
   }
+  // A small update that is left undone is within the rounding of the values, but not of the change.
+  constexpr double most_of_change = 1.0 / 16;
+  if (difference.error <= most && !start.empty() &&
+      summed_distance(got, want, scalar) > most_of_change * summed_distance(start, want, scalar))
+    difference.error = 1;
   return difference;
 }
 

@@ -36,9 +36,10 @@ struct Replay {
   double timeout_s = 0;
   bool is_traced = false;
   std::size_t sites = 0;
+  bool clears_old_results = false;  // In the saved files, by the trace.
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Replay, image, launch, placements, targets, gpu_uuid, timeout_s,
-                                   is_traced, sites)
+                                   is_traced, sites, clears_old_results)
 
 // What a traced kernel did from one pointer up to the next.
 struct Usage {
@@ -67,9 +68,10 @@ struct Replayed {
   std::vector<Usage> usages;            // For each pointer.
   bool passes_a_cut = false;
   std::uint64_t unexplained_bytes = 0;  // That changed in the program, and were not written here.
+  std::vector<Memory> cleared;          // Those whose files were changed, as they are now.
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Replayed, failure, blames_machine, differences, usages,
-                                   passes_a_cut, unexplained_bytes)
+                                   passes_a_cut, unexplained_bytes, cleared)
 
 class Replayer {
  public:

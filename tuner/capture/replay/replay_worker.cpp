@@ -84,15 +84,8 @@ class Run {
       replayed = usage_of(replay_, folder_, offsets_, download(trace_.marks, mark_bytes()),
                           download(trace_.sites, site_bytes()));
     }
-    for (std::size_t index = 0; index < replay_.placements.size(); ++index) {
-      const Placement& each = replay_.placements[index];
-      replayed.differences.push_back(
-          !each.is_output
-              ? Difference{}
-              : compare(download(place_of(index), each.bytes),
-                        read_saved(folder_, each.memory, Moment::after, each.address, each.bytes),
-                        each));
-    }
+    for (std::size_t index = 0; index < replay_.placements.size(); ++index)
+      replayed.differences.push_back(difference_at(index));
     require_success(TUNER_CALL(cuModuleUnload)(module_));
     require_success(TUNER_CALL(cuMemFree)(trace_.arena));
     return replayed;
@@ -128,6 +121,16 @@ class Run {
     std::string contents(bytes, '\0');
     if (bytes != 0) require_success(TUNER_CALL(cuMemcpyDtoH)(contents.data(), address, bytes));
     return contents;
+  }
+
+  [[nodiscard]] Difference difference_at(std::size_t index) const {
+    const Placement& each = replay_.placements[index];
+    if (!each.is_output) return {};
+    const auto saved = [&](Moment moment) {
+      return read_saved(folder_, each.memory, moment, each.address, each.bytes);
+    };
+    return compare(download(place_of(index), each.bytes), saved(Moment::after),
+                   each.is_poisoned ? "" : saved(Moment::before), each);
   }
 
   void fill(std::size_t index) const {

@@ -21,6 +21,10 @@ class Marks {
     return (word_at(address) >> (step + place_of(address)) & 1) != 0;
   }
 
+  [[nodiscard]] bool is_overwritten(std::uint64_t address) const {
+    return is_written(address) && (word_at(address) >> place_of(address) & 1) == 0;
+  }
+
   [[nodiscard]] Usage between(std::uint64_t begin, std::uint64_t end) const {
     Usage usage;
     for (std::uint64_t at = begin - place_of(begin); at < end; at += step) {
@@ -69,6 +73,28 @@ std::uint64_t unexplained_bytes(const Memory& memory, const std::filesystem::pat
   return count;
 }
 
+// Where an earlier launch left the same result, a variant that wrote nothing would pass.
+Memory with_old_results_cleared(Memory memory, const std::filesystem::path& folder,
+                                const Marks& marks) {
+  constexpr std::uint64_t run = 8;  // So that a number is not cleared in part.
+  for (std::uint64_t chunk = 0; chunk * chunk_bytes < memory.bytes; ++chunk) {
+    const std::uint64_t begin = memory.begin + (chunk * chunk_bytes);
+    const std::uint64_t bytes = std::min(chunk_bytes, memory.begin + memory.bytes - begin);
+    if (marks.between(begin, begin + bytes).written_bytes == 0) continue;
+    const std::string before = read_saved(folder, memory, Moment::before, begin, bytes);
+    const std::string after = read_saved(folder, memory, Moment::after, begin, bytes);
+    std::string cleared = before;
+    for (std::uint64_t first = 0; first < bytes; first += run) {
+      if (before.compare(first, run, after, first, run) != 0) continue;
+      for (std::uint64_t at = first; at < std::min(first + run, bytes); ++at) {
+        if (marks.is_overwritten(begin + at)) cleared[at] = 0;
+      }
+    }
+    if (cleared != before) replace_saved(folder, memory, chunk, cleared);
+  }
+  return memory;
+}
+
 }  // namespace
 
 Replayed usage_of(const Replay& replay, const std::filesystem::path& folder,
@@ -109,6 +135,8 @@ Replayed usage_of(const Replay& replay, const std::filesystem::path& folder,
     // Of a tensor map's tensor, only the first byte is marked.
     if (std::ranges::none_of(pointers, is_own_map))
       replayed.unexplained_bytes += unexplained_bytes(placement.memory, folder, own);
+    if (replay.clears_old_results)
+      replayed.cleared.push_back(with_old_results_cleared(placement.memory, folder, own));
   }
   return replayed;
 }

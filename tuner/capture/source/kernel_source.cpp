@@ -32,10 +32,6 @@ std::string as_option(const std::string& flag) {
   return '"' + replace_all(replace_all(flag, "\\", "\\\\"), "\"", "\\\"") + '"';
 }
 
-std::size_t start_of_line(std::string_view text, std::size_t at) {
-  return text.rfind('\n', at) + 1;
-}
-
 }  // namespace
 
 KernelSource::KernelSource(Request request, fs::path scratch, const std::string& symbol, int arch)
@@ -56,10 +52,10 @@ KernelSource::KernelSource(Request request, fs::path scratch, const std::string&
     for (const Tokens each : split_at_commas(inside_brackets(list, 0), true))
       first_.template_arguments.push_back(as_written(each));
   }
-  read_source();
+  read_source(symbol);
 }
 
-void KernelSource::read_source() {
+void KernelSource::read_source(const std::string& symbol) {
   std::erase_if(request_.flags.definitions, [&](const std::string& definition) {
     const std::string name = definition.substr(0, definition.find('='));
     const auto value = parse_integer(std::string_view(definition).substr(definition.find('=') + 1));
@@ -71,9 +67,18 @@ void KernelSource::read_source() {
   const Template kt = parsed(first_, {});
   identifiers = {kt.code.identifiers.begin(), kt.code.identifiers.end()};
   macros = {kt.code.defined_macros.begin(), kt.code.defined_macros.end()};
+  const std::vector<Token> list = tokenize(parameter_list(symbol));
+  std::vector<std::string> types;
+  if (list.size() > 2)
+    std::ranges::transform(split_at_commas(inside_brackets(list, 0), true),
+                           std::back_inserter(types), as_written);
+  std::size_t declarations = 0;
   for (const Code::Kernel& each : kt.code.kernels) {
-    if (each.scope + each.name == kernel_) parameter_names = each.parameter_names;
+    if (each.scope + each.name != kernel_) continue;
+    if (++declarations == 1 || each.parameter_names.size() == types.size())
+      parameter_names = each.parameter_names;
   }
+  if (declarations > 1) overload_ = std::move(types);
 
   const init::CudaFile file(request_.source);
   text_ = LexedFile(request_.source, read_file(request_.source, limits::file_bytes)).text();
@@ -92,10 +97,8 @@ void KernelSource::read_source() {
       continue;
     if (each.is_default) {
       constants.push_back({each.name, each.name, *value});
-    } else if (each.position.file == request_.source.native() && each.is_macro) {
-      constants.push_back(
-          {each.name, each.name, *value, start_of_line(text_, number.begin), 0, "// "});
     } else if (each.position.file == request_.source.native()) {
+      // Under its own name, a param would also reach the headers above the definition.
       const std::string macro = "TUNED_" + each.name;
       constants.push_back({each.name, macro, *value, number.begin, number.text.size(), macro});
     }
@@ -173,7 +176,14 @@ Template KernelSource::parsed(const Variation& variation, const std::string& cod
   for (const SourceFile& file : side_files(variation)) write_file(scratch_ / file.name, file.text);
   TemplateText text;
   write_includes(text, variation, scratch_);
-  text.add({LaunchText{kernel_, variation.template_arguments, {"1"}, {"1"}}.directive()});
+  LaunchText launch{kernel_, variation.template_arguments, {"1"}, {"1"}};
+  for (const std::string& type : overload_) {
+    const std::string& name =
+        launch.arguments.emplace_back(fmt::format("overload_{}", launch.arguments.size()));
+    text.text += fmt::format("using {}_type = {};\n", name, type);
+    text.add({fmt::format("value {0}_type {0} = {0}_type()", name)});
+  }
+  text.add({launch.directive()});
   return parse_text(text.text + code, scratch_ / request_.output.filename());
 }
 

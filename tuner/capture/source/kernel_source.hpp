@@ -77,7 +77,7 @@ class KernelSource {
   std::set<std::string> macros;
 
  private:
-  void read_source();
+  void read_source(const std::string& symbol);
   [[nodiscard]] bool needs_copy(const Variation& variation) const;
   [[nodiscard]] std::string target(const Variation& variation) const;
   [[nodiscard]] Template parsed(const Variation& variation, const std::string& code) const;
@@ -86,6 +86,7 @@ class KernelSource {
   std::filesystem::path scratch_;
   int arch_;
   std::string kernel_;
+  std::vector<std::string> overload_;  // Its parameters' types, if another kernel has its name.
   Variation first_;
   std::string text_;
   std::unique_ptr<Compiler> compiler_;

@@ -244,6 +244,28 @@ Element element_of(const TensorMap& map) {
   return {std::string(cpp_name(scalar)), static_cast<std::int64_t>(size_of(scalar)), scalar};
 }
 
+Element checkable(const Element& element, KernelSource& source, const Variation& variation) {
+  const Binary probed = source.probe(variation, "using tuner_item = " + element.type + R"(;
+      template <class tuner_T> __device__ auto tuner_is_number(const tuner_T* tuner_p, int)
+          -> decltype(tuner_T(1.5f), float(*tuner_p), tuner_rank<1>{});
+      template <class tuner_T> __device__ auto tuner_is_number(const tuner_T* tuner_p, long)
+          -> decltype(tuner_p->imag(), tuner_rank<1>{});
+      __device__ tuner_rank<__is_aggregate(tuner_item)> tuner_is_number(const void*, ...);
+      using tuner_answer = decltype(tuner_is_number(static_cast<tuner_item*>(nullptr), 0));
+      )",
+                                     {"tuner_answer"});
+  if (!probed.ok || probed.types.at(1).ends_with("<1>")) return element;
+  Holder holder{.type = element.type};
+  read_members(holder, source, variation);
+  const Scalar scalar = holder.members.empty() ? Scalar::u8 : holder.members[0].scalar;
+  const auto bytes = static_cast<std::int64_t>(size_of(scalar));
+  const auto is_alike = [&](const Member& each) {
+    return each.kind == Member::Kind::number && each.scalar == scalar;
+  };
+  if (std::ranges::count_if(holder.members, is_alike) * bytes != element.bytes) return {};
+  return {std::string(cpp_name(scalar)), bytes, scalar};
+}
+
 void take_apart(Holder& holder, const ProbedType& type, const std::vector<Pointer>& pointers,
                 KernelSource& source, const Variation& variation) {
   holder.type = nameable(holder.variable.empty() ? type.name : type.element());

@@ -21,6 +21,9 @@ struct Element {
 Element element_of(const ProbedType& type);
 Element element_of(const TensorMap& map);
 
+// For a class that a template cannot take apart, the one kind of number in it, or else bytes.
+Element checkable(const Element& element, KernelSource& source, const Variation& variation);
+
 // A part of a Holder that is not taken apart further.
 struct Member {
   enum class Kind { address, tensor_map, number, bytes };

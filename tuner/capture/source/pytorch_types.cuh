@@ -19,26 +19,43 @@
   friend __device__ double operator op(double a, Type b) { return a op double(float(b)); } \
   friend __device__ Type& operator op## = (Type & a, Type b) { return a = a op b; }
 
-#define TORCH_TYPES_MEMBERS(Type, Native)                                   \
+#define TORCH_TYPES_COMPARISON_WITH(Type, op, Other)                            \
+  friend __device__ bool operator op(Type a, Other b) { return float(a) op b; } \
+  friend __device__ bool operator op(Other a, Type b) { return a op float(b); }
+
+#define TORCH_TYPES_COMPARISON(Type, op)                                              \
+  friend __device__ bool operator op(Type a, Type b) { return float(a) op float(b); } \
+  TORCH_TYPES_COMPARISON_WITH(Type, op, int)                                          \
+  TORCH_TYPES_COMPARISON_WITH(Type, op, int64_t)                                      \
+  TORCH_TYPES_COMPARISON_WITH(Type, op, float)                                        \
+  TORCH_TYPES_COMPARISON_WITH(Type, op, double)
+
+#define TORCH_TYPES_MEMBERS(Type, Native, narrowed, widened)                \
   Native bits;                                                              \
   Type() = default;                                                         \
-  __device__ Type(float value) : bits(value) {}                             \
+  __device__ Type(float value) : bits(narrowed(value)) {}                   \
   __device__ Type(const Native& value) : bits(value) {}                     \
-  __device__ operator float() const { return float(bits); }                 \
+  __device__ operator float() const { return widened(bits); }               \
   __device__ operator Native() const { return bits; }                       \
   friend __device__ Type operator-(Type a) { return -float(a); }            \
   friend __device__ Type __ldg(const Type* at) { return __ldg(&at->bits); } \
   TORCH_TYPES_OPERATOR(Type, +)                                             \
   TORCH_TYPES_OPERATOR(Type, -)                                             \
   TORCH_TYPES_OPERATOR(Type, *)                                             \
-  TORCH_TYPES_OPERATOR(Type, /)
+  TORCH_TYPES_OPERATOR(Type, /)                                             \
+  TORCH_TYPES_COMPARISON(Type, <)                                           \
+  TORCH_TYPES_COMPARISON(Type, >)                                           \
+  TORCH_TYPES_COMPARISON(Type, <=)                                          \
+  TORCH_TYPES_COMPARISON(Type, >=)                                          \
+  TORCH_TYPES_COMPARISON(Type, ==)                                          \
+  TORCH_TYPES_COMPARISON(Type, !=)
 
 namespace c10 {
 struct Half {
-  TORCH_TYPES_MEMBERS(Half, __half)
+  TORCH_TYPES_MEMBERS(Half, __half, __float2half, __half2float)
 };
 struct BFloat16 {
-  TORCH_TYPES_MEMBERS(BFloat16, __nv_bfloat16)
+  TORCH_TYPES_MEMBERS(BFloat16, __nv_bfloat16, __float2bfloat16, __bfloat162float)
 };
 }  // namespace c10
 
