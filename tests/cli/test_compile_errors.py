@@ -44,6 +44,11 @@ class CompileErrors(Case):
                 self.assertEqual(error.count("hint:"), hint is not None, error)
                 self.assertIn(hint or "", error)
 
+    def test_a_frame_that_no_launch_could_have(self):
+        self.write(kernel(body="volatile float a[200000]; a[n] = x[i]; y[i] = a[i];"))
+        error = self.tuner("check", "t.kt", code=2).stderr
+        self.assertRegex(error, r"t\.kt:9:.*local memory: 800,000 bytes.* 524,288")
+
     def test_an_exceeded_resource_has_its_amount_and_its_limit(self):
         text = kernel(body=STAGED % 20000).replace("% expect y[i] = x[i]", "")
         self.check(text, 9, "'copy.*shared memory: 80,000 bytes.* 49,152", "hint: ")

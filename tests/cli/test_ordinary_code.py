@@ -87,6 +87,31 @@ class WithoutNvcc(Case):
     #endif""")
         )
 
+    def test_lists_in_flags_and_flags_for_the_host(self):
+        for folder in "abc":
+            (self.folder / folder).mkdir()
+            self.write("", f"{folder}/{folder}.h")
+        self.compiles_for_both(
+            copy("""
+    % options -fPIC -forward-unknown-to-host-compiler -DAA=1,BB=2 -DLIST=3,4 -I a,b -Xcompiler -Ic
+    #include <a.h>
+    #include <b.h>
+    #include <c.h>
+    constexpr int list[] = {LIST};
+    static_assert(AA == 1 && BB == 2 && list[1] == 4);""")
+        )
+
+    def test_the_cpu_device_takes_a_recent_gpus_branch_where_it_can(self):
+        branches = "\n    ".join(
+            ("", "#if __CUDA_ARCH__ >= 800", "{}", "#else", "{}", "#endif", "")
+        )
+        self.compiles_for_both(copy(store=branches.format(STORE, "y[i] = 0;")))
+        self.compiles_for_both(copy(store=branches.format('asm("exit;");', STORE)))
+        self.compiles_for_both(copy("% arch sm_75", branches.format("y[i] = 0;", STORE)))
+
+    def test_the_short_names_of_types_stay_beside_host_code(self):
+        self.compiles_for_both(copy("int main() {}", "y[uint(i)] = x[ulong(i)];"))
+
     def test_host_functions_with_no_telling_name_are_left_out(self):
         self.compiles_for_both(copy("__host__ float draw() { return rand() / float(RAND_MAX); }"))
 

@@ -186,6 +186,12 @@ class ImportTest(ImportCase):
             self.assertEqual("tuner expect" in result["text"], is_kept, fill)
             self.assertEqual("other data in x" in str(result["not_carried_over"]), not is_kept)
         self.tune_right(None)
+        arguments = [
+            vector("y", 1, "WriteOnly", FillType="Generator", DataSource="unknown(i)"),
+            vector("x", 1, "ReadOnly", FillType="Constant", FillValue=3),
+        ]
+        document = problem({"P": "[1]"}, Arguments=arguments, ReferenceArguments=[reference])
+        self.assertNotIn("tuner expect", self.imported(document)["text"])
 
     def test_constant_memory_without_a_symbol_is_an_input(self):
         self.write("__global__ void k(const float* x) {}", "k.cu")

@@ -38,6 +38,12 @@ class RecordingsTest(Case):
         best = self.replay({"results": [result(1, 4000), result(2, 2000)]})["best"]
         self.assertAlmostEqual(best["time_ms"], 0.002)
 
+    def test_a_time_that_is_no_objective_keeps_its_unit(self):
+        measured = [{"name": "rate", "value": 9}, {"name": "Kernel", "value": 50, "unit": "us"}]
+        result = {"configuration": {"P": 1}, "objectives": ["rate"], "measurements": measured}
+        best = self.replay({"results": [result | {"times": {"runtimes": [50]}}]})["best"]
+        self.assertAlmostEqual(best["time_ms"], 0.05)
+
     def test_the_results_of_ktt(self):
         results = [
             {"Configuration": [{"Name": "P", "Value": p}], "Status": status, "TotalDuration": time}

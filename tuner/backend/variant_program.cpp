@@ -153,6 +153,8 @@ void request_interface(Program& program, const Instance& instance, std::span<con
   }
 }
 
+std::string usual_arch(const Template& kt) { return kt.archs.empty() ? "sm_90" : kt.archs.front(); }
+
 void provide_for_host_code(Program& program, const Template& kt, std::string_view arch) {
   const bool wants_nvcc = std::erase_if(program.options, asks_for_nvcc) != 0;
   // What a file hides from NVRTC alone, the host's compiler would see.
@@ -166,6 +168,9 @@ void provide_for_host_code(Program& program, const Template& kt, std::string_vie
         program.source.insert(0, "#include " + header + "\n");
     }
   }
+  if (arch.empty() && (std::ranges::binary_search(kt.code.identifiers, "__CUDA_ARCH__") ||
+                       std::ranges::binary_search(kt.code.identifiers, "__CUDA_ARCH_LIST__")))
+    program.options.push_back("--gpu-architecture=" + usual_arch(kt));
   // Any program that holds the source may go to nvcc, which must then find its host compiler.
   for (const Snippet& flag : kt.options) {
     if (use_of_flag(flag.text) == FlagUse::nvcc_only && placeholders(flag.text).empty() &&

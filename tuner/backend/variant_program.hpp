@@ -12,6 +12,9 @@
 
 namespace tuner {
 
+// What a template is compiled for where there is no GPU to ask.
+std::string usual_arch(const Template& kt);
+
 // `arch` is like "sm_90", or empty for the cpu device.
 
 // The instance's source just as it is.

@@ -1,4 +1,5 @@
 #include "tuner/tune/check.hpp"
+#include "tuner/backend/variant_program.hpp"
 
 #include <fmt/core.h>
 
@@ -25,7 +26,7 @@ constexpr double most_variants = 100'000;
 constexpr std::size_t lookahead = 2048;
 
 std::string chosen_arch(const Template& kt, const std::string& asked) {
-  if (asked.empty()) return kt.archs.empty() ? "sm_90" : kt.archs.front();
+  if (asked.empty()) return usual_arch(kt);
   const std::size_t digits_end = std::min(asked.find_first_not_of("0123456789", 3), asked.size());
   const std::string suffix = asked.substr(digits_end);
   if (!asked.starts_with("sm_") || digits_end < 5 || digits_end > 6 ||

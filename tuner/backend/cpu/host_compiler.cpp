@@ -180,7 +180,21 @@ class HostCompiler final : public Compiler {
     for (const SourceFile& file : include_files()) folder_.write(includes / file.name, file.text);
   }
 
+  // The branches for a recent GPU come first. If they need what is not emulated, the portable ones.
   Binary compile(const Program& program) override {
+    Binary binary = with_or_without_host_code(program);
+    if (binary.ok || !may_be_about_host_code(binary.log)) return binary;
+    Program portable = program;
+    const auto names_gpu = [](const std::string& flag) {
+      return flag.starts_with("--gpu-architecture");
+    };
+    if (std::erase_if(portable.options, names_gpu) == 0) return binary;
+    Binary older = with_or_without_host_code(portable);
+    return older.ok ? older : binary;
+  }
+
+ private:
+  Binary with_or_without_host_code(const Program& program) {
     Binary binary = attempt(program);
     if (binary.ok || !program.holds_users_source || !may_be_about_host_code(binary.log))
       return binary;
@@ -191,7 +205,6 @@ class HostCompiler final : public Compiler {
     return without_host.ok ? without_host : binary;
   }
 
- private:
   Binary attempt(const Program& program) {
     try {
       return Compilation(toolchain_, folder_.path(), program).run();

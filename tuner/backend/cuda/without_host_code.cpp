@@ -75,7 +75,9 @@ class HostCodeRemover {
         macros_.emplace(operands[0].text, operands.subspan(1));
       } else if (line.keyword == "include") {
         const std::string name = as_written(operands);
-        if (name.size() > 2 && is_host_header(name.substr(1, name.size() - 2))) {
+        // Device code uses the `uint` of that one.
+        if (name.size() > 2 && name != "<sys/types.h>" &&
+            is_host_header(name.substr(1, name.size() - 2))) {
           unit.blank(line.tokens);
         }
         for (const std::string_view library : {"thrust", "cub"}) {

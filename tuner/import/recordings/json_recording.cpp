@@ -53,9 +53,11 @@ const JsonNode& unit_of_file(const JsonNode& owner) {
   return owner["timeunit"];
 }
 
-// Of a T4 result: the one named "time", else the first objective that is in a unit of time.
+// Of a T4 result: the one named "time", else the first objective that is in a unit of time,
+// else the whole duration, else the only measurement in such a unit.
 const JsonNode* timed_measurement(const JsonNode& result) {
   const JsonNode* found = nullptr;
+  std::vector<const JsonNode*> times;
   for (const JsonNode& each : result["measurements"].items) {
     const std::string& name = each["name"].text;
     if (lowercase(name) == "time") return &each;
@@ -66,6 +68,11 @@ const JsonNode* timed_measurement(const JsonNode& result) {
     const bool is_time =
         unit.empty() ? name == "TotalDuration" : milliseconds_named(unit).has_value();
     if (found == nullptr && is_objective && is_time) found = &each;
+    if (is_time) times.push_back(&each);
+  }
+  for (const JsonNode* each : times) {
+    if (found == nullptr && (times.size() == 1 || (*each)["name"].text == "TotalDuration"))
+      found = each;
   }
   return found;
 }

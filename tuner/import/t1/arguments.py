@@ -88,8 +88,10 @@ class Arguments:
 
     def contents(self, argument: Json, element: ElementType, name: str) -> str:
         contents = contents_of(self.draft, argument, element, name)
-        is_unknown = not contents or argument["FillType"].text == "Random"
-        if is_unknown and argument["AccessType"].text != "WriteOnly":
+        fill, is_output = argument["FillType"].text, argument["AccessType"].text == "WriteOnly"
+        # An output's fill stays wherever the kernel does not write.
+        is_dropped = not contents and (bool(fill) or not is_output)
+        if is_dropped or (fill == "Random" and not is_output):
             self.other_inputs.append(name)
         return contents
 

@@ -138,6 +138,18 @@ Definition definition_of(const Flag& flag) {
   return definition;
 }
 
+// The comma of `A=1,B=2` or `A,B`. One in `T=Pair<int,2>` or `LIST=a,b` belongs to the value.
+std::size_t end_of_definition(std::string_view text) {
+  const std::size_t comma = text.find(',');
+  if (comma == std::string_view::npos || text.find_first_of("(<{\"'") < comma)
+    return std::string_view::npos;
+  std::string_view rest = text.substr(comma + 1);
+  const std::size_t name = std::ranges::find_if_not(rest, is_word_character) - rest.begin();
+  rest.remove_prefix(name);
+  const bool is_next = text.find('=') > comma || (rest.starts_with('=') && !rest.starts_with("=="));
+  return name != 0 && is_next ? comma : std::string_view::npos;
+}
+
 void add_flag(const Flag& flag, CompilerOptions& options);
 
 // The host's compiler preprocesses the device code too, so its macros count for every compiler.
@@ -145,7 +157,8 @@ void add_host_flags(const Flag& flag, CompilerOptions& options) {
   const std::string list = replace_all(flag.value.value_or(""), " ", ",");
   std::vector<std::string> others;
   for (const std::string_view word : split(list, ',')) {
-    if (word.size() > 2 && (word.starts_with("-D") || word.starts_with("-U"))) {
+    if (word.size() > 2 &&
+        (word.starts_with("-D") || word.starts_with("-U") || word.starts_with("-I"))) {
       add_flag(read_flag({std::string(word), flag.position}), options);
     } else {
       others.emplace_back(word);
@@ -157,7 +170,6 @@ void add_host_flags(const Flag& flag, CompilerOptions& options) {
 
 void add_other_flag(const Flag& flag, CompilerOptions& options) {
   const std::string text = flag.value ? flag.name + "=" + *flag.value : flag.name;
-  options.forwards_unknown = options.forwards_unknown || forwards_unknown_flags(text);
   if (flag.is_any({"-optf", "--options-file"})) {
     throw InputError(flag.position, "a file of options is not read",
                      "write its flags on an `options` line");
@@ -189,12 +201,23 @@ void add_flag(const Flag& flag, CompilerOptions& options) {
       throw InputError(flag.position, "an include path may not depend on a param",
                        "choose between #include lines with #if");
     }
-    if (flag.name == "-I") return options.include_folders.push_back(*flag.value);
+    if (flag.name == "-I") {
+      // nvcc parts a list at its commas, but a folder's own name may hold one.
+      options.include_folders.push_back(*flag.value);
+      if (flag.value->find(',') == std::string::npos) return;
+      for (const std::string_view folder : split(*flag.value, ','))
+        options.include_folders.emplace_back(folder);
+      return;
+    }
     if (flag.value->find('"') != std::string::npos)
       throw InputError(flag.position, "an #include cannot name this file", "rename it");
     for (const std::string_view name : split(*flag.value, ','))
       options.forced_includes.push_back({std::string(name), flag.position});
     return;
+  }
+  if (const std::size_t comma = end_of_definition(*flag.value); comma != std::string::npos) {
+    add_flag({flag.name, flag.value->substr(0, comma), flag.position}, options);
+    return add_flag({flag.name, flag.value->substr(comma + 1), flag.position}, options);
   }
   options.flags.push_back({flag.name + *flag.value, flag.position});
   if (flag.name == "-D") options.definitions.push_back(definition_of(flag));
@@ -226,6 +249,8 @@ std::string directive_for_flag(std::string_view flag) {
 void parse_options(const Cursor& cursor, CompilerOptions& options) {
   if (cursor.at_end()) cursor.fail_expected("compiler flags", "as in `options --use_fast_math`");
   const std::vector<Snippet> words = WordSplitter().split(cursor);
+  options.forwards_unknown = options.forwards_unknown ||
+                             std::ranges::any_of(words, forwards_unknown_flags, &Snippet::text);
   for (std::size_t index = 0; index < words.size(); ++index) {
     Flag flag = read_flag(words[index]);
     if (!flag.value && index + 1 < words.size() &&

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <optional>
 
@@ -19,10 +20,10 @@ constexpr std::string_view ignored_switches =
     "G device-debug lineinfo generate-line-info dw device-w ewp "
     "extensible-whole-program extra-device-vectorization dlto dlink-time-opt gen-opt-lto optix-ir "
     "restrict default-device device-as-default-execution-space device-int128 device-float128 "
-    "minimal no-cache w disable-warnings err-no display-error-number no-err-no "
+    "relocatable-ptx minimal no-cache w disable-warnings err-no display-error-number no-err-no "
     "no-display-error-number no-source-include pch Wreorder Wno-deprecated-gpu-targets";
 constexpr std::string_view ignored_settings =
-    "arch gpu-architecture maxrregcount Xptxas ptxas-options dopt "
+    "arch maxrregcount Xptxas ptxas-options dopt "
     "Ofc Ofast-compile ftz prec-sqrt modify-stack-limit jtd jump-table-density split-compile "
     "diag-error diag-suppress diag-warn brief-diag brief-diagnostics opt-info optimization-info "
     "builtin-move-forward builtin-initializer-list Werror warning-as-error frandom-seed "
@@ -72,6 +73,7 @@ class Translation {
  public:
   // False if there is no such switch.
   bool take_switch(std::string_view name) {
+    if (is_among(name, "G device-debug")) result_.directives += "#define __CUDACC_DEBUG__ 1\n";
     if (!is_among(name, "use_fast_math use-fast-math")) return is_among(name, ignored_switches);
     fast_math_ = true;
     result_.directives += "#define __USE_FAST_MATH__ 1\n";
@@ -82,6 +84,7 @@ class Translation {
   bool take_setting(std::string_view name, std::string_view value) {
     if (value.empty()) return false;
     if (name == "std") return take_standard(value);
+    if (name == "gpu-architecture") return take_architecture(value);
     if (name == "fmad") return take_boolean(fused_, value);
     if (name == "prec-div") return take_boolean(precise_division_, value);
     if (is_among(name, "D define-macro")) {
@@ -121,6 +124,12 @@ class Translation {
   static bool take_boolean(std::optional<bool>& setting, std::string_view value) {
     setting = value == "true";
     return is_among(value, "true false");
+  }
+
+  bool take_architecture(std::string_view value) {
+    const int number = std::atoi(std::string(value.substr(value.find('_') + 1)).c_str());
+    result_.directives += fmt::format("#undef __CUDA_ARCH__\n#define __CUDA_ARCH__ {}0\n", number);
+    return number > 0;
   }
 
   // The emulation needs C++17, which also serves code written for the older standards.

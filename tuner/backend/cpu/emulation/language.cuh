@@ -3,9 +3,9 @@
 #pragma once
 
 #define __CUDACC__ 1
-// The oldest current GPU, so that code which tests for newer features takes its portable path.
+// The oldest current GPU, where a kernel takes its portable path. An option may name a later one.
 #define __CUDA_ARCH__ 750
-#define __CUDA_ARCH_LIST__ 750
+#define __CUDA_ARCH_LIST__ __CUDA_ARCH__
 #define __NVCC_DIAG_PRAGMA_SUPPORT__ 1
 
 #define __host__

@@ -83,8 +83,10 @@ class NvccRun {
     const ProbedPtx ptx = take_pointers(read("probed.ptx"), count);
     write("program.ptx", ptx.text);
     ptx_ = ptx.text;
-    KernelResources kernels =
-        resources_in(nvcc({"--cubin", "--ptxas-options=-v", "program.ptx", "-o", "program.cubin"}));
+    const std::string log =
+        nvcc({"--cubin", "--ptxas-options=-v", "program.ptx", "-o", "program.cubin"});
+    if (const std::string error = local_memory_error(log); !error.empty()) throw NvccRefusal(error);
+    KernelResources kernels = resources_in(log);
 
     if (links) nvcc({"--device-link", "--cubin", "program.cubin", "-o", "linked.cubin"});
 

@@ -272,6 +272,8 @@ class NvrtcCompiler : public Compiler {
     if (program.wants_ptx) {
       binary.ptx = text(handle, TUNER_NVRTC(nvrtcGetPTXSize), TUNER_NVRTC(nvrtcGetPTX));
     }
+    if (std::string error = local_memory_error(log); !error.empty())
+      return {.log = std::move(error)};
     KernelResources kernels = resources_in(log);
     inspect_cubin(binary.image, kernels);
     for (const std::string& expression : program.kernels) {

@@ -202,6 +202,20 @@ std::string no_body_error(const std::string& symbol) {
   return fmt::format("error: the kernel '{}' has no body", demangle(symbol));
 }
 
+std::string local_memory_error(std::string_view log) {
+  constexpr std::int64_t most = 512 << 10;  // For a thread, on every GPU.
+  std::string symbol;
+  for (const std::string_view line : split_lines(log)) {
+    if (holds(line, "Function properties for ")) symbol = line.substr(line.rfind(' ') + 1);
+    if (const std::int64_t bytes = number_before(line, " bytes stack frame"); bytes > most) {
+      return fmt::format(
+          "error: '{}' uses too much local memory: {} bytes for each thread, where the most is {}",
+          demangle(symbol), with_commas(bytes), with_commas(most));
+    }
+  }
+  return {};
+}
+
 KernelResources resources_in(std::string_view log) {
   constexpr std::string_view entry = "Compiling entry function '";
   KernelResources kernels;

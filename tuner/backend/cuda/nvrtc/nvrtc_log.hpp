@@ -26,6 +26,9 @@ std::string truer_log(const std::string& of_nvrtc, const std::string& of_nvcc);
 
 std::string no_body_error(const std::string& symbol);
 
+// ptxas accepts a frame that no launch could have. Empty if there is none.
+std::string local_memory_error(std::string_view log);
+
 // What `ptxas -v` says of each kernel, by symbol.
 using KernelResources = std::map<std::string, CompiledKernel, std::less<>>;
 KernelResources resources_in(std::string_view log);
