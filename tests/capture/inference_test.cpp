@@ -102,6 +102,15 @@ TEST_CASE("a traced kernel assembles") {
   CHECK(sites >= 5);
 }
 
+TEST_CASE("in one launch, equal sizes go to different axes, and vectors divide a size") {
+  FormulaFitter fitter;
+  fitter.add({"width", {4096}});
+  fitter.add({"height", {4096}});
+  CHECK(fitter.quotient({256}, {16}, "TILE", 1) == "ceil_div(width, TILE)");
+  CHECK(fitter.quotient({256}, {16}, "TILE", 1) == "ceil_div(height, TILE)");
+  CHECK(fitter.formula({{2048}, {2048}}).value_or(Fitted{}).text == "ceil_div(width, 2)");
+}
+
 TEST_CASE("formulas hold in every launch") {
   FormulaFitter fitter;
   fitter.add({"rows", {64, 64, 10}});

@@ -128,7 +128,7 @@ class OnGpu(harness.GpuCase):
     def use_mock_nvml(self):
         mock = harness.ROOT / "tests/device/mock_nvml.cpp"
         library = self.folder / "libnvidia-ml.so.1"
-        subprocess.run(["c++", "-shared", "-fPIC", mock, "-o", library], check=True)
+        subprocess.run(["c++", "-std=c++20", "-shared", "-fPIC", mock, "-o", library], check=True)
         self.env["LD_LIBRARY_PATH"] = f"{self.folder}:{self.env.get('LD_LIBRARY_PATH', '')}"
 
     def test_a_wrong_guess_at_the_architecture_does_no_harm(self):

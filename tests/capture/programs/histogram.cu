@@ -13,13 +13,14 @@ extern "C" __global__ void histogram(unsigned* counts, const unsigned char* byte
 
 #include "common.cuh"
 
+// With about as many bytes as L2 holds, the time would depend on where they lie.
 int main() {
   struct {
     unsigned* counts;
     unsigned char* bytes;
     size_t n;
-  } arguments{filled<unsigned>(256, 0, 0), filled<unsigned char>(50'000'000, 0, 255.9f),
-              50'000'000};
+  } arguments{filled<unsigned>(256, 0, 0), filled<unsigned char>(200'000'000, 0, 255.9f),
+              200'000'000};
   CUmodule module;
   CUfunction function;
   if (cuModuleLoad(&module, "histogram.cubin") ||

@@ -113,6 +113,13 @@ std::optional<Fitted> FormulaFitter::formula(const Bounds& bounds) {
     if (whole(each) > 1 && wanted % whole(each) == 0) terms.push_back({each, wanted / whole(each)});
   }
   std::ranges::stable_sort(std::span(terms).subspan(first_multiple), {}, &Term::times);
+  // A long buffer of vectors has a part of the numbers that the kernel is told of.
+  for (const Factors& each : all) {
+    for (const std::int64_t lanes : {2, 4, 8}) {
+      if (wanted > 1024 && whole(each) == wanted * lanes)
+        terms.push_back({.factors = each, .over = lanes});
+    }
+  }
   // Looser forms fit almost anything, unless the number was seen to change.
   const auto differs = [&](std::int64_t least) { return least != 0 && least != wanted; };
   if (std::ranges::none_of(bounds.least, differs)) terms.push_back(constant);
@@ -140,7 +147,11 @@ std::optional<std::string> FormulaFitter::quotient(const Series& grid, const Ser
   for (std::int64_t each = 2; each <= 1 << 16 && cap > 1; each *= 2) constants.push_back(each);
   for (std::int64_t each = 3; each <= 64 && !is_constant(grid); ++each) constants.push_back(each);
   if (!tries_others) constants = {likely_constant};
-  const std::vector<Factors> all = products();
+  std::vector<Factors> all = products();
+  // Of two sizes that are equal, an earlier axis has taken one.
+  std::ranges::stable_sort(all, {}, [&](const Factors& each) {
+    return std::pair(each.size(), is_used(sizes_[each[0]].name));
+  });
   for (const bool is_capped : {false, true}) {
     for (const std::int64_t constant : constants) {
       const auto gives_grid = [&](const Factors& each) {

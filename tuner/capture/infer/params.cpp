@@ -121,7 +121,7 @@ class ParamFinder {
   }
 
   // A number with another name may say how much work to do, such as the steps of a series.
-  void consider(FoundParam param) {
+  void consider(const FoundParam& param) {
     const bool is_plausible =
         init::looks_tunable(param.name) && !init::name_has(param.name, {"use_", "warp_size"});
     if (param.value < 1 || (!is_plausible && (param.value == 1 ||
@@ -137,8 +137,9 @@ class ParamFinder {
       if (!code.binary.ok) continue;
       if (param.kind != FoundParam::Kind::block && code_of(code) == code_of(replica_.built))
         return;  // It is the host's, or another kernel's.
-      if (!find_powers(param, code, step, is_plausible)) continue;
-      found_.params.push_back(std::move(param));
+      const std::optional<FoundParam> found = find_geometry(param, code, step, is_plausible);
+      if (!found) continue;
+      find_shared(found_.params.emplace_back(*found), code, step);
       return;
     }
     if (is_plausible) found_.refused.push_back(param.name);
@@ -160,35 +161,51 @@ class ParamFinder {
     return launch && replica_.reproduces(code, *launch);
   }
 
-  bool find_powers(FoundParam& param, const BuiltKernel& code, int step, bool is_plausible) {
-    const Stopwatch since;
-    // The geometry is looked for with shared memory to spare, and then the least is.
+  // The geometry is looked for with shared memory to spare, and then the least is.
+  [[nodiscard]] FoundParam with_spare_shared(FoundParam param, int step) const {
     constexpr std::int64_t usual_shared_bytes = 48 << 10;
-    const int spare = step < 0 ? 0 : 4 * launch_.shared_bytes <= usual_shared_bytes ? 2 : 1;
-    for (const Powers& block : block_guesses(param, launch_.block)) {
+    const bool has_room = 4 * launch_.shared_bytes <= usual_shared_bytes;
+    param.shared = step < 0 || launch_.shared_bytes == 0 ? 0 : has_room ? 2 : 1;
+    return param;
+  }
+
+  // Too many threads or blocks often do no harm, so a guess that also holds the other way is best.
+  std::optional<FoundParam> find_geometry(FoundParam guess, const BuiltKernel& code, int step,
+                                          bool is_plausible) {
+    const Stopwatch since;
+    std::optional<FoundParam> first;
+    std::optional<BuiltKernel> opposite;
+    guess = with_spare_shared(guess, step);
+    for (const Powers& block : block_guesses(guess, launch_.block)) {
       for (const Powers& grid : grid_guesses(launch_, step)) {
-        if (since.seconds() > seconds_for_one_change) return false;
-        FoundParam guess = param;
+        if (since.seconds() > seconds_for_one_change) return first;
         guess.block = block;
         guess.grid = grid;
-        guess.shared = launch_.shared_bytes == 0 ? 0 : spare;
         if ((!is_plausible && block == Powers{}) || !passes(guess, code, step)) continue;
         // If the same launch suits the old code too, the two are equal by chance.
-        if (!is_plausible && passes(guess, replica_.built, step)) return false;
-        param = guess;
-        for (guess.shared -= step; launch_.shared_bytes != 0 && guess.shared >= 0 &&
-                                   guess.shared <= 2 && passes(guess, code, step);
-             guess.shared -= step)
-          param = guess;
-        // A block gets its shared memory in units, so a little too little goes unnoticed.
-        constexpr std::int64_t shared_unit = 256;
-        param.is_shared_unsure = launch_.shared_bytes != 0 &&
-                                 doubled(launch_.shared_bytes, step * param.shared) <= shared_unit;
-        if (param.is_shared_unsure) param.shared = std::clamp(block[0] + block[1] + block[2], 1, 2);
-        return true;
+        if (!is_plausible && passes(guess, replica_.built, step)) return first;
+        const FoundParam grown = with_spare_shared(guess, 1);
+        if (step > 0 || !launch_with(launch_, grown, 1)) return first.value_or(guess);
+        if (!opposite) opposite = code_with(guess, doubled(guess.value, 1));
+        if (!opposite->binary.ok || passes(grown, *opposite, 1)) return guess;
+        if (!first) first = guess;
+        break;
       }
     }
-    return false;
+    return first;
+  }
+
+  void find_shared(FoundParam& param, const BuiltKernel& code, int step) {
+    if (launch_.shared_bytes == 0) return;
+    FoundParam guess = param;
+    for (guess.shared -= step; guess.shared >= 0 && guess.shared <= 2 && passes(guess, code, step);
+         guess.shared -= step)
+      param = guess;
+    // A block gets its shared memory in units, so a little too little goes unnoticed.
+    constexpr std::int64_t shared_unit = 256;
+    param.is_shared_unsure = doubled(launch_.shared_bytes, step * param.shared) <= shared_unit;
+    if (param.is_shared_unsure)
+      param.shared = std::clamp(param.block[0] + param.block[1] + param.block[2], 1, 2);
   }
 
   Replica& replica_;

@@ -148,8 +148,10 @@ void KernelSource::write_includes(TemplateText& text, const Variation& variation
   if (needs_copy(variation))
     folders.insert(folders.begin(), fs::absolute(request_.source).parent_path());
   std::vector<std::string> options = variation.options;
-  for (const fs::path& each : folders)
-    options.push_back(as_option("-I" + include_path(each / ".", folder)));
+  for (const fs::path& each : folders) {
+    const std::string option = as_option("-I" + include_path(each / ".", folder));
+    if (std::ranges::count(options, option) == 0) options.push_back(option);
+  }
   for (const std::string& each : request_.flags.definitions)
     options.push_back(as_option("-D" + each));
   if (!request_.options.empty()) options.push_back(request_.options);

@@ -67,9 +67,10 @@ std::optional<std::string> described_process(std::string process) {
   const std::string uid = status_field(process, "Uid:");
   if (uid.empty()) return std::nullopt;
   const passwd* user = ::getpwuid(std::stoul(uid));
-  return fmt::format("process {} of {} ({})", process,
-                     user != nullptr ? user->pw_name : "user " + uid,
-                     command_of(process).substr(0, longest_command));
+  const std::string command = command_of(process);
+  return fmt::format(
+      "process {} of {} ({}{})", process, user != nullptr ? user->pw_name : "user " + uid,
+      command.substr(0, longest_command), command.size() > longest_command ? "..." : "");
 }
 
 }  // namespace
