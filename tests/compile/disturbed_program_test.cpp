@@ -63,6 +63,15 @@ TEST_CASE("threads pause at the start, before a row of shared stores and after e
   CHECK(occurrences(*source, "mov.u32 %tuner_end, %dynamic_smem_size;") == 1);
 }
 
+TEST_CASE("a warp is joined before a barrier that its lanes may reach apart") {
+  const auto source = altered_source(kernel_with(R"(
+      asm volatile("{ .reg .pred p; setp.lt.s32 p, %0, 32; @p barrier.sync 1, 32; }" :: "r"(t));
+      __syncthreads(); y[t] = t;)"));
+  REQUIRE(source);
+  CHECK(occurrences(*source, "bar.warp.sync") == 1);
+  CHECK(occurrences(*source, "@p bar.warp.sync -1;") == 1);
+}
+
 TEST_CASE("libraries, inline PTX, calls and register limits survive the alteration") {
   std::size_t count = 0;
   for (const auto& file : std::filesystem::directory_iterator(TUNER_SYNCHRONIZED)) {

@@ -96,7 +96,8 @@ IGNORED(init)
 IGNORED(func_entry)
 IGNORED(func_exit)
 IGNORED(read_range)
-IGNORED(write_range) IGNORED(unaligned_read8) IGNORED(unaligned_write8) IGNORED(unaligned_read16)
+IGNORED(write_range)
+IGNORED(unaligned_read8) IGNORED(unaligned_write8) IGNORED(unaligned_read16)
     IGNORED(unaligned_write16) char __tsan_atomic8_load(const volatile char* at, int) {
   return *at;
 }

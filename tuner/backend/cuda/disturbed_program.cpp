@@ -89,6 +89,13 @@ bool needs_whole_warp(std::string_view opcode) {
          !starts_with_any(opcode, {"bar.", "barrier."});
 }
 
+// As cooperative groups use. It waits for the warp's other lanes, but on an H100 not for one that
+// sleeps, unless the warp is joined first.
+bool is_unaligned_barrier(std::string_view opcode) {
+  return opcode.starts_with("barrier.") && !opcode.starts_with("barrier.cluster") &&
+         opcode.find(".aligned") == std::string_view::npos;
+}
+
 bool stores_to_shared(std::string_view opcode) {
   return opcode.starts_with("st.") && opcode.find(".shared") != std::string_view::npos;
 }
@@ -178,6 +185,8 @@ class PtxDisturber {
       }
       if (needs_whole_warp(opcode) && std::exchange(may_be_apart, false))
         text += "bar.warp.sync -1;\n";
+      if (is_unaligned_barrier(opcode))
+        text += each->text.substr(0, each->text.find(opcode)) + "bar.warp.sync -1;\n";
       text += each->text + "\n";
       if (is_barrier(opcode)) text += pause();
       const bool is_label = each->kind == ptx::Statement::Kind::label;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tuner/tune/final/select_finalists.hpp"
 #include "tuner/tune/search/priors.hpp"
 
 namespace tuner {
@@ -27,6 +28,7 @@ SearchLoop::SearchLoop(const Job& job, DeviceSession& session, const ParamSpace&
                        Profile& profile, std::optional<SearchPlan> plan)
     : job_(job),
       session_(session),
+      precedes_final_(!plan),
       plan_(std::move(plan).value_or(SearchPlan{session.options().strategy,
                                                 session.options().budget_configurations,
                                                 session.options().budget_s})),
@@ -100,6 +102,7 @@ void SearchLoop::drain() {
       evaluator_->variants().abandon();
     }
     if (compiling_.empty() || awaits_default_) dispatcher_.back_up();
+    anticipate_final();
     report_progress();
     // What ended without the device leaves room to ask for more, with nothing to wait for.
     session_.loop().step(concluded_ == concluded_before && in_flight() != 0);
@@ -155,6 +158,7 @@ void SearchLoop::ask_for_more() {
     admit(due_.front(), std::nullopt);
   while (strategy_ && may_ask(true)) {
     auto point = strategy_->ask();
+    has_no_more_ = !point;
     if (!point) break;
     Configuration configuration = space_.configuration_at(*point);
     // The default is already on its way, and the strategy will be told of it.
@@ -236,6 +240,19 @@ const Evaluation& SearchLoop::conclude(const Candidate& candidate, Evaluation ev
   if (candidate.configuration == job_.defaults) awaits_default_ = false;
   ++concluded_;
   return recorded;
+}
+
+// While the last variants compile, idle processes make the code that the leaders' final needs.
+void SearchLoop::anticipate_final() {
+  VariantQueue& variants = evaluator_->variants();
+  const auto has_idle = [&] { return variants.waiting() == 0 && session_.pool().idle() != 0; };
+  if (!precedes_final_ || !session_.capabilities().delays_warps_in_code || out_of_time() ||
+      (!has_no_more_ && remaining() >= 1) || in_flight() > session_.pool().settings().jobs ||
+      !has_idle() || std::exchange(anticipated_at_, concluded_) == concluded_)
+    return;
+  for (const Evaluation* leader : select_finalists(job_, session_, measurements_)) {
+    if (has_idle()) variants.request_disturbed(leader->configuration);
+  }
 }
 
 void SearchLoop::retime() {

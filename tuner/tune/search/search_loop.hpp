@@ -61,6 +61,7 @@ class SearchLoop {
   void dispatch(Candidate candidate);
   void finish_measuring(const Dispatcher::Measured& measured);
   const Evaluation& conclude(const Candidate& candidate, Evaluation evaluation);
+  void anticipate_final();
   void retime();
 
   [[nodiscard]] std::size_t in_flight() const { return admitted_ - concluded_; }
@@ -73,6 +74,7 @@ class SearchLoop {
 
   Job job_;
   DeviceSession& session_;
+  bool precedes_final_;
   SearchPlan plan_;
   const ParamSpace& space_;
   MeasurementLog& measurements_;
@@ -90,6 +92,8 @@ class SearchLoop {
   std::size_t admitted_ = 0;
   std::size_t concluded_ = 0;
   bool awaits_default_ = false;
+  bool has_no_more_ = false;  // So the strategy said, when it was last asked.
+  std::size_t anticipated_at_ = 0;
   double distinct_sources_ = 1;  // At most.
   Stopwatch stopwatch_;
 };
