@@ -34,7 +34,7 @@ def measure(tuner: Path, sample: Sample, command: list[str], folder: Path) -> bo
     run = output_of(tuner, "run", "t.kt", "--device=0", "--l2=warm", "--cache=t.db", "--json")
     (result,) = json.loads(run)["results"]
     best = result["best"]
-    default_us = best["time_us"] * best["gain_over_default"]
+    default_us = float(best["time_us"] * best["gain_over_default"])
     holds = abs(default_us / own_us - 1) <= 0.03
     print(
         f"{sample.name:10} program {own_us:7.1f} us, default {default_us:7.1f} us "

@@ -97,10 +97,12 @@ IGNORED(func_entry)
 IGNORED(func_exit)
 IGNORED(read_range)
 IGNORED(write_range)
-IGNORED(unaligned_read8) IGNORED(unaligned_write8) IGNORED(unaligned_read16)
-    IGNORED(unaligned_write16) char __tsan_atomic8_load(const volatile char* at, int) {
-  return *at;
-}
+IGNORED(unaligned_read8)
+IGNORED(unaligned_write8)
+IGNORED(unaligned_read16)
+IGNORED(unaligned_write16)
+
+char __tsan_atomic8_load(const volatile char* at, int) { return *at; }
 void* __tsan_memcpy(void* to, const void* from, size_t bytes) {
   return std::memcpy(to, from, bytes);
 }

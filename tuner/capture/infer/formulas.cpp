@@ -190,7 +190,7 @@ class FormulaFinder {
     const auto [threads, text] = share_of_block(0, true);
     const std::int64_t usual = text.empty() ? launches_[0].launch.block[0] : 1;
     const auto whole = fitter_.quotient(blocks, threads, text, usual, !is_constant(blocks));
-    const std::string name = names_.take(whole || !is_constant(blocks) ? "PER_BLOCK" : "BLOCKS");
+    std::string name = names_.take(whole || !is_constant(blocks) ? "PER_BLOCK" : "BLOCKS");
     if (whole || !is_constant(blocks)) {
       result_.params.push_back({fmt::format("param {} = 1, 2, 4, 8, 16 default 1", name)});
       return fmt::format("ceil_div({}, {})", whole ? *whole : new_size("blocks", blocks), name);
@@ -213,7 +213,7 @@ class FormulaFinder {
       return *fitted;
     Series extent(blocks.size());
     std::ranges::transform(blocks, share, extent.begin(), std::multiplies());
-    const std::string name =
+    std::string name =
         new_size(fmt::format("{}_{}", text.empty() ? "blocks" : "extent", "xyz"[axis]), extent);
     if (text.empty()) return name;
     result_.requirements.push_back(

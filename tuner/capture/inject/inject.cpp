@@ -13,7 +13,7 @@
 namespace tuner::capture {
 namespace {
 
-#define TUNER_CUPTI_CALL(function) reinterpret_cast<decltype(&function)>(cupti_symbol(#function))
+#define TUNER_CUPTI_CALL(function) reinterpret_cast<decltype(&(function))>(cupti_symbol(#function))
 
 class Observer {
  public:

@@ -22,7 +22,7 @@ inline void* driver_symbol(const char* name) {
 #define TUNER_CALL(function)                                                                    \
   ([] {                                                                                         \
     static void* const tuner_entry = ::tuner::capture::driver_symbol(TUNER_SPELLING(function)); \
-    return reinterpret_cast<decltype(&function)>(tuner_entry);                                  \
+    return reinterpret_cast<decltype(&(function))>(tuner_entry);                                \
   }())
 
 inline void require_success(CUresult status) {

@@ -61,7 +61,7 @@ std::string matrix_rows(const Instruction& instruction) {
   int n = 0;
   int k = 0;
   for (const std::string_view part : instruction.parts) {
-    // NOLINTNEXTLINE(cert-err34-c): ptxas has accepted the shape.
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): ptxas has accepted it.
     if (part.starts_with('m')) std::sscanf(std::string(part).c_str(), "m%dn%dk%d", &m, &n, &k);
   }
   const std::string_view matrix = instruction.parts.at(2);

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
+#include <charconv>
 #include <filesystem>
 #include <optional>
 
@@ -127,7 +127,9 @@ class Translation {
   }
 
   bool take_architecture(std::string_view value) {
-    const int number = std::atoi(std::string(value.substr(value.find('_') + 1)).c_str());
+    value.remove_prefix(value.find('_') + 1);
+    int number = 0;
+    std::from_chars(value.begin(), value.end(), number);
     result_.directives += fmt::format("#undef __CUDA_ARCH__\n#define __CUDA_ARCH__ {}0\n", number);
     return number > 0;
   }
