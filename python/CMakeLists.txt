@@ -10,6 +10,8 @@ nanobind_add_module(tuner_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
   arguments.cpp native.cpp repeated_calls.cpp)
 tuner_warnings(tuner_python)
 target_link_libraries(tuner_python PRIVATE tuner::tuner)
+# A RUNPATH would hide the interpreter's RPATH, by which conda finds the libstdc++ that PyTorch needs.
+target_link_options(tuner_python PRIVATE LINKER:--disable-new-dtags)
 target_compile_definitions(tuner_python PRIVATE TUNER_VERSION="${PROJECT_VERSION}")
 
 # With this folder of the build on PYTHONPATH, `import tuner` works without installing.

@@ -86,7 +86,8 @@ struct Meaning {
 
   std::vector<runtime::Size> sizes;
   std::vector<runtime::Argument> arguments;
-  std::vector<Source> sources;  // For each of them.
+  std::vector<Source> sources;       // For each of them.
+  std::vector<std::size_t> written;  // Indices of Given::items.
   nb::object allocate_workspace;
   std::size_t workspace_bytes = 0;
 };
@@ -102,9 +103,10 @@ class RepeatedCalls {
   }
 
   // Tensors of exactly this type are read through `capsule`, which does not tell of views that
-  // are negated or conjugated. The two functions do.
+  // are negated or conjugated. Two functions do, and the third takes those that a run writes.
   void accept(nb::handle type, const nb::capsule& capsule, nb::object is_negated,
-              nb::object is_conjugated) {
+              nb::object is_conjugated, nb::object note_writes) {
+    note_writes_ = std::move(note_writes);
     const auto* api =
         static_cast<const ExchangeApi*>(PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
     if (api == nullptr) throw nb::python_error();
@@ -116,11 +118,12 @@ class RepeatedCalls {
   // Each source is an index among what is given, or a function that makes that argument.
   void remember(const nb::tuple& in_order, const nb::dict& by_name,
                 const std::vector<std::int64_t>& sizes, const nb::list& arguments,
-                const nb::list& sources, std::optional<nb::object> allocate_workspace,
-                std::size_t workspace_bytes) {
+                const nb::list& sources, const std::vector<std::size_t>& written,
+                std::optional<nb::object> allocate_workspace, std::size_t workspace_bytes) {
     Given given;
     if (!read(in_order, by_name, given)) return;
     Meaning meaning{.sizes = {sizes.begin(), sizes.end()},
+                    .written = written,
                     .allocate_workspace = std::move(allocate_workspace).value_or(nb::none()),
                     .workspace_bytes = workspace_bytes};
     for (const nb::handle each : arguments) meaning.arguments.push_back(argument_from(each));
@@ -256,6 +259,8 @@ class RepeatedCalls {
       const nb::gil_scoped_release released;
       kernel_->launch(meaning.sizes, arguments, stream, workspace);
     }
+    for (const std::size_t at : meaning.written)
+      note_writes_(nb::make_tuple(nb::handle(given.items.items()[at].object)));
     if (outputs.size() > 1) return nb::tuple(nb::cast(outputs));
     return outputs.empty() ? nb::none() : outputs.front();
   }
@@ -263,6 +268,7 @@ class RepeatedCalls {
   nb::object kernel_object_;
   const runtime::Kernel* kernel_;
   nb::dict names_;
+  nb::object note_writes_;
   std::vector<Library> libraries_;
   std::unordered_map<std::string, std::shared_ptr<const Meaning>, KeyHash, std::equal_to<>>
       meanings_;

@@ -71,14 +71,19 @@ provide_build_packages() {
   if [[ $(compiler) == g++-12 ]] && ! has g++-12; then provide_packages g++-12; fi
 }
 
+provide_venv() {
+  if "$1/bin/python" -m pip --version &>/dev/null; then return; fi
+  if ! python3 -c 'import ensurepip' 2>/dev/null; then provide_packages python3-venv; fi
+  provide_packages ca-certificates
+  python3 -m venv --clear "$1"
+}
+
 # For a machine with no conda client: rattler, the conda project's own library, from PyPI.
 provide_rattler() {
   local python=$tools/rattler/bin/python package='py-rattler>=0.30,<0.31'
   if "$python" -c 'import rattler' 2>/dev/null; then return; fi
   say "there is no conda client; will install $package from PyPI into $tools/rattler"
-  if ! python3 -c 'import ensurepip' 2>/dev/null; then provide_packages python3-venv; fi
-  provide_packages ca-certificates
-  python3 -m venv --clear "$tools/rattler"
+  provide_venv "$tools/rattler"
   "$python" -m pip install --quiet --only-binary :all: "$package"
 }
 
@@ -135,6 +140,17 @@ provide_conda_cuda() {
   provide_conda_packages "$@" cuda-cudart-dev cuda-cccl "cuda-crt-dev_linux-$(uname -m | sed s/x86_64/64/)"
 }
 
+# From NVIDIA's wheel, since mirrors of conda-forge lack them for some versions.
+provide_cupti_headers() {
+  local include version wheel=nvidia-cuda-cupti
+  include=$(echo "$1"/targets/*/include)
+  if [[ -f $include/cupti.h ]]; then return; fi
+  version=$(sed -n 's/^#define CUDA_VERSION //p' "$include/cuda.h")
+  if ((version < 13000)); then wheel+=-cu12; fi
+  provide_wheels "$tools/cupti" "$wheel==$((version / 1000)).$((version % 1000 / 10)).*"
+  cp -rn "$tools"/cupti/nvidia/*/include/. "$include"
+}
+
 # Prints the root of a CUDA toolkit.
 provide_cuda() {
   local folder beside_nvcc=
@@ -146,7 +162,8 @@ provide_cuda() {
       return
     fi
   done
-  provide_conda_cuda "$tools/cuda" "$(cuda_version_spec)" cuda-nvrtc-dev cuda-cupti-dev
+  provide_conda_cuda "$tools/cuda" "$(cuda_version_spec)" cuda-nvrtc-dev cuda-cupti
+  provide_cupti_headers "$tools/cuda"
   echo "$tools/cuda"
 }
 
@@ -185,7 +202,8 @@ provide_wheels() {
   if [[ -f $stamp && $(<"$stamp") == "$*" ]]; then return; fi
   say "will install from PyPI into $folder: $*"
   rm -rf "$folder"
-  "$test_python" -m pip install --quiet --disable-pip-version-check --no-deps --only-binary :all: \
+  provide_venv "$tools/pip"
+  "$tools/pip/bin/python" -m pip install --quiet --disable-pip-version-check --no-deps --only-binary :all: \
     --target "$folder" "$@"
   echo "$*" >"$stamp"
 } >&2

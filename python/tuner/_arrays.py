@@ -10,7 +10,7 @@ import os
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import cache, partial
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -72,11 +72,15 @@ class Library(ABC):
         """What changes a function's results from outside it."""
         return []
 
-    def in_full_precision(self, gpu: int) -> AbstractContextManager[object]:
+    def for_reference(self, gpu: int) -> AbstractContextManager[object]:
+        """Undoes the modes that the caller is in."""
         return nullcontext()
 
     def wait_for(self, results: object) -> None:  # noqa: B027
         """For a library whose work is on no stream that we know."""
+
+    def note_writes(self, arrays: tuple[Any, ...]) -> None:  # noqa: B027
+        """For a library that must know when an array has changed."""
 
     def introduce(self, calls: _native.RepeatedCalls) -> bool:
         """Lets native code read this library's arrays, if it can."""
@@ -110,7 +114,10 @@ def _numpy_dtype(name: str) -> Any:
 
 def _require_contiguous(name: str, is_contiguous: bool, remedy: str) -> None:
     if not is_contiguous:
-        raise refusal(f"'{name}' is not contiguous in C order", f"pass {remedy.format(name)}")
+        raise refusal(
+            f"'{name}' is not contiguous in C order",
+            f"pass {remedy.format(name)}, and copy that back if the kernel writes it",
+        )
 
 
 class _NumPy(Library):
@@ -218,11 +225,19 @@ class _Torch(Library):
             matmul.allow_bf16_reduced_precision_reduction,
         ]
 
-    def in_full_precision(self, gpu: int) -> AbstractContextManager[object]:
-        scope: AbstractContextManager[object] = self.module.autocast(
-            "cpu" if gpu == HOST else "cuda", enabled=False
-        )
+    def for_reference(self, gpu: int) -> AbstractContextManager[object]:
+        torch, scope = self.module, ExitStack()
+        scope.enter_context(torch.autocast("cpu" if gpu == HOST else "cuda", enabled=False))
+        # Inside an operator, the dispatcher has turned autograd off.
+        for name in ("AutogradFunctionality", "AutogradOther", "ADInplaceOrView"):
+            key = getattr(torch._C.DispatchKey, name)
+            scope.enter_context(torch._C._SetExcludeDispatchKeyGuard(key, False))
         return scope
+
+    def note_writes(self, arrays: tuple[Any, ...]) -> None:
+        """Autograd then refuses a backward pass that needs what they held."""
+        for each in arrays:
+            self.module.autograd.graph.increment_version(each)
 
     def introduce(self, calls: _native.RepeatedCalls) -> bool:
         tensor = self.module.Tensor
@@ -230,7 +245,9 @@ class _Torch(Library):
         if type(api).__name__ != "PyCapsule":  # An older PyTorch.
             return False
         for each in (tensor, self.module.nn.Parameter):
-            calls.accept(each, api, tensor.is_neg, tensor.is_conj)
+            calls.accept(
+                each, api, tensor.is_neg, tensor.is_conj, self.module._C._increment_version
+            )
         return True
 
 

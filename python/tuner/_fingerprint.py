@@ -17,7 +17,7 @@ import sys
 import sysconfig
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
-from functools import cache
+from functools import cache, partialmethod
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
@@ -103,6 +103,7 @@ class _Walk:
             self._add_contents(thing)
         elif isinstance(thing, CodeType):
             self._names.update(thing.co_names)
+            self._names.update(each for each in thing.co_consts if isinstance(each, str))
             self.add(thing.co_code, thing.co_consts, thing.co_names, thing.co_varnames)
             self.add(thing.co_argcount, thing.co_kwonlyargcount, thing.co_flags, thing.co_freevars)
             self.add(getattr(thing, "co_exceptiontable", None))
@@ -146,9 +147,8 @@ class _Walk:
             return
         self.add(kind.__bases__)
         for name, member in vars(kind).items():
-            is_bookkeeping = (
-                name.startswith("_abc_") or name.startswith("__") and not callable(member)
-            )
+            is_method = callable(member) or isinstance(member, partialmethod)
+            is_bookkeeping = name.startswith("_abc_") or name.startswith("__") and not is_method
             if not is_bookkeeping:
                 self.add(name, member)
 
@@ -163,6 +163,7 @@ class _Walk:
             self._add_package(str(home))
         else:
             self._add_globals(function)
+            self.add(vars(function))
         for cell in function.__closure__ or ():
             try:
                 contents = cell.cell_contents
@@ -178,6 +179,11 @@ class _Walk:
             for at, step in enumerate(steps):
                 if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
                     self.add(function.__globals__.get(step.argval))
+                elif step.argval == "ops" and "torch" in sys.modules:
+                    if step.opname == "LOAD_ATTR" and steps[at + 1].argval != "aten":
+                        raise LookupError(
+                            f"it calls an operator of torch.ops.{steps[at + 1].argval}"
+                        )
                 elif step.opname == "IMPORT_NAME":
                     level, members = (each.argval for each in steps[at - 2 : at])
                     with suppress(ImportError):

@@ -11,7 +11,7 @@ from typing import Any
 from tuner import _driver
 from tuner._arrays import HOST, Array, on_host
 from tuner._errors import NoResult, refusal
-from tuner._native import Role
+from tuner._native import Kind, Role
 from tuner._options import Path, Value
 from tuner._reference import identify
 from tuner._results import Choice
@@ -28,6 +28,17 @@ def _start_of(array: Array, parameter: Parameter, sizes: Mapping[str, int]) -> A
     """A call may pass more than the buffer needs."""
     needed = math.prod(parameter.shape_at(sizes)) * parameter.element_bytes // array.item_bytes
     return array._replace(length=min(array.length, needed))
+
+
+def _as_array(number: float, like: Array) -> Array:
+    held: Any
+    if isinstance(number, float):
+        held, kind = ctypes.c_double(number), Kind.floating
+    elif number < 0:
+        held, kind = ctypes.c_int64(number), Kind.signed_integer
+    else:
+        held, kind = ctypes.c_uint64(number), Kind.unsigned_integer
+    return Array(ctypes.addressof(held), 1, kind, 8, True, (), HOST, like.library, held)
 
 
 class FirstUse:
@@ -89,6 +100,7 @@ class FirstUse:
         stream: int,
         sizes: Mapping[str, int],
         arrays: Mapping[str, Array],
+        numbers: Mapping[str, float],
     ) -> None:
         what = f"{signature.name} with {sizes_text(sizes) or 'its one size'}"
         if gpu != HOST:
@@ -105,11 +117,12 @@ class FirstUse:
             if parameters[name].role != Role.out
         }
         inputs.update((name, data) for (at, name), data in self.constants.items() if at == gpu)
+        given = {name: _start_of(each, parameters[name], sizes) for name, each in inputs.items()}
+        if first := next(iter(arrays.values()), None):
+            given.update((name, _as_array(each, first)) for name, each in numbers.items())
         (result,) = tune(
             self.template,
-            inputs={
-                name: _start_of(each, parameters[name], sizes) for name, each in inputs.items()
-            },
+            inputs=given,
             sizes=sizes,
             fixed=self._fixed,
             device="cpu" if gpu == HOST else gpu,

@@ -97,6 +97,15 @@ class Kernel:
             )
         if tuning and on_miss != "tune":
             raise refusal("`tuning` is given, but nothing will be tuned", "pass on_miss='tune'")
+        self._make_again = partial(
+            Kernel,
+            template,
+            fixed=fixed,
+            device=device,
+            cache=cache,
+            on_miss=on_miss,
+            tuning=tuning,
+        )
         self._first_use = None
         if on_miss == "tune":
             device_of(device)  # Refuses one that is only named.
@@ -117,6 +126,13 @@ class Kernel:
         self._gpu_library: Library | None = None  # That of the last run on a GPU.
         self._key = str(next(_serial_numbers))
         kernels[self._key] = self
+
+    def __deepcopy__(self, memo: object) -> "Kernel":
+        """Copies of a model share it, as they share a function."""
+        return self
+
+    def __reduce__(self) -> tuple[Callable[[], "Kernel"], tuple[()]]:
+        return self._make_again, ()
 
     def lookup(self, /, **sizes: SupportsIndex) -> Choice:
         """What would run at these sizes."""
@@ -220,13 +236,19 @@ class Kernel:
         values = [*arguments.values()]
         kernel.launch(sizes, values, stream, workspace.address if workspace else 0, size)
         has_streams = library.has_streams
-        for each in arrays.values():
+        written = []
+        for name, each in arrays.items():
             has_streams = has_streams and each.library.has_streams
+            if self._signature.parameters[name].is_output:
+                each.library.note_writes((each.owner,))
+                written.append(form.arguments[name])
         if gpu != HOST and not has_streams:
             _driver.wait(stream)
         if library.introduce(calls):
             sources = [*{**form.arguments, **allocators}.values()]
-            calls.remember(call.in_order, call.by_name, sizes, values, sources, allocate, size)
+            calls.remember(
+                call.in_order, call.by_name, sizes, values, sources, written, allocate, size
+            )
         return tuple(outputs) if len(outputs) > 1 else outputs[0] if outputs else None
 
     def _imported_library(self, form: Form, gpu: int) -> Library | None:
@@ -242,7 +264,10 @@ class Kernel:
         sizes = call.layout.sizes
         if not first_use.needs_tuning(call.gpu, sizes, call.arrays, self.lookup):
             return
-        first_use.tune(self._signature, call.gpu, stream, sizes, call.arrays)
+        numbers = {
+            name: each for name, each in call.arguments.items() if isinstance(each, int | float)
+        }
+        first_use.tune(self._signature, call.gpu, stream, sizes, call.arrays, numbers)
         kernel = self._open()
         for (gpu, name), data in first_use.constants.items():
             _on(gpu, kernel.set_constant, name, data, 0)

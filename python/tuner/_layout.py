@@ -5,6 +5,8 @@ A buffer has one length, but the factors of that are taken as its axes: x[rows *
 
 import math
 from collections.abc import Iterable, Mapping
+from itertools import accumulate
+from operator import mul
 from typing import Any, NamedTuple
 
 from tuner._errors import refusal
@@ -52,6 +54,15 @@ def _facts(parameter: Parameter, shape: Shape, named: Mapping[str, Any]) -> list
     return [_Fact(parameter.name, parameter.length, math.prod(shape))] if parameter.length else []
 
 
+def _splits_an_axis(parameter: Parameter, shape: Shape, sizes: Mapping[str, Any]) -> bool:
+    """A named size may join axes. One that cuts through an axis is meant for another array."""
+    factors = parameter.factors
+    if len(shape) < len(factors) or 0 in shape or not all(each.sizes for each in factors):
+        return False
+    ends = accumulate((each.at(sizes) for each in factors), mul)
+    return not set(ends) <= {1, *accumulate(shape, mul)}
+
+
 def _infer(
     signature: Signature, named: Mapping[str, Any], shapes: Mapping[str, Shape], checks: bool
 ) -> dict[str, Any]:
@@ -75,6 +86,11 @@ def _infer(
         if name not in sizes:
             raise signature.misuse(f"the size '{name}' is not given, and no array implies it")
     misfits += [origin for size, origin in origins.items() if checks and sizes[size] < 0]
+    if checks and not misfits:
+        parameters = signature.parameters
+        misfits = [
+            each for each in shapes if _splits_an_axis(parameters[each], shapes[each], sizes)
+        ]
     if misfits:
         name = misfits[0]
         implied = (f"{size}={sizes[size]} from '{origin}'" for size, origin in origins.items())

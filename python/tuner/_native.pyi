@@ -146,7 +146,7 @@ class Imported:
 
 class RepeatedCalls:
     def __init__(self, kernel: Kernel, /) -> None: ...
-    def accept(self, type: type, capsule: object, is_negated: Any, is_conj: Any, /) -> None: ...
+    def accept(self, type: type, capsule: object, is_negated: Any, is_conj: Any, note_writes: Any, /) -> None: ...
     def remember(
         self,
         in_order: tuple[object, ...],
@@ -154,6 +154,7 @@ class RepeatedCalls:
         sizes: list[int],
         arguments: list[Array | int | float | bytes | None],
         sources: list[Any],
+        written: list[Any],
         allocate_workspace: Callable[[], object] | None,
         workspace_bytes: int,
         /,

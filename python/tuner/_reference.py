@@ -95,6 +95,7 @@ class Reference:
         self.key, self._library = identify(function, library, inputs, gpu)
         self.name = str(getattr(function, "__name__", type(function).__name__))
         self._gpu = HOST if self._library.module.__name__ == "numpy" else gpu
+        self._usual_integers: dict[tuple[int, ...], list[bytes]] = {}
         self.failures: list[tuple[str, str]] = []  # Where, and how.
         self._last_cause: BaseException | None = None
 
@@ -116,15 +117,16 @@ class Reference:
         signature = self._signature_for(fixed)
         sizes = dict(zip(signature.size_names, values, strict=True))
         known = {**sizes, **{name: value_from(text) for name, text in fixed.items()}}
-        is_here = self._gpu == HOST or self._gpu == _native.current_device()
+        gpu = HOST if self._may_index_out_of_range(signature, sizes, inputs) else self._gpu
+        is_here = gpu == HOST or gpu == _native.current_device()
         try:
-            with nullcontext() if is_here else _driver.using(self._gpu):
+            with nullcontext() if is_here else _driver.using(gpu):
                 with self._failing("could not be given its inputs:", Error):
-                    sets = [self._inputs(signature, sizes, inputs) for _ in range(max(copies, 1))]
+                    sets = [self._inputs(signature, sizes, inputs, gpu) for _ in range(copies or 1)]
                 calls = [self._bound(signature, {**known, **each}) for each in sets]
-                with self._failing("raised"), self._library.in_full_precision(self._gpu):
+                with self._failing("raised"), self._library.for_reference(gpu):
                     if copies:
-                        return times_us(calls, self._library, self._gpu)
+                        return times_us(calls, self._library, gpu)
                     returned = calls[0]()
                     self._library.wait_for(returned)
                 results = self._results(signature, returned, sets[0])
@@ -173,8 +175,24 @@ class Reference:
                     f"give its range in the template: {each.name}[{each.length}] = random(0, 99)",
                 )
 
-    def _inputs(
+    def _may_index_out_of_range(
         self, signature: Signature, sizes: Mapping[str, int], places: Places
+    ) -> bool:
+        """Whether indices come with another integer than at first. The host survives that."""
+        integers = [
+            each
+            for each in signature.parameters.values()
+            if "int" in each.dtype and not each.is_struct and each.name in places
+        ]
+        values = [ctypes.string_at(*places[e.name]) for e in integers if e.role == Role.scalar]
+        is_usual = self._usual_integers.setdefault(tuple(sizes.values()), values) == values
+        has_indices = any(
+            each.role != Role.scalar and each.dtype in ("int32", "int64") for each in integers
+        )
+        return has_indices and not is_usual and self._library.module.__name__ == "torch"
+
+    def _inputs(
+        self, signature: Signature, sizes: Mapping[str, int], places: Places, gpu: int
     ) -> dict[str, object]:
         given: dict[str, object] = {}
         for name, parameter in signature.parameters.items():
@@ -189,7 +207,7 @@ class Reference:
                 given[name] = _value_of(parameter, bytes(memory))
             else:
                 shape = parameter.with_lanes(parameter.shape_at(sizes))
-                given[name] = self._library.copy_of(memory, shape, parameter.dtype, self._gpu)
+                given[name] = self._library.copy_of(memory, shape, parameter.dtype, gpu)
         return given
 
     def _bound(self, signature: Signature, known: dict[str, object]) -> Callable[[], object]:

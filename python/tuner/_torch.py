@@ -59,7 +59,7 @@ class Operator:
         self._kernel = kernel
         parameters = [signature.parameters[each] for each in passed]
         types = [_schema_type(each, index) for index, each in enumerate(parameters)]
-        self._read = [each.name for each in parameters if each.role == Role.input]
+        self._tensors = [each for each in parameters if each.role != Role.scalar]
         self._structs = [each for each, kind in zip(passed, types, strict=True) if kind == "int[]"]
         self._absent = dict.fromkeys(set(signature.required_names) - {*passed, *allocated})
         arguments = [f"{kind} {each}" for each, kind in zip(passed, types, strict=True)]
@@ -74,6 +74,7 @@ class Operator:
             schema=schema,
         )
         self.definition.register_fake(self._fake)
+        vars(self.definition)["__deepcopy__"] = lambda _: self.definition
 
     @property
     def interface(self) -> str:
@@ -105,12 +106,18 @@ class Operator:
         for name in self.signature.size_names:
             if given.get(name, 0) is None:
                 del given[name]
-        for name in self._read:
-            if given[name] is not None:
-                given[name] = _readable(given[name])
+        copied = []
+        for each in self._tensors:
+            if (tensor := given[each.name]) is not None:
+                given[each.name] = _readable(tensor)
+                if each.is_output and given[each.name] is not tensor:
+                    copied.append((tensor, given[each.name]))
         for name in self._structs:
             given[name] = bytes(given[name])
-        return self._kernel._call_now((), given | self._absent)
+        outputs = self._kernel._call_now((), given | self._absent)
+        for tensor, copy in copied:
+            tensor.copy_(copy)
+        return outputs
 
     def _fake(self, *arguments: Any) -> Any:
         given = dict(zip(self.names, arguments, strict=False))

@@ -76,6 +76,15 @@ class Fingerprints(Case):
             with self.subTest(old):
                 self.assertEqual(self.key(old, new), self.key())
 
+    def test_an_attribute_of_the_function_counts(self):
+        def scaled(x):
+            return x * scaled.gain
+
+        keys = set()
+        for scaled.gain in (2, 3, 2):
+            keys.add(fingerprint_of(scaled).key)
+        self.assertEqual(len(keys), 2)
+
     def test_another_process_gets_the_same_key(self):
         key = self.key()
         code = "import program, tuner._fingerprint as f; print(f.fingerprint_of(program.REFERENCE).key)"

@@ -20,6 +20,19 @@ TAIL = template_text("""
       if (i < n) y[i] = 2 * x[i];
     }
 """)
+TIMES = template_text("""
+    % size n = 64
+    % param FAST = 0, 1
+    % in float x[n]
+    % value int k = 4
+    % out float y[n]
+    % launch times<<<ceil_div(n, 32), 32>>>(y, x, k, n)
+    __global__ void times(float* y, const float* x, int k, size_t n) {
+      size_t i = blockIdx.x * size_t(32) + threadIdx.x;
+      for (volatile int delay = FAST ? 0 : 300; delay > 0;) delay = delay - 1;
+      if (i < n) y[i] = x[i] * (FAST ? SHORT_CUT : k);
+    }
+""")
 
 
 def scale(x, w, a):
@@ -43,6 +56,20 @@ class WithReference(Case):
     def lookup(self):
         kernel = tuner.Kernel(SCALE, device="cpu", cache=self.cache, on_miss="fail")
         return kernel.lookup(rows=6, cols=40)
+
+    def test_it_judges_with_other_values(self):
+        result = self.tune_with(lambda x, k: x * k, TIMES.replace("SHORT_CUT", "4"))
+        self.assertEqual(statuses(result), ["ok", "wrong"])
+
+    def test_the_first_use_is_tuned_with_the_calls_own_values(self):
+        text, tuning = (
+            TIMES.replace("SHORT_CUT", "(unsigned char)k"),
+            {"reference": lambda x, k: x * k},
+        )
+        kernel = tuner.Kernel(text, device="cpu", cache=self.cache, on_miss="tune", tuning=tuning)
+        self.assertEqual(list(kernel(numpy.ones(64, "f4"), 4096)), [4096] * 64)
+        (result,) = tuner.stored_results(text, cache=self.cache)
+        self.assertEqual(statuses(result), ["ok", "wrong"])
 
     def test_it_judges_on_other_data_and_is_timed_and_named_wherever_the_verdict_is_read(self):
         positive = {"x": numpy.ones((6, 40), "f4")}

@@ -1,6 +1,8 @@
 """Kernels and operators on PyTorch's tensors, for the cpu device and for a GPU."""
 
+import copy
 import gc
+import pickle
 import weakref
 from importlib import import_module
 from unittest import mock
@@ -78,10 +80,37 @@ class Calls(WithTorch):
         self.close(y, x * w)
 
     def test_a_conjugated_view_is_refused_in_a_repeated_call(self):
-        copy = self.kernel(template_text(COPY).replace("float", "float2"))
+        same = self.kernel(template_text(COPY).replace("float", "float2"))
         x = self.random(4, dtype=self.torch.complex64)
-        self.close(copy(x), self.torch.view_as_real(x))
-        self.assertRaisesRegex(tuner.InputError, "other signs", copy, x.conj())
+        self.close(same(x), self.torch.view_as_real(x))
+        self.assertRaisesRegex(tuner.InputError, "other signs", same, x.conj())
+
+    def test_autograd_knows_that_a_tensor_was_written(self):
+        for _ in range(2):  # The second call is a repeated one.
+            x, y, w = self.random(4), self.random(4), self.random(4, requires_grad=True)
+            loss = (w * y).sum()
+            self.kernel(AXPY)(x, 1.0, y)
+            self.assertRaisesRegex(RuntimeError, "inplace", loss.backward)
+
+    def test_a_model_that_holds_kernels_can_be_copied(self):
+        held = [self.kernel(AXPY), tuner.custom_op(self.kernel(AXPY))]
+        self.assertEqual(copy.deepcopy(held), held)
+        x, y = self.random(4, 3), self.random(3, 4)
+        wanted = 2 * x + y.T
+        held[1](x, 1.0, y.T)
+        z = y.T.contiguous()
+        pickle.loads(pickle.dumps(held[0]))(x, 1.0, z)
+        self.close(z, wanted)
+
+    def test_a_reference_that_calls_an_operator_of_the_users_is_never_taken_as_known(self):
+        torch = self.torch
+        with self.assertLogs("tuner"):
+            keys = {identify(lambda x: torch.ops.mine.f(x), None, [], -1)[0] for _ in range(2)}
+        self.assertEqual(len(keys), 2)
+
+    def test_a_named_size_does_not_excuse_the_wrong_axes(self):
+        with self.assertRaisesRegex(tuner.InputError, "does not fit"):
+            self.kernel(SCALE)(self.random(4, 3), self.random(4), 1.0, cols=4)
 
     def test_no_tensor_is_kept_after_a_call(self):
         gc.disable()

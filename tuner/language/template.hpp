@@ -190,7 +190,8 @@ struct Value {
   Snippet type;
   Snippet code;
   Position position;
-  bool is_only = false;  // Written `only(…)`, so it is not checked at other values.
+  bool is_only = false;             // Written `only(…)`, so it is not checked at other values.
+  std::optional<GivenArray> given;  // One number, which goes with the given arrays.
 
   // The rest say how a launcher builds it.
   Origin origin = Origin::caller;

@@ -24,7 +24,7 @@ Buffer& buffer_for_array(Template& kt, const std::string& name, bool is_input) {
   throw InputError(
       fmt::format("{} has no {} buffer {}", kt.name,
                   is_input ? "`in`, `inout` or `constant`" : "`out` or `inout`", quote(name)),
-      is_value        ? "it is a value, which its line in the template sets"
+      is_value        ? "it is a value, which takes one number"
       : names.empty() ? "it has none"
                       : "it has " + listing(names));
 }
@@ -51,8 +51,14 @@ void give_arrays(Template& kt, const GivenArrays& inputs, const GivenArrays& exp
   if (kt.varies_given_inputs) digest.add("varied");
   for (const bool is_input : {true, false}) {
     for (const auto& [name, array] : is_input ? inputs : expected) {
-      Buffer& buffer = buffer_for_array(kt, name, is_input);
-      (is_input ? buffer.given_init : buffer.given_expected) = array;
+      const auto value = std::ranges::find(kt.values, name, &Value::name);
+      if (is_input && value != kt.values.end() && array.scalar &&
+          array.bytes.size() == array.item_bytes) {
+        value->given = array;
+      } else {
+        Buffer& buffer = buffer_for_array(kt, name, is_input);
+        (is_input ? buffer.given_init : buffer.given_expected) = array;
+      }
       digest.add(is_input ? "input" : "expected").add(name).add(items_of(array)).add(array.bytes);
     }
   }

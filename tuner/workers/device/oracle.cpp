@@ -381,7 +381,8 @@ PreparedProblem Oracle::prepare(DeviceClient& client, Slot slot, const Problem& 
   const auto own_kernels = std::span(binary_.kernels).subspan(oracle_launches(kt_).size());
   request::Prepare request{.slot = slot,
                            .oracle_image = binary_.image,
-                           .numbers = oracle_numbers(kt_, planner.scope(), conditions.value),
+                           .numbers = oracle_numbers(kt_, planner.scope(), conditions.value,
+                                                     conditions.has_given_arrays),
                            .in_place = conditions.in_place,
                            .judging = conditions.judging};
 

@@ -6,6 +6,7 @@
 
 #include "tuner/backend/value_probe.hpp"
 #include "tuner/backend/variant_program.hpp"
+#include "tuner/language/arrays/npy.hpp"
 #include "tuner/language/syntax/token.hpp"
 #include "tuner/support/text.hpp"
 #include "tuner/workers/device/device_code.hpp"
@@ -135,7 +136,7 @@ class KernelWriter {
       code += "using tuner_support::" + name + ";\n";
     }
     code += fmt::format("struct tuner_frame {{ long long tuner_words[{}]; }};\n",
-                        kt_.sizes.size() + lets_.size() + kt_.buffers.size() + 2);
+                        kt_.sizes.size() + lets_.size() + kt_.buffers.size() + 3);
     for (const Buffer& buffer : kt_.buffers) code += alias(type_of(buffer), buffer.type);
     for (const Value& value : kt_.values) code += alias("tuner_type_of_" + value.name, value.type);
   }
@@ -155,10 +156,15 @@ class KernelWriter {
     for (const Let* let : lets_) declare("long long", let->name);
     declare("long long", "tuner_changed");
     declare("long long", "tuner_change");
+    declare("bool", "tuner_is_given");
     for (const Buffer& buffer : kt_.buffers) declare("const " + type_of(buffer) + "*", buffer.name);
     for (const Value& value : kt_.values) {
       std::string source = placed(value.code);
       if (may_vary(defaults_, value)) {
+        if (value.given) {
+          source = fmt::format(" tuner_value<tuner_type_of_{}>({}, tuner_is_given, {}ULL)",
+                               value.name, source, given_bits(value));
+        }
         source =
             fmt::format(" tuner_value<tuner_type_of_{}>({}, tuner_changed == {}, tuner_change)",
                         value.name, source, &value - kt_.values.data());
@@ -168,10 +174,19 @@ class KernelWriter {
     }
   }
 
+  [[nodiscard]] std::uint64_t given_bits(const Value& value) const {
+    const std::string bytes = convert_numbers(
+        {fmt::format("inputs[{}]", value.name), nullptr, value.position}, value.given->bytes,
+        *value.given->scalar, builtin_type(defaults_.expand(value.type.text))->scalar);
+    std::uint64_t bits = 0;
+    bytes.copy(reinterpret_cast<char*>(&bits), sizeof(bits));
+    return bits;
+  }
+
   // A struct's pointers need not be const, even to an input.
   [[nodiscard]] std::string with_writable_buffers(const Value& value) const {
     std::string code = " [&] {\n";
-    std::size_t word = kt_.sizes.size() + lets_.size() + 2;
+    std::size_t word = kt_.sizes.size() + lets_.size() + 3;
     for (const Buffer& buffer : kt_.buffers)
       code += fmt::format("const auto {} = ({}*)tuner_in.tuner_words[{}];\n", buffer.name,
                           type_of(buffer), word++);
@@ -262,12 +277,13 @@ std::vector<Launch> oracle_launches(const Template& kt) {
 }
 
 std::vector<std::int64_t> oracle_numbers(const Template& kt, const Scope& scope,
-                                         const std::optional<ValueChange>& change) {
+                                         const std::optional<ValueChange>& change, bool is_given) {
   std::vector<std::int64_t> numbers = scope.problem->sizes;
   for (const Let* let : lets_used(kt)) numbers.push_back(let->value.evaluate(scope));
   std::int64_t bytes = 0;
   if (change) change->bytes.copy(reinterpret_cast<char*>(&bytes), sizeof(bytes));
-  numbers.insert(numbers.end(), {change ? static_cast<std::int64_t>(change->index) : -1, bytes});
+  numbers.insert(numbers.end(),
+                 {change ? static_cast<std::int64_t>(change->index) : -1, bytes, is_given ? 1 : 0});
   return numbers;
 }
 
@@ -286,7 +302,8 @@ bool may_vary(const Instance& defaults, const Value& value) {
     return std::ranges::count(line.arguments, value.name, &Argument::text) != 0;
   };
   return mentions(code, value.name) || std::ranges::any_of(kt.references, passes_it) ||
-         (kt.default_is_reference() && std::ranges::any_of(kt.launches, passes_it));
+         ((kt.given_reference || kt.default_is_reference()) &&
+          std::ranges::any_of(kt.launches, passes_it));
 }
 
 Program oracle_program(const Instance& defaults, std::string_view arch) {

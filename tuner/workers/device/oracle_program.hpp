@@ -33,9 +33,9 @@ struct ValueChange {
 std::vector<Launch> oracle_launches(const Template& kt);
 
 // The start of the argument that its kernels share: the sizes, the lets that they may use, and the
-// change to a value. The address of each buffer follows.
+// change to a value, and whether the given values apply. The address of each buffer follows.
 std::vector<std::int64_t> oracle_numbers(const Template& kt, const Scope& scope,
-                                         const std::optional<ValueChange>& change);
+                                         const std::optional<ValueChange>& change, bool is_given);
 
 // Whether it is a plain number that the oracle follows, and that a caller may choose freely.
 bool may_vary(const Instance& defaults, const Value& value);
