@@ -61,8 +61,8 @@ lint_sources() {
   local status=0
   enter_checkout
   cpp_sources | apply clang-format --dry-run -Werror || status=1
-  sources '*.py' | apply ruff format --check || status=1
-  sources '*.py' | apply ruff check || status=1
+  sources '*.py' '*.pyi' | apply ruff format --check || status=1
+  sources '*.py' '*.pyi' | apply ruff check || status=1
   sources '*.py' ':!tests/' | apply mypy --strict || status=1
   tidy_sources | tidy || status=1
   return "$status"
@@ -71,6 +71,6 @@ lint_sources() {
 format_sources() {
   enter_checkout
   cpp_sources | apply clang-format -i
-  sources '*.py' | apply ruff check --select I --fix
-  sources '*.py' | apply ruff format
+  sources '*.py' '*.pyi' | apply ruff check --select I --fix
+  sources '*.py' '*.pyi' | apply ruff format
 }
