@@ -36,6 +36,30 @@ class PyTorch(Case):
         with self.assertRaisesRegex(tuner.InputError, r"'x' has no INIT.*\n.*x\[n\] = random"):
             tuner.tune(text, reference=lambda x: x, library="torch", cache=self.cache)
 
+    def test_an_index_that_another_value_puts_out_of_range_leaves_the_context_whole(self):
+        text = template_text("""
+            % size n = 1000
+            % in float x[n]
+            % in int at[n] = n - 1 - i
+            % value int first = 0
+            % out float y[n]
+            % launch gather<<<ceil_div(n, 64), 64>>>(y, x, at, first, n)
+            __global__ void gather(float* y, const float* x, const int* at, int first, int n) {
+              int i = blockIdx.x * 64 + threadIdx.x;
+              if (i < n) y[i] = x[(at[i] + first + n) % n];
+            }
+        """)
+        with self.assertLogs("tuner") as logged:
+            (result,) = tuner.tune(
+                text,
+                reference=lambda x, at, first: x[at + first],
+                library="torch",
+                cache=self.cache,
+            )
+        self.assertIn("IndexError", "".join(logged.output))
+        self.assertIsNotNone(result.best)
+        self.assertEqual(import_module("torch").ones(2, device="cuda").sum().item(), 2)
+
 
 @unittest.skipUnless(find_spec("cupy"), "CuPy is not installed")
 class CuPy(Case):
