@@ -1,5 +1,6 @@
 """The header cases and the bundled templates compile with other toolkits than the build's."""
 
+import shutil
 import unittest
 
 from tests.compile.test_headers import ALL_USES, HeaderCases
@@ -32,6 +33,17 @@ class OnToolkit(HeaderCases):
 @needs(CONDA_12_2)
 class Conda12(OnToolkit, MockCase):
     toolkit, version = CONDA_12_2, "12.2"
+
+    @unittest.skipUnless(shutil.which("nvcc"), "there is no nvcc on the PATH")
+    def test_a_launch_from_a_kernel_goes_to_nvcc(self):
+        text = """
+            % out int y[1]
+            % launch parent<<<1, 1>>>(y)
+            __global__ void child(int* y) { *y = 1; }
+            __global__ void parent(int* y) { child<<<1, 1>>>(y); }
+        """
+        (default,) = self.json("check", self.write(text))["variants"]
+        self.assertEqual(default["status"], "ok")
 
     def test_the_tensor_benchmarks_and_the_race_checks_compile(self):
         cases = run(BUILD / "bin/scheduling_test", "--test-case=*tensor benchmarks*", env=self.env)

@@ -111,8 +111,11 @@ class NvrtcCompiler : public Compiler {
     return retry_with_nvcc(program, std::move(binary));
   }
 
-  // A failure has PTX if it is the assembler's, which the two compilers share.
-  static bool may_be_for_nvcc(const Binary& binary) { return !binary.ok && binary.ptx.empty(); }
+  // A failure has PTX if it is the assembler's, which the two compilers share. An older NVRTC gets
+  // that far with a launch from a kernel, which only nvcc links.
+  static bool may_be_for_nvcc(const Binary& binary) {
+    return !binary.ok && (binary.ptx.empty() || binary.log.find("__cudaCDP") != std::string::npos);
+  }
 
   [[nodiscard]] Binary retry_with_nvcc(const Program& program, Binary failed) const {
     if (!has_nvcc()) {

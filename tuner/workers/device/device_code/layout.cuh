@@ -201,7 +201,8 @@ __device__ void visit_class(const T& value, Layout& layout, Members<2>) {
 template <class T, class = decltype(T(1.5f), float(some<const T>()))>
 __device__ void visit_class(const T& value, Layout& layout, Members<1>) {
   const T sample(1.5f);
-  const volatile unsigned char* bytes = reinterpret_cast<const unsigned char*>(&sample);
+  // Hidden from ptxas 12.2, which takes the low byte of a constant half by converting the number.
+  const unsigned char* volatile bytes = reinterpret_cast<const unsigned char*>(&sample);
   const unsigned last = bytes[sizeof(T) - 1];
   const unsigned top = sizeof(T) == 1 ? last : last << 8 | bytes[sizeof(T) > 1 ? sizeof(T) - 2 : 0];
   const int scalar = sizeof(T) == 1   ? (top == 0x3c   ? 13
