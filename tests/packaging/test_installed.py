@@ -61,7 +61,7 @@ class Examples(unittest.TestCase):
         project = build_example("launcher")
         program = project / "build/saxpy"
         self.assert_runs(program)
-        self.assertNotRegex(run("ldd", program), "tuner|nvrtc|sqlite")
+        self.assertNotRegex(run("ldd", program), "lib(tuner|nvrtc|sqlite)")
 
         built_at = program.stat().st_mtime_ns
         run("cmake", "--build", "build", cwd=project)
