@@ -56,6 +56,20 @@ class FileSystems(Case):
 
 
 class AddressSpace(Case):
+    def test_among_many_buffers_a_fault_that_needs_one_zero_and_one_not_is_found(self):
+        names = [f"x{number}" for number in range(40)]
+        result = self.tune(
+            "% param BAD = 0, 1\n"
+            + "".join(f"% in float {name}[4]\n" for name in names)
+            + f"% out float y[4]\n% launch k<<<1, 4>>>(y, {', '.join(names)})\n"
+            + "% expect y[i] = x4[i] + x36[i]\n"
+            + f"__global__ void k(float* y, {', '.join(f'const float* {x}' for x in names)}) {{\n"
+            + "  const int i = threadIdx.x;\n"
+            + "  for (volatile int delay = BAD ? 0 : 999; delay > 0;) delay = delay - 1;\n"
+            + "  y[i] = BAD && x36[i] == 0 ? 0 : x4[i] + x36[i];\n}\n"
+        )
+        self.assertEqual([each["status"] for each in result["variants"]], ["ok", "wrong"])
+
     def test_250_small_buffers_fit_under_a_limit_of_4_gib(self):
         names = [f"x{number}" for number in range(249)]
         self.write(

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "tuner/language/syntax/token.hpp"
@@ -43,6 +44,21 @@ std::string init_line(const Buffer& buffer, std::string_view init) {
                                                                      : "constant";
   return fmt::format("`#pragma tuner {} {} {}[{}] = {}`", role, buffer.type.text, buffer.name,
                      buffer.length.text(), init);
+}
+
+// Each alone; or, of many, the halves by each bit of their places. One of those has any buffer
+// without any other.
+std::vector<std::vector<std::size_t>> groups_among(const std::vector<std::size_t>& buffers) {
+  constexpr std::size_t most_alone = 32;
+  const std::size_t bits = std::bit_width(buffers.size() - 1);
+  const bool are_few = buffers.size() <= most_alone;
+  std::vector<std::vector<std::size_t>> groups(are_few ? buffers.size() : 2 * bits);
+  for (std::size_t place = 0; place < buffers.size(); ++place) {
+    if (are_few) groups[place].push_back(buffers[place]);
+    for (std::size_t bit = 0; bit < bits && !are_few; ++bit)
+      groups[(2 * bit) + (place >> bit & 1)].push_back(buffers[place]);
+  }
+  return groups;
 }
 
 }  // namespace
@@ -192,10 +208,10 @@ void DataTrials::try_reals() {
   for (const Set& set : {mixed, negative, down}) {
     if (odd_) attempt(case_of(set, real_buffers_, *odd_));
   }
-  for (const std::size_t buffer : real_buffers_) {
-    attempt(case_of({"huge", Draw::huge, gross, false}, {&buffer, 1}, small_));
+  for (const std::vector<std::size_t>& group : groups_among(real_buffers_)) {
+    attempt(case_of({"huge", Draw::huge, gross, false}, group, small_));
     for (const Set& set : {negative, zero, tiny, up}) {
-      if (real_buffers_.size() > 1) attempt(case_of(set, {&buffer, 1}, small_));
+      if (real_buffers_.size() > 1) attempt(case_of(set, group, small_));
     }
   }
 }
