@@ -161,6 +161,7 @@ class _Walk:
         self.add(function.__code__, wrapped)
         if is_installed:
             self._add_package(str(home))
+            self.add(dict(getattr(function, "registry", {})))  # Of functools.singledispatch.
         else:
             self._add_globals(function)
             self.add(vars(function))

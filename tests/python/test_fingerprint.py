@@ -1,5 +1,6 @@
 """Which edits of a reference function make stored results out of date."""
 
+import functools
 import subprocess
 import sys
 import textwrap
@@ -84,6 +85,14 @@ class Fingerprints(Case):
         for scaled.gain in (2, 3, 2):
             keys.add(fingerprint_of(scaled).key)
         self.assertEqual(len(keys), 2)
+
+    def test_what_is_registered_with_a_generic_function_counts(self):
+        generic, keys = functools.singledispatch(lambda x: x), set()
+        for own in (lambda x: 2 * x, lambda x: 3 * x):
+            generic.register(float, own)
+            keys.add(fingerprint_of(generic).key)
+        self.assertEqual(len(keys), 2)
+        self.assertIn(fingerprint_of(generic).key, keys)
 
     def test_another_process_gets_the_same_key(self):
         key = self.key()
