@@ -34,8 +34,9 @@ Losses losses_between(const Cache& before, const Cache& after) {
   const std::vector<TaskSummary> kept = after.summaries();
   Losses losses;
   std::map<std::string, std::string> keys_now;
+  const std::vector<Device> devices_now = after.devices();
   for (const Device& device : before.devices())
-    keys_now[device.key] = with_key_among(after.devices(), device).key;
+    keys_now[device.key] = with_key_among(devices_now, device).key;
   for (const TaskSummary& old : before.summaries()) {
     Task task = old.task;
     task.device_key = keys_now.at(task.device_key);

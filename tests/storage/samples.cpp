@@ -94,10 +94,6 @@ std::string error_of(const std::function<void()>& action) {
   return {};
 }
 
-bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 std::string run_sql(const fs::path& path, const std::string& sql) {
   std::string last;
   const auto keep = [](void* target, int, char** values, char**) {

@@ -9,6 +9,7 @@
 
 #include "storage/cache.hpp"
 #include "tuner/support/files.hpp"
+#include "tuner/support/text.hpp"
 
 namespace tuner::storage::test {
 
@@ -42,7 +43,6 @@ struct Scratch {
 
 // The message of the CacheError that `action` throws; empty if it throws none.
 std::string error_of(const std::function<void()>& action);
-bool contains(std::string_view text, std::string_view part);
 
 // Runs SQL on the file as another program would, and gives the last value that it returns.
 std::string run_sql(const std::filesystem::path& path, const std::string& sql);

@@ -15,6 +15,7 @@
 #include "tuner/support/embedded_file.hpp"
 #include "tuner/support/run_program.hpp"
 #include "tuner/support/text.hpp"
+#include "tuner/support/wait_for_message.hpp"
 #include "tuner/support/worker_process.hpp"
 
 namespace tuner {
@@ -120,13 +121,7 @@ bool has_default(const std::string& text, const fs::path& output) {
 }
 
 json next_question(Worker& script) {
-  while (true) {
-    if (const auto message = script.receive()) return json::parse(*message);
-    if (script.hung_up()) break;
-    std::vector<pollfd> interests;
-    script.add_interests(interests);
-    ::poll(interests.data(), interests.size(), -1);
-  }
+  if (const auto message = wait_for_message(script)) return json::parse(*message);
   const std::string death = script.reap().description;
   const std::string errors = script.take_errors();
   throw Unavailable("the importer failed: " +

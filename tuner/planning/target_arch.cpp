@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 #include "tuner/support/text.hpp"
 
@@ -12,12 +13,19 @@ namespace {
 
 // Machine code runs on later minor versions, unless it is for one architecture alone.
 bool runs_on(const std::string& arch, std::int64_t device_arch) {
-  const std::int64_t number = std::stoi(arch.substr(std::size("sm_") - 1));
+  const std::int64_t number = number_of_arch(arch);
   return number == device_arch ||
          (!arch.ends_with('a') && number / 10 == device_arch / 10 && number < device_arch);
 }
 
 }  // namespace
+
+int number_of_arch(std::string_view arch) {
+  arch.remove_prefix(arch.find('_') + 1);
+  int number = 0;
+  std::from_chars(arch.begin(), arch.end(), number);
+  return number;
+}
 
 std::string arch_for(const Template& kt, const DeviceInfo& device) {
   if (device.is_cpu()) return {};

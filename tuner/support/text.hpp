@@ -8,6 +8,10 @@
 
 namespace tuner {
 
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
 std::string join(std::span<const std::string> parts, std::string_view separator);
 // Leaves out the empty pieces.
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -29,8 +29,7 @@ std::string other_reference(const Job& job, std::string_view fault) {
   if (params.empty()) return {};
   return fmt::format(
       "the default configuration ({}) is the reference, and {}; give one that works as `default`, "
-      "or "
-      "add an `expect` line",
+      "or add an `expect` line",
       params, fault);
 }
 
@@ -212,10 +211,6 @@ void Evaluator::check_types(const Interface& interface) const {
   for (const Buffer& buffer : kt.buffers) {
     if (buffer.role != Buffer::Role::scratch) check_sizes(buffer.length);
   }
-}
-
-Outcome Evaluator::refusal_of(const Configuration& configuration) const {
-  return launch_refusal(job_, session_.device(), configuration);
 }
 
 Evaluator::Readied Evaluator::ready(const Configuration& configuration,

@@ -44,7 +44,6 @@ class Evaluator {
   // Puts another size, or other data, there beside it.
   PreparedProblem prepare_other(const Problem& problem, Conditions conditions);
 
-  [[nodiscard]] Outcome refusal_of(const Configuration& configuration) const;
   // What to send to the device, or why there is nothing to send.
   using Readied = std::variant<Runnable, Outcome>;
   [[nodiscard]] Readied ready(const Configuration& configuration, const Variant& variant) const;

@@ -14,11 +14,11 @@
 #include "tuner/backend/cpu/compile/sources.hpp"
 #include "tuner/backend/cpu/compile/stand_ins.hpp"
 #include "tuner/backend/cpu/compile/toolchain.hpp"
-#include "tuner/backend/cpu/text.hpp"
 #include "tuner/backend/cuda/without_host_code.hpp"
 #include "tuner/support/error.hpp"
 #include "tuner/support/files.hpp"
 #include "tuner/support/hash.hpp"
+#include "tuner/support/text.hpp"
 
 namespace tuner::cpu {
 namespace {

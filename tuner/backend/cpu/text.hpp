@@ -9,10 +9,6 @@
 
 namespace tuner::cpu {
 
-inline bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 // The number that `text` starts with, after any blanks.

@@ -118,7 +118,7 @@ void SearchLoop::admit(Configuration configuration, std::optional<search::Point>
   Candidate& candidate =
       compiling_.emplace_back(Candidate{std::move(configuration), std::move(point)});
   if (candidate.configuration != job_.defaults)
-    candidate.refusal = evaluator_->refusal_of(candidate.configuration);
+    candidate.refusal = launch_refusal(job_, session_.device(), candidate.configuration);
   if (candidate.refusal.ok())
     candidate.variant = evaluator_->variants().request(candidate.configuration);
   ++admitted_;

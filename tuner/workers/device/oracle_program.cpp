@@ -114,6 +114,11 @@ class KernelWriter {
   }
 
  private:
+  // The length of oracle_numbers().
+  [[nodiscard]] std::size_t first_buffer_word() const {
+    return kt_.sizes.size() + lets_.size() + 3;
+  }
+
   [[nodiscard]] std::string type_of(const Buffer& buffer) const {
     return fmt::format("tuner_buffer_{}", &buffer - kt_.buffers.data());
   }
@@ -136,7 +141,7 @@ class KernelWriter {
       code += "using tuner_support::" + name + ";\n";
     }
     code += fmt::format("struct tuner_frame {{ long long tuner_words[{}]; }};\n",
-                        kt_.sizes.size() + lets_.size() + kt_.buffers.size() + 3);
+                        first_buffer_word() + kt_.buffers.size());
     for (const Buffer& buffer : kt_.buffers) code += alias(type_of(buffer), buffer.type);
     for (const Value& value : kt_.values) code += alias("tuner_type_of_" + value.name, value.type);
   }
@@ -186,7 +191,7 @@ class KernelWriter {
   // A struct's pointers need not be const, even to an input.
   [[nodiscard]] std::string with_writable_buffers(const Value& value) const {
     std::string code = " [&] {\n";
-    std::size_t word = kt_.sizes.size() + lets_.size() + 3;
+    std::size_t word = first_buffer_word();
     for (const Buffer& buffer : kt_.buffers)
       code += fmt::format("const auto {} = ({}*)tuner_in.tuner_words[{}];\n", buffer.name,
                           type_of(buffer), word++);

@@ -32,7 +32,7 @@ struct ValueChange {
 // The `reference` kernels, then the launch lines if the default is the reference for any output.
 std::vector<Launch> oracle_launches(const Template& kt);
 
-// The start of the argument that its kernels share: the sizes, the lets that they may use, and the
+// The start of the argument that its kernels share: the sizes, the lets that they may use, the
 // change to a value, and whether the given values apply. The address of each buffer follows.
 std::vector<std::int64_t> oracle_numbers(const Template& kt, const Scope& scope,
                                          const std::optional<ValueChange>& change, bool is_given);

@@ -9,8 +9,8 @@
 #include "tuner/backend/cpu/compile/sources.hpp"
 #include "tuner/backend/cpu/compile/stand_ins.hpp"
 #include "tuner/backend/cpu/compile/unsupported.hpp"
-#include "tuner/backend/cpu/text.hpp"
 #include "tuner/language/compile_log.hpp"
+#include "tuner/support/text.hpp"
 
 namespace tuner::cpu {
 namespace {

@@ -3,14 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 #include <optional>
 
 #include "tuner/backend/cpu/compile/diagnostics.hpp"
 #include "tuner/backend/cpu/compile/stand_ins.hpp"
-#include "tuner/backend/cpu/text.hpp"
 #include "tuner/language/directives/nvcc_flags.hpp"
+#include "tuner/language/directives/options.hpp"
+#include "tuner/planning/target_arch.hpp"
+#include "tuner/support/text.hpp"
 
 namespace tuner::cpu {
 namespace {
@@ -88,12 +89,9 @@ class Translation {
     if (name == "fmad") return take_boolean(fused_, value);
     if (name == "prec-div") return take_boolean(precise_division_, value);
     if (is_among(name, "D define-macro")) {
-      const std::size_t equals = value.find('=');
-      result_.directives +=
-          fmt::format("#define {} {}\n", value.substr(0, equals),
-                      equals == std::string_view::npos ? "1" : value.substr(equals + 1));
+      result_.directives += directive_for_flag(fmt::format("-D{}", value));
     } else if (is_among(name, "U undefine-macro")) {
-      result_.directives += fmt::format("#undef {}\n", value);
+      result_.directives += directive_for_flag(fmt::format("-U{}", value));
     } else if (is_among(name, "include pre-include")) {
       result_.directives += fmt::format("#include \"{}\"\n", value);
     } else if (is_among(name, "I include-path")) {
@@ -127,9 +125,7 @@ class Translation {
   }
 
   bool take_architecture(std::string_view value) {
-    value.remove_prefix(value.find('_') + 1);
-    int number = 0;
-    std::from_chars(value.begin(), value.end(), number);
+    const int number = number_of_arch(value);
     result_.directives += fmt::format("#undef __CUDA_ARCH__\n#define __CUDA_ARCH__ {}0\n", number);
     return number > 0;
   }

@@ -7,8 +7,8 @@
 
 #include "tuner/backend/cpu/compile/stand_ins.hpp"
 #include "tuner/backend/cpu/compile/unsupported.hpp"
-#include "tuner/backend/cpu/text.hpp"
 #include "tuner/support/decode.hpp"
+#include "tuner/support/text.hpp"
 
 namespace tuner::cpu {
 namespace {

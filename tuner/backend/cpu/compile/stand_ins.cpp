@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "tuner/backend/backend.hpp"
-#include "tuner/backend/cpu/text.hpp"
 #include "tuner/support/embedded_file.hpp"
+#include "tuner/support/text.hpp"
 
 namespace tuner {
 std::span<const EmbeddedFile> cpu_emulation_files();

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-#include "tuner/backend/cpu/text.hpp"
+#include "tuner/support/text.hpp"
 
 namespace tuner::cpu {
 namespace {

@@ -58,10 +58,6 @@ std::size_t column_in(const std::vector<std::string_view>& details) {
   return 1;
 }
 
-bool holds(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 std::string_view first_line(std::string_view text) { return text.substr(0, text.find('\n')); }
 
 // What follows `ptxas error   : ` and its like.
@@ -93,12 +89,12 @@ std::string readable_tool_error(std::string_view original) {
     return fmt::format("'{}' is used but never defined", name);
   const std::size_t amount = text.rfind("(0x");
   const std::size_t limit = text.rfind(", 0x");
-  if (!holds(text, " too much ") || amount == std::string::npos || limit == std::string::npos)
+  if (!contains(text, " too much ") || amount == std::string::npos || limit == std::string::npos)
     return text;
   const std::int64_t bytes = std::strtoll(&text[amount + 1], nullptr, 16);
   const std::int64_t most = std::strtoll(&text[limit + 2], nullptr, 16);
-  if (holds(text, " shared data")) return too_much_shared_memory(name, bytes, most);
-  const std::string subject = holds(text, " global constant data")
+  if (contains(text, " shared data")) return too_much_shared_memory(name, bytes, most);
+  const std::string subject = contains(text, " global constant data")
                                   ? "the source uses too much constant memory"
                                   : std::string(trim(text.substr(0, amount)));
   return fmt::format("{}: {} bytes, where the most is {}", subject, with_commas(bytes),
@@ -128,9 +124,9 @@ std::vector<std::string_view> take_details(const std::vector<std::string_view>& 
   std::vector<std::string_view> details;
   for (bool in_note = false; at + 1 < lines.size(); ++at) {
     const std::string_view line = lines[at + 1];
-    const bool is_note = holds(line, "): note") || line.starts_with("note");
+    const bool is_note = contains(line, "): note") || line.starts_with("note");
     if (!is_note && !line.starts_with(' ')) break;
-    in_note = is_note || (in_note && !holds(line, "detected during"));
+    in_note = is_note || (in_note && !contains(line, "detected during"));
     if (!in_note) details.push_back(line);
   }
   return details;
@@ -160,14 +156,15 @@ std::string errors_in(std::string_view log, std::string_view ptx,
       for (const std::string_view detail : details) errors.append(detail).append("\n");
     } else if (line.starts_with("At end of source: error")) {
       errors += fmt::format("{}:1:1: error: unfinished\n", end_of_source);
-    } else if (line.starts_with("ptxas ") && (holds(line, "; error") || holds(line, "; fatal"))) {
+    } else if (line.starts_with("ptxas ") &&
+               (contains(line, "; error") || contains(line, "; fatal"))) {
       errors += assembler_error(line, ptx, folder);
     } else if (const auto error = error_without_place(line)) {
-      const bool is_of_option = line.starts_with("nvrtc:") && holds(*error, "-");
-      if (errors.empty() || !holds(*error, "aborted due to errors"))
+      const bool is_of_option = line.starts_with("nvrtc:") && contains(*error, "-");
+      if (errors.empty() || !contains(*error, "aborted due to errors"))
         errors += fmt::format("error: {}{}\n", is_of_option ? "NVRTC refuses this option: " : "",
                               readable_tool_error(*error));
-    } else if (holds(line, ": error: ") && !line.starts_with(' ')) {  // The host's preprocessor.
+    } else if (contains(line, ": error: ") && !line.starts_with(' ')) {  // The host's preprocessor.
       errors.append(line).append("\n");
     } else if (!line.starts_with("ptxas info") && !line.ends_with(" spill loads")) {
       other_lines.append(line).append("\n");
@@ -180,20 +177,21 @@ std::string errors_in(std::string_view log, std::string_view ptx,
 bool lacks_line_info(std::string_view errors) { return errors.starts_with(unplaced_in_ptx); }
 
 bool is_assertion(std::string_view errors) {
-  return holds(first_line(errors), "static assertion failed");
+  return contains(first_line(errors), "static assertion failed");
 }
 
 std::string truer_log(const std::string& of_nvrtc, const std::string& of_nvcc) {
   const std::string_view error = first_line(of_nvrtc);
   const std::size_t end = error.find(": error: ");
   if (end == std::string_view::npos)
-    return holds(error, "option") && holds(of_nvcc, ": error: ") ? of_nvcc : of_nvrtc;
+    return contains(error, "option") && contains(of_nvcc, ": error: ") ? of_nvcc : of_nvrtc;
   const std::string_view file_and_line = error.substr(0, error.rfind(':', end - 1) + 1);
   const std::string_view other = first_line(of_nvcc);
-  const bool lacks_header = holds(other, "No such file or directory");
-  if (holds(of_nvcc, file_and_line) && (lacks_header || !holds(error, "cannot open")))
+  const bool lacks_header = contains(other, "No such file or directory");
+  if (contains(of_nvcc, file_and_line) && (lacks_header || !contains(error, "cannot open")))
     return of_nvrtc;
-  if (holds(error, "cannot open") || (!lacks_header && holds(other, ": error: "))) return of_nvcc;
+  if (contains(error, "cannot open") || (!lacks_header && contains(other, ": error: ")))
+    return of_nvcc;
   // nvcc did not get as far as the code.
   return fmt::format("{}\n  note: nvcc cannot compile it either: {}", of_nvrtc, other);
 }
@@ -206,7 +204,7 @@ std::string local_memory_error(std::string_view log) {
   constexpr std::int64_t most = 512 << 10;  // For a thread, on every GPU.
   std::string symbol;
   for (const std::string_view line : split_lines(log)) {
-    if (holds(line, "Function properties for ")) symbol = line.substr(line.rfind(' ') + 1);
+    if (contains(line, "Function properties for ")) symbol = line.substr(line.rfind(' ') + 1);
     if (const std::int64_t bytes = number_before(line, " bytes stack frame"); bytes > most) {
       return fmt::format(
           "error: '{}' uses too much local memory: {} bytes for each thread, where the most is {}",

@@ -4,12 +4,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <utility>
 
+#include "tuner/planning/target_arch.hpp"
 #include "tuner/support/error.hpp"
 #include "tuner/support/shared_library.hpp"
 #include "tuner/support/text.hpp"
@@ -54,13 +54,6 @@ const std::vector<int>& archs_of(const Toolkit& toolkit) {
 }
 
 // 0 if it has none.
-int number_of_arch(std::string_view arch) {
-  arch.remove_prefix(arch.find('_') + 1);
-  int number = 0;
-  std::from_chars(arch.begin(), arch.end(), number);
-  return number;
-}
-
 auto first_that_compiles(int arch, const std::vector<Toolkit>& toolkits) {
   return std::ranges::find_if(toolkits, [&](const Toolkit& each) {
     return arch == 0 || std::ranges::binary_search(archs_of(each), arch);
