@@ -69,6 +69,14 @@ class HeaderCases:
         self.write("    __device__ int calls;" + COPY.replace("if (i < n) y[i] = x[i];", body))
         self.tuner("check", "t.kt")
 
+    def test_the_barriers_that_a_kernel_uses_limit_its_blocks(self):
+        for last, blocks in ((0, 32), (7, 8), (15, 4)):
+            body = f'__global__ void k(int* y) {{ asm volatile("bar.sync {last};"); *y = 1; }}'
+            name = self.write(f"% out int y[1]\n% launch k<<<1, 32>>>(y)\n{body}\n")
+            report = self.tuner("check", name, "--arch=sm_90").stdout
+            self.assertIn(f" {blocks} blocks per SM", report)
+            self.assertEqual("limited by barriers" in report, last != 0)
+
     def test_char_has_the_sign_that_it_has_on_the_host(self):
         sign = ">" if platform.machine() == "aarch64" else "<"
         self.write(f"    static_assert(char(-1) {sign} 0);{COPY}")

@@ -80,8 +80,12 @@ Occupancy occupancy(const DeviceInfo& device, const CompiledKernel& kernel,
   const std::int64_t blocks = result.activeBlocksPerMultiprocessor;
   const std::int64_t warps = (volume(geometry.block) + warp_size - 1) / warp_size;
   const auto limits = [&](unsigned factor) { return (result.limitingFactors & factor) != 0; };
+  // The other factors are named as if there were no barriers.
+  const int without_barriers = std::min({result.blockLimitWarps, result.blockLimitRegs,
+                                         result.blockLimitSharedMem, result.blockLimitBlocks});
   return {blocks, static_cast<double>(blocks * warps * warp_size) / device.threads_per_sm,
-          limits(OCC_LIMIT_WARPS)           ? "threads"
+          blocks < without_barriers ? "barriers"
+          : limits(OCC_LIMIT_WARPS)           ? "threads"
           : limits(OCC_LIMIT_REGISTERS)     ? "registers"
           : limits(OCC_LIMIT_SHARED_MEMORY) ? "shared memory"
                                             : "blocks"};

@@ -11,7 +11,7 @@ namespace tuner {
 struct Occupancy {
   std::int64_t blocks_per_sm = 0;
   double fraction = 0;     // Of the warps that an SM can hold.
-  std::string limited_by;  // "registers", "shared memory", "threads" or "blocks".
+  std::string limited_by;  // "registers", "shared memory", "threads", "blocks" or "barriers".
 };
 
 // The cpu device holds one block on each core. Of `geometry`, the grid is not used.

@@ -63,10 +63,10 @@ class Adviser {
       add("occupancy", "use larger blocks: an SM holds only " +
                            count_of(launch.occupancy.blocks_per_sm, "block"));
     } else {
+      const std::string& limit = launch.occupancy.limited_by;
       add("occupancy",
-          fmt::format("use less {}, so that an SM holds more than {}",
-                      launch.occupancy.limited_by == "registers" ? "of the register file"
-                                                                 : launch.occupancy.limited_by,
+          fmt::format("use {} {}, so that an SM holds more than {}",
+                      limit == "shared memory" ? "less" : "fewer", limit,
                       count_of(launch.occupancy.blocks_per_sm, "block")));
     }
   }

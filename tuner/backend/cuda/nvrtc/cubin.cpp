@@ -25,6 +25,7 @@ void add_attributes(Hasher& hasher, std::string_view bytes, CompiledKernel& kern
   constexpr char max_threads = 0x05;
   constexpr char parameter_bank = 0x0a;  // These two hold indices of symbols.
   constexpr char externs = 0x0f;
+  constexpr char barriers = 0x4c;
   while (bytes.size() >= 4) {
     const std::size_t payload =
         bytes[0] == format_with_payload ? ElfFile::record_at<Elf64_Half>(bytes, 2) : 0;
@@ -33,6 +34,7 @@ void add_attributes(Hasher& hasher, std::string_view bytes, CompiledKernel& kern
       const auto extent = ElfFile::record_at<std::array<Elf64_Word, 3>>(record, 4);
       kernel.max_threads = std::int64_t{extent[0]} * extent[1] * extent[2];
     }
+    if (record[1] == barriers) kernel.barriers = ElfFile::record_at<Elf64_Half>(record, 2);
     if (record[1] != parameter_bank && record[1] != externs) hasher.add(record);
     bytes.remove_prefix(record.size());
   }
@@ -52,6 +54,9 @@ void inspect_cubin(std::string_view image, KernelResources& kernels) {
     const bool owned =
         owner != kernels.end() && section.header.sh_info != 0 && name.substr(0, last_dot) != ".nv";
     Hasher& hasher = owned ? own[owner->first] : shared;
+    // Older assemblers keep the count of barriers in the flags of the code, not as an attribute.
+    if (const auto count = section.header.sh_flags >> 20 & 0x1f; owned && count != 0)
+      owner->second.barriers = count;
     if (owned && name.starts_with(".nv.info.")) {
       add_attributes(hasher, file.contents(section), owner->second);
     } else if (section.relocates() && file.sections().at(section.header.sh_info).is_loaded()) {

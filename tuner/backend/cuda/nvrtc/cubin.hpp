@@ -6,7 +6,7 @@
 
 namespace tuner {
 
-// Fills in the identity and the launch bounds of every kernel in `image`, all of which are given.
+// Fills in the identity, launch bounds and barriers of each kernel in `image`; all are given.
 void inspect_cubin(std::string_view image, KernelResources& kernels);
 
 }  // namespace tuner

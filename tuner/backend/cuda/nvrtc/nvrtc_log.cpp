@@ -227,7 +227,6 @@ KernelResources resources_in(std::string_view log) {
     } else if (kernel != nullptr && line.find(" registers") != std::string_view::npos &&
                line.find("Used ") != std::string_view::npos) {
       kernel->registers = number_before(line, " registers");
-      kernel->barriers = number_before(line, " barriers");
       kernel->shared_bytes = number_before(line, " bytes smem");
     } else if (kernel != nullptr) {  // The functions that a kernel calls are listed after it.
       kernel->spill_bytes += number_before(line, " bytes spill stores");
