@@ -42,7 +42,7 @@ class Programs(harness.GpuCase):
         self.assertIn("replayed CUDA graph", self.capture(OTHERS, "in_graph", code=1))
         listed = json.loads(self.tuner("capture", "--json", "--", "./others").stdout)["kernels"]
         launches = {each["name"]: each["launches"] for each in listed if each["time_us"] > 0}
-        self.assertEqual((len(launches), launches["in_graph"], launches["staged"]), (6, 3, 1))
+        self.assertEqual((len(launches), launches["in_graph"], launches["staged"]), (7, 3, 1))
 
     def test_pointers_inside_a_buffer_are_refused(self):
         self.assertIn("pointers inside", self.capture(OTHERS, "first_of_each", code=2))
@@ -52,6 +52,7 @@ class Programs(harness.GpuCase):
             "add_up": ("inout float total_copy[1]", "param TUNED_CHUNK"),
             "keep_positive": ("compare kept unordered", "inout int count[1]"),
             "on_tensor_cores": ("out float c[m * n]", "in __half a[m * k]", "in __half b[n * k]"),
+            "scale_range": ("out float out[1024]", "(first, first + 1024, out)"),
             "staged": ("in float4 from[n]", "out float4 to[n]", "copying[1] = {from, to}"),
         }
         for kernel, wanted in cases.items():

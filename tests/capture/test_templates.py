@@ -72,6 +72,19 @@ class Templates(CaptureCase):
         (rule,) = self.json("run", "t.kt", *options, "--param", "BLOCK_X=8")["rules"]
         self.assertEqual(rule["shapes"], 3)
 
+    def test_an_end_that_is_also_the_start_of_the_next_allocation(self):
+        for out, blocks in (("next", 2), ("next", 3), ("far", 2), ("far", 3)):
+            text = f"""
+                x, next, far = allocate_adjacent(3, 1024)
+                launch("scale_range", {blocks}, 128, "P P P", fill(x, range(256)), next, {out})
+            """
+            with self.subTest(out=out, blocks=blocks):
+                self.capture("scale_range", text, "--force")
+                n = "extent_x" if blocks == 2 else 256
+                self.assert_has(f'in float first[{n}] = file("t.first.npy")', f"out float out[{n}]")
+                self.assertIn(f"(first, first + {n}, out)", "".join(self.directives()))
+                self.assert_runs()
+
     def test_a_struct_a_constant_and_tensors_that_share_an_allocation(self):
         text = """
             pool = allocate(1 << 20)

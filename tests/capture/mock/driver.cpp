@@ -142,6 +142,7 @@ CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
   allocations[reinterpret_cast<CUdeviceptr>(start)] = bytes;
   return answer(address, reinterpret_cast<CUdeviceptr>(start));
 }
+void mock_set_allocation(CUdeviceptr start, size_t bytes) { allocations[start] = bytes; }
 CUresult cuMemFree(CUdeviceptr address) {
   ::munmap(host(address), allocations.extract(address).mapped() + 4096);
   return CUDA_SUCCESS;

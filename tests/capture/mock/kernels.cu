@@ -93,5 +93,10 @@ __global__ void pair_up(Point* out, const float* x, int n) {
   for (int i = threadIdx.x; i < n; i += blockDim.x) out[i] = Point(x[i], -x[i]);
 }
 
+__global__ void scale_range(const float* first, const float* last, float* out) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (first + i < last) out[i] = 2 * first[i];
+}
+
 __global__ void negate(double* x, int n) { x[threadIdx.x] *= -n; }
 __global__ void negate(float* y) { y[threadIdx.x] *= -1; }

@@ -18,6 +18,7 @@ SYMBOLS = {
     "only_reads": "_Z10only_readsPKfPf",
     "interior": "_Z8interiorPfPKfi",
     "pair_up": "_Z7pair_upP5PointPKfi",
+    "scale_range": "_Z11scale_rangePKfS0_Pf",
     "negate": "_Z6negatePdi",
 }
 
@@ -30,6 +31,14 @@ def allocate(size):
     address = ctypes.c_uint64()
     cuda.cuMemAlloc_v2(ctypes.byref(address), ctypes.c_size_t(size))
     return address.value
+
+
+def allocate_adjacent(count, size):
+    first = allocate(count * size)
+    starts = [first + index * size for index in range(count)]
+    for start in starts:
+        cuda.mock_set_allocation(ctypes.c_uint64(start), ctypes.c_size_t(size))
+    return starts
 
 
 def fill(address, values, code="f"):

@@ -50,6 +50,11 @@ __global__ void staged(int n) {
   copying.to[i] = stage[threadIdx.x];
 }
 
+__global__ void scale_range(const float* first, const float* last, float* out) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (first + i < last) out[i] = 2 * first[i];
+}
+
 __global__ void first_of_each(float* y, const float* const* rows) {
   y[threadIdx.x] = rows[threadIdx.x][0];
 }
@@ -70,6 +75,9 @@ int main() {
   const Copying both{reinterpret_cast<float4*>(x), reinterpret_cast<float4*>(managed)};
   require(cudaMemcpyToSymbol(copying, &both, sizeof(both)));
   staged<<<(n / 4 + 255) / 256, 256>>>(n / 4);
+  // The driver puts these side by side, so the end of one is the start of the other.
+  float* const range = filled<float>(1024);
+  scale_range<<<9, 128>>>(range, range + 1024, filled<float>(1024));
   const float** rows = nullptr;
   require(cudaMalloc(&rows, sizeof(x)));
   require(cudaMemcpy(rows, &x, sizeof(x), cudaMemcpyHostToDevice));

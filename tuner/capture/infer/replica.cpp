@@ -257,6 +257,36 @@ Replayed Replica::trace(const Snapshot& saved, bool clears_old_results) {
   return replayer_.run(replay);
 }
 
+// The end of one allocation may be the start of the next, and then the driver names the next.
+// It is taken as an end if the kernel does as well with that.
+Replayed Replica::trace_finding_ends(Snapshot& saved) {
+  const auto strays = [](const Replayed& each) {
+    return each.failure.empty() ? each.stray_bytes : UINT64_MAX;
+  };
+  Replayed best = trace(saved);
+  for (std::size_t index = 0; index < saved.launch.pointers.size() && best.failure != "hung";
+       ++index) {
+    const std::vector<Pointer>& pointers = saved.launch.pointers;
+    const Pointer& own = pointers[index];
+    const auto before = std::ranges::find(pointers, own.begin, &Pointer::end);
+    if (own.address != own.begin || own.map.exists() || before == pointers.end()) continue;
+    if (strays(best) == 0 && best.usages[index].touched_bytes != 0 &&
+        std::ranges::count(pointers, own.address, &Pointer::address) == 1)
+      continue;
+    Snapshot other = saved;
+    Pointer& as_end = other.launch.pointers[index];
+    as_end.begin = before->begin;
+    as_end.end = before->end;
+    if (memory_of(other, as_end) == other.memories.size()) continue;
+    drop_unused(other);
+    Replayed traced = trace(other);
+    if (!traced.failure.empty() || strays(traced) > strays(best)) continue;
+    saved = std::move(other);
+    best = std::move(traced);
+  }
+  return best;
+}
+
 const Element& Replica::as_output(const Element& element) {
   const auto [entry, is_new] = output_elements_.try_emplace(element.type, element);
   if (is_new) entry->second = checkable(element, source_, variation);
@@ -309,7 +339,7 @@ Replica::Attempt Replica::attempt(const Variation& tried, const BuiltKernel& cod
   traced_.image = binary.image;
   for (const Memory& memory : snapshot.memories) traced_.placements.push_back({memory});
   name_symbols(traced_.placements, code);
-  made.traced = trace(snapshot);
+  made.traced = trace_finding_ends(snapshot);
   if (!made.traced.failure.empty() || made.traced.passes_a_cut) return made;
 
   const auto passes = [&](bool joins_all) {
@@ -422,7 +452,7 @@ std::optional<Layout> Replica::layout_of(Snapshot other) {
   drop_unused(other);
   if (!std::ranges::equal(other.launch.pointers, snapshot.launch.pointers, &Pointer::has_place_of))
     return std::nullopt;
-  const Replayed traced = trace(other);
+  const Replayed traced = trace_finding_ends(other);
   if (!traced.failure.empty() || traced.passes_a_cut) return std::nullopt;
   Layout found = layout_from(other, traced, false);
   if (found.targets != layout.targets || found.buffers.size() != layout.buffers.size())

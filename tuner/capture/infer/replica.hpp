@@ -42,6 +42,7 @@ class Replica {
   Attempt attempt(const Variation& tried, const BuiltKernel& code);
   void clear_old_results();
   Replayed trace(const Snapshot& saved, bool clears_old_results = false);
+  Replayed trace_finding_ends(Snapshot& saved);
   Layout layout_from(const Snapshot& saved, const Replayed& traced, bool joins_all);
   const Element& as_output(const Element& element);
   Replayed run(const BuiltKernel& code, const KernelLaunch& launch, const Layout& places);

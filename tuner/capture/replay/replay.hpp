@@ -67,11 +67,12 @@ struct Replayed {
   std::vector<Difference> differences;  // For each placement.
   std::vector<Usage> usages;            // For each pointer.
   bool passes_a_cut = false;
+  std::uint64_t stray_bytes = 0;        // Touched just outside the placements.
   std::uint64_t unexplained_bytes = 0;  // That changed in the program, and were not written here.
   std::vector<Memory> cleared;          // Those whose files were changed, as they are now.
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Replayed, failure, blames_machine, differences, usages,
-                                   passes_a_cut, unexplained_bytes, cleared)
+                                   passes_a_cut, stray_bytes, unexplained_bytes, cleared)
 
 class Replayer {
  public:

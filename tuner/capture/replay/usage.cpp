@@ -127,8 +127,10 @@ Replayed usage_of(const Replay& replay, const std::filesystem::path& folder,
     for (std::size_t at = 0; at < pointers.size(); ++at) {
       if (replay.targets[at] == index) replayed.usages[at] = usages[pointers[at].address];
     }
-    if (placement.memory.is_cut && own.between(end, end + chunk_bytes).touched_bytes != 0)
-      replayed.passes_a_cut = true;
+    const std::uint64_t beyond = own.between(end, end + chunk_bytes).touched_bytes;
+    if (placement.memory.is_cut && beyond != 0) replayed.passes_a_cut = true;
+    replayed.stray_bytes +=
+        beyond + own.between(placement.address - chunk_bytes, placement.address).touched_bytes;
     const auto is_own_map = [&](const Pointer& each) {
       return each.map.exists() && replay.targets[&each - pointers.data()] == index;
     };
