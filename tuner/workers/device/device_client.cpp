@@ -4,7 +4,6 @@
 
 #include "tuner/backend/backend.hpp"
 #include "tuner/support/text.hpp"
-#include "tuner/workers/device/waiting_notice.hpp"
 
 namespace tuner {
 namespace {
@@ -145,6 +144,8 @@ void DeviceClient::receive() {
       Reply reply = decode_reply(std::move(*message));
       if (reply.question) {
         answer(*reply.question);
+      } else if (reply.waiting_notice) {
+        tell_of_wait_(*reply.waiting_notice);
       } else {
         finish(std::move(reply));
       }
@@ -185,7 +186,6 @@ Reply DeviceClient::post_mortem() {
 }
 
 void DeviceClient::finish(Reply reply) {
-  if (is_waiting_notice(reply)) return tell_of_wait_(reply.hint);
   Entry entry = std::move(in_flight_.front());
   in_flight_.pop_front();
   const std::string said = first_line(process_->take_errors());

@@ -228,7 +228,9 @@ struct Reply {
   std::optional<Ceilings> ceilings;
   std::optional<Energy> energy;
   std::optional<Counters> counters;
-  std::optional<ReferenceQuestion> question;  // With this, the real reply is still to come.
+  // With one of these, the real reply is still to come.
+  std::optional<ReferenceQuestion> question;
+  std::optional<std::string> waiting_notice;
 };
 
 std::string encode(const Request& request);

@@ -8,7 +8,6 @@
 #include "tuner/backend/backend.hpp"
 #include "tuner/backend/cuda/display_watchdog.hpp"
 #include "tuner/support/parent_link.hpp"
-#include "tuner/workers/device/waiting_notice.hpp"
 #include "tuner/workers/device/worker/gpu_turns.hpp"
 #include "tuner/workers/device/worker/handler.hpp"
 
@@ -72,7 +71,7 @@ void serve_device(std::span<const std::string> arguments) {
   parent.send(encode(greeting));
 
   const auto tell = [&](std::string notice) {
-    parent.send(encode(waiting_notice(std::move(notice))));
+    parent.send(encode(Reply{.waiting_notice = std::move(notice)}));
   };
   GpuTurns turns =
       backend.capabilities().runs_on_host ? GpuTurns() : GpuTurns(greeting.device.uuid, tell);
