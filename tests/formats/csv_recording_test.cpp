@@ -78,6 +78,7 @@ TEST_CASE("a mistake is reported at its line and column") {
   };
   check("", "s.csv:1:1: error: found no header");
   check("a,b\n1,2\n", "s.csv:1:1: error: found no header");
+  check("a;Time\n1;2\n", "s.csv:1:3: error: the column 'time' has no unit");
   check("a,time_ms\n", "s.csv:1:1: error: there are no rows");
   check("a,a,time_ms\n1,2,3\n", "s.csv:1:3: error: there are two columns named 'a'");
   check("a,,time_ms\n1,2,3\n", "s.csv:1:3: error: this column has no name");

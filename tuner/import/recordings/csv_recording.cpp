@@ -65,15 +65,22 @@ std::string with_decimal_point(std::string text) {
 
 // A reader just past the header, with the delimiter that makes `time_ms` a column of its own.
 CsvReader find_header(std::string_view text, const std::string& file, std::vector<Cell>& header) {
+  std::optional<Position> without_unit;
   for (const char delimiter : {',', ';', '\t', '|'}) {
     CsvReader reader(text, delimiter, file);
     try {
       for (int row = 0; row <= most_title_rows && reader.read_row(header); ++row) {
         if (header.size() > 1 && std::ranges::any_of(header, names_time)) return reader;
+        if (const auto cell = std::ranges::find(header, "time", name_in); cell != header.end())
+          without_unit = reader.position_of(*cell);
       }
     } catch (const InputError&) {
       continue;  // With the wrong delimiter, quotes seem misplaced.
     }
+  }
+  if (without_unit) {
+    throw InputError(*without_unit, "the column 'time' has no unit",
+                     "name it time_ms or time_us; Kernel Tuner's times are in ms");
   }
   throw InputError({file, 1, 1}, "found no header with the names of the params and 'time_ms'",
                    "a recording is a CSV file that starts like BLOCK,UNROLL,time_ms, or a cache "
