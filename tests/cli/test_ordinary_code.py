@@ -42,6 +42,24 @@ class WithoutNvcc(Case):
         (self.folder / "t.kt").unlink()
         self.tuner("query", "t", "--device=cpu", "--cache=dump.json")
 
+    def test_rdc_defines_its_macro_and_so_changes_the_key(self):
+        def template(flags, wanted):
+            branches = "#ifdef __CUDACC_RDC__\n#define RDC 1\n#else\n#define RDC 0\n#endif"
+            lines = f"% options {flags}\n{branches}\nstatic_assert(RDC == {wanted});"
+            return copy(lines.replace("\n", "\n    "))
+
+        for flags, wanted in (("-rdc=false", 0), ("-dc", 1), ("-rdc true", 1), ("-rdc=true", 1)):
+            with self.subTest(flags):
+                self.compiles_for_both(template(flags, wanted))
+        self.write(template("-O3", 1))
+        self.query(code=1)
+        self.tuner("check", "t.kt", code=2)
+
+    def test_the_hosts_own_flags_open_no_branch(self):
+        macros = ("__OPTIMIZE__", "__SSE2__", "__AVX__", "__FMA__", "__PIC__", "__ARM_NEON")
+        lines = [line for name in macros for line in (f"#ifdef {name}", f"#error {name}", "#endif")]
+        self.compiles_for_both(copy("\n    ".join(lines)))
+
     def test_the_flags_and_the_host_code_of_a_pytorch_extension(self):
         self.compiles_for_both(
             copy("""

@@ -174,7 +174,9 @@ void add_other_flag(const Flag& flag, CompilerOptions& options) {
     throw InputError(flag.position, "a file of options is not read",
                      "write its flags on an `options` line");
   }
-  if (names_targets(text)) {
+  if (flag.is_any({"-rdc", "--relocatable-device-code", "-dc", "--device-c"})) {
+    options.has_rdc = flag.value != "false";
+  } else if (names_targets(text)) {
     add_targets(flag, options);
   } else if (flag.is_any({"-Xcompiler", "--compiler-options"})) {
     add_host_flags(flag, options);

@@ -21,6 +21,7 @@ struct CompilerOptions {
   std::vector<std::string> targets;  // Of -arch and its kin: "sm_90a".
   bool has_portable_target = false;  // PTX that any later GPU can run.
   bool forwards_unknown = false;
+  bool has_rdc = false;  // Only the macro for it is defined, since there is one translation unit.
 
   // The only targets allowed, if the flags ask for features of one architecture. Else, none.
   [[nodiscard]] std::vector<std::string> required_targets() const;

@@ -174,6 +174,8 @@ Code assemble_code(const Sources& sources) {
   code.identifiers = identifiers_of(sources);
   sort_distinct(code.identifiers);
   code.digest = digest_of(sources, sources.lines);
+  if (const std::string name = macros.new_name(NvccMacros::of_rdc); !name.empty())
+    code.digest = Hasher().add(code.digest).add(name).hex();
   for (const std::vector<SourceLine>& block : sources.host_blocks) {
     code.host_digest += digest_of(sources, block);
     for (const SourceLine& line : std::span(block).subspan(1)) {

@@ -14,6 +14,7 @@ const std::map<std::string_view, int>& nvcc_macro_values() {
   static const std::map<std::string_view, int> values = {{"__NVCC__", 1},
                                                          {"__CUDACC_RELAXED_CONSTEXPR__", 1},
                                                          {"__CUDACC_EXTENDED_LAMBDA__", 1},
+                                                         {NvccMacros::of_rdc, 1},
                                                          {"__GNUC__", 12},
                                                          {"__GNUG__", 12},
                                                          {"__linux__", 1},
@@ -39,16 +40,17 @@ const std::map<std::string_view, int>& nvcc_macro_values() {
 }  // namespace
 
 NvccMacros::NvccMacros(const Sources& sources) {
-  std::set<std::string_view> changed;
+  std::set<std::string_view> left_alone;
+  if (!sources.options.has_rdc) left_alone.insert(of_rdc);
   for (const Snippet& flag : sources.options.flags) {
     const std::string_view text = flag.text;
     if (text.starts_with("-D") || text.starts_with("-U"))
-      changed.insert(text.substr(2, text.find('=') - 2));
+      left_alone.insert(text.substr(2, text.find('=') - 2));
   }
   for (const SourceLine& line : sources.lines) {
     if (line.keyword.empty() || line.is_tuner()) continue;
     if (line.keyword == "define" || line.keyword == "undef")
-      changed.insert(token_at(line.operands, 0).text);
+      left_alone.insert(token_at(line.operands, 0).text);
     for (const Token& token : line.operands) {
       // Such code tells the compilers apart on purpose.
       if (token.is("__CUDACC_RTC__")) {
@@ -59,7 +61,7 @@ NvccMacros::NvccMacros(const Sources& sources) {
       if (known != nvcc_macro_values().end()) renamed_.insert(known->first);
     }
   }
-  std::erase_if(renamed_, [&](std::string_view name) { return changed.contains(name); });
+  std::erase_if(renamed_, [&](std::string_view name) { return left_alone.contains(name); });
 }
 
 std::string NvccMacros::new_name(std::string_view name) const {

@@ -14,6 +14,8 @@ struct Sources;
 
 class NvccMacros {
  public:
+  static constexpr std::string_view of_rdc = "__CUDACC_RDC__";
+
   explicit NvccMacros(const Sources& sources);
 
   // Empty if the name stays as it is.

@@ -41,7 +41,10 @@ constexpr std::string_view common_flags =
     "-fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -pipe "
     // What distributions turn on by default costs time and serves nothing here.
     "-fno-stack-protector -fcf-protection=none -U_FORTIFY_SOURCE -fno-asynchronous-unwind-tables "
-    "-Ulinux -Uunix -fdiagnostics-color=never";
+    // Macros that would take the user's code into branches that a GPU's compile leaves out.
+    "-Ulinux -Uunix -U__OPTIMIZE__ -U__PIC__ -U__pic__ -U__MMX__ -U__SSE__ -U__SSE2__ -U__SSE3__ "
+    "-U__SSSE3__ -U__SSE4_1__ -U__SSE4_2__ -U__AVX__ -U__FMA__ -U__POPCNT__ -U__ARM_NEON "
+    "-fdiagnostics-color=never";
 constexpr std::string_view gcc_flags =
     "-fwhole-program -fno-gnu-unique -fno-extern-tls-init -fno-aggressive-loop-optimizations "
     "-fno-section-anchors -fno-ipa-icf-variables -ftrack-macro-expansion=0 -fmax-errors=10 "
