@@ -46,7 +46,8 @@ extern "C" bool by_library(const char* path, const char* cache, long rows, long 
 
 
 def bounds(least, most, multiple=1, not_multiple=0):
-    return {"least": least, "most": most, "multiple": multiple, "not_multiple": not_multiple}
+    excluded = [not_multiple, 0, 0, 0]
+    return {"least": least, "most": most, "multiple": multiple, "not_multiples": excluded}
 
 
 ALL = [bounds(1, 100), bounds(1, 4096)]

@@ -48,6 +48,19 @@ TEST_CASE("a tree finds round thresholds and multiples, even where no single spl
     CHECK(column_at(leaves, sizes) == winner(sizes));
 }
 
+TEST_CASE("estimates move a threshold, but get no region of their own") {
+  TreeInput input{.sizes = {{10}, {1000}, {100}, {200}, {300}, {400}, {2000}},
+                  .costs = {{0, 1}, {1, 0}, {0, 1}, {0, 1}, {1, 0}, {1, 0}, {0, 1}},
+                  .bounds = {{1, 4000}},
+                  .axes = {0},
+                  .most_columns = 2,
+                  .least_saving = 0.01,
+                  .estimated_rows = 5};
+  const std::vector<Leaf> leaves = fit_regions(input);
+  REQUIRE(leaves.size() == 2);
+  CHECK(leaves.front().region.front().most == 256);
+}
+
 TEST_CASE("whatever wins, a few regions of a few columns fill the bounds without overlap") {
   for (std::uint64_t seed = 0; seed < 3; ++seed) {
     std::mt19937_64 random(seed);

@@ -19,11 +19,10 @@ std::string initializer(launch::Operand operand) {
   return fmt::format("{{{}, {}}}", integer_text(operand.value), operand.is_slot);
 }
 
-template <std::size_t count>
-std::string initializer(const std::array<launch::Operand, count>& operands) {
+template <class Item, std::size_t count>
+std::string initializer(const std::array<Item, count>& array) {
   std::vector<std::string> items(count);
-  std::ranges::transform(operands, items.begin(),
-                         [](launch::Operand each) { return initializer(each); });
+  std::ranges::transform(array, items.begin(), [](Item each) { return initializer(each); });
   return "{" + braced(items) + "}";
 }
 
@@ -68,9 +67,9 @@ std::string initializer(const launch::Member& member) {
 }
 
 std::string initializer(const launch::SizeBounds& bounds) {
-  const auto& [least, most, multiple, not_multiple] = bounds;
+  const auto& [least, most, multiple, not_multiples] = bounds;
   return braced(
-      {initializer(least), initializer(most), initializer(multiple), initializer(not_multiple)});
+      {initializer(least), initializer(most), initializer(multiple), initializer(not_multiples)});
 }
 
 std::string initializer(const launch::Swap& swap) {

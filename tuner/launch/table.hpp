@@ -2,6 +2,7 @@
 
 // The rule by which a row is chosen for some sizes.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -16,11 +17,13 @@ struct SizeBounds {
   std::int64_t least = 0;
   std::int64_t most = (std::numeric_limits<std::int64_t>::max)();
   std::int64_t multiple = 1;
-  std::int64_t not_multiple = 0;  // 0 if any will do.
+  std::array<std::int64_t, 4> not_multiples{};  // Up to the first 0.
 
   [[nodiscard]] constexpr bool divides_well(std::int64_t size) const {
-    return (multiple == 1 || size % multiple == 0) &&
-           (not_multiple == 0 || size % not_multiple != 0);
+    for (std::size_t at = 0; at != not_multiples.size() && not_multiples[at] != 0; ++at) {
+      if (size % not_multiples[at] == 0) return false;
+    }
+    return multiple == 1 || size % multiple == 0;
   }
   [[nodiscard]] constexpr bool holds(std::int64_t size) const {
     return within(size, least, most) && divides_well(size);

@@ -18,10 +18,15 @@ inline bool holds(const Region& region, std::span<const std::int64_t> sizes) {
   });
 }
 
+// The numbers that must not divide the size.
+inline std::vector<std::int64_t> excluded_divisors(const launch::SizeBounds& bounds) {
+  return {bounds.not_multiples.begin(), std::ranges::find(bounds.not_multiples, 0)};
+}
+
 namespace launch {
 inline bool operator==(const SizeBounds& one, const SizeBounds& other) {
   return one.least == other.least && one.most == other.most && one.multiple == other.multiple &&
-         one.not_multiple == other.not_multiple;
+         one.not_multiples == other.not_multiples;
 }
 }  // namespace launch
 

@@ -274,10 +274,10 @@ std::vector<Problem> ShapeSet::ends() const {
   std::vector<Problem> problems = {least.problem, largest.problem};
   for (Problem& problem : problems) {
     for (const std::size_t size : axes_) {
-      const auto& [least_size, most_size, multiple, not_multiple] = bounds_[size];
+      const launch::SizeBounds& own = bounds_[size];
       const std::optional<Problem> end =
           moved(problem, size,
-                &problem == problems.data() ? std::max<std::int64_t>(least_size, 1) : most_size);
+                &problem == problems.data() ? std::max<std::int64_t>(own.least, 1) : own.most);
       if (end && ranges_hold(*end) && suits(*end)) problem = *end;
     }
   }

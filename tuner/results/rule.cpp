@@ -9,7 +9,7 @@ namespace tuner {
 std::string region_text(const Template& kt, const Region& region, const Region& bounds) {
   std::vector<std::string> terms;
   for (std::size_t size = 0; size < region.size(); ++size) {
-    const auto& [least, most, multiple, not_multiple] = region[size];
+    const auto& [least, most, multiple, not_multiples] = region[size];
     const std::string& name = kt.sizes[size];
     const bool has_least = least > bounds[size].least;
     const bool has_most = most < bounds[size].most;
@@ -23,7 +23,8 @@ std::string region_text(const Template& kt, const Region& region, const Region& 
       terms.push_back(fmt::format("{} <= {}", name, most));
     }
     if (multiple != 1) terms.push_back(fmt::format("{} % {} == 0", name, multiple));
-    if (not_multiple != 0) terms.push_back(fmt::format("{} % {} != 0", name, not_multiple));
+    for (const std::int64_t divisor : excluded_divisors(region[size]))
+      terms.push_back(fmt::format("{} % {} != 0", name, divisor));
   }
   return terms.empty() ? "all shapes" : join(terms, ", ");
 }

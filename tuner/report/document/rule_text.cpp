@@ -92,12 +92,12 @@ std::string loss_rows(const Template& kt, const StoredRule& stored) {
 Json region_json(const Template& kt, const Region& region) {
   Json json = Json::object();
   for (std::size_t size = 0; size < region.size(); ++size) {
-    const auto& [least, most, multiple, not_multiple] = region[size];
+    const auto& [least, most, multiple, not_multiples] = region[size];
     if (region[size] == launch::SizeBounds{}) continue;
     json[kt.sizes[size]] = {{"least", least},
                             {"most", most},
                             {"multiple_of", multiple},
-                            {"not_multiple_of", not_multiple == 0 ? Json() : Json(not_multiple)}};
+                            {"not_multiple_of", excluded_divisors(region[size])}};
   }
   return json;
 }

@@ -9,7 +9,7 @@ function regionsOf(rule) {
 }
 
 function dividesWell(bounds, size) {
-  return size % bounds.multiple_of === 0 && (!bounds.not_multiple_of || size % bounds.not_multiple_of !== 0);
+  return size % bounds.multiple_of === 0 && bounds.not_multiple_of.every((each) => size % each !== 0);
 }
 
 // A map has two sizes. It shows one value of each other, and one kind of multiple of each.
@@ -17,7 +17,7 @@ function mapChoices(regions, names) {
   const distinct = (values) => [...new Set(values)].filter(Boolean).sort((a, b) => a - b);
   return names.flatMap((name, place) => {
     const all = regions.map((region) => region.sizes[name]);
-    const multiples = distinct([1, ...all.flatMap((each) => [each.multiple_of, each.not_multiple_of])]);
+    const multiples = distinct([1, ...all.flatMap((each) => [each.multiple_of, ...each.not_multiple_of])]);
     const ends = place < 2 ? [] : distinct(all.map((each) => each.most));
     return [
       { label: `${name} is`, values: multiples.reverse(),

@@ -99,6 +99,11 @@ class TreeBuilder {
 
   [[nodiscard]] std::vector<Split> splits_of(const Part& part) const {
     const std::vector<double> totals = totals_of(part.rows);
+    const auto is_measured = [this](std::size_t row) {
+      return row + input_.estimated_rows < input_.sizes.size();
+    };
+    const std::ptrdiff_t measured = std::ranges::count_if(part.rows, is_measured);
+    const auto parts_measured = [&](std::ptrdiff_t first) { return first > 0 && first < measured; };
     std::vector<Split> splits;
     const auto offer = [&](Split split, const std::vector<double>& first) {
       double rest = TimeTable::never;
@@ -112,18 +117,19 @@ class TreeBuilder {
       Rows rows = part.rows;
       std::ranges::sort(rows, {}, size_of);
       std::vector<double> below(columns_.size());
+      std::ptrdiff_t measured_below = 0;
       for (std::size_t at = 0; at + 1 < rows.size(); ++at) {
         add(rows[at], below);
-        if (size_of(rows[at]) != size_of(rows[at + 1]))
+        measured_below += is_measured(rows[at]) ? 1 : 0;
+        if (size_of(rows[at]) != size_of(rows[at + 1]) && parts_measured(measured_below))
           offer({axis, roundest(size_of(rows[at]), size_of(rows[at + 1]) - 1)}, below);
       }
       for (const std::int64_t multiple : input_.multiples) {
-        // A region has room for one number that does not divide the size.
-        if (part.region[axis].not_multiple % multiple != 0) continue;
+        if (part.region[axis].not_multiples.back() != 0) break;
         Rows divided;
         std::ranges::copy_if(rows, std::back_inserter(divided),
                              [&](std::size_t row) { return size_of(row) % multiple == 0; });
-        if (!divided.empty() && divided.size() < rows.size())
+        if (parts_measured(std::ranges::count_if(divided, is_measured)))
           offer({axis, multiple, true}, totals_of(divided));
       }
     }
@@ -136,7 +142,12 @@ class TreeBuilder {
     launch::SizeBounds& second = sides[1].region[split.axis];
     if (split.is_multiple) {
       first.multiple = std::lcm(first.multiple, split.number);
-      second.not_multiple = split.number;
+      std::vector<std::int64_t> excluded = excluded_divisors(second);
+      std::erase_if(excluded, [&](std::int64_t each) { return each % split.number == 0; });
+      excluded.push_back(split.number);
+      std::ranges::sort(excluded);
+      second.not_multiples = {};
+      std::ranges::copy(excluded, second.not_multiples.begin());
     } else {
       first.most = split.number;
       second.least = split.number + 1;

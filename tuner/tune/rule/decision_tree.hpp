@@ -17,7 +17,8 @@ struct TreeInput {
   std::vector<std::size_t> axes;
   std::vector<std::int64_t> multiples;
   std::size_t most_columns = 1;
-  double least_saving = 0;  // For one more region or column.
+  double least_saving = 0;         // For one more region or column.
+  std::size_t estimated_rows = 0;  // The last so many. Each region has one of the others.
 };
 
 // A few regions that fill the bounds without overlap, and the column for each.

@@ -11,10 +11,6 @@ namespace {
 constexpr std::size_t neighbours = 3;
 constexpr std::size_t most_axes_for_all_corners = 3;
 
-int halvings(std::int64_t size) {
-  return std::min(std::countr_zero(static_cast<std::uint64_t>(size)), 4);
-}
-
 // The nearest to `target` along one size, in whole steps from `from`.
 Problem farthest(const ShapeSet& shapes, const Problem& from, std::size_t axis, std::int64_t target,
                  std::int64_t step, const ShapeSet::Test& accepts) {
@@ -41,6 +37,10 @@ Problem farthest(const ShapeSet& shapes, const Problem& from, std::size_t axis, 
 }
 
 }  // namespace
+
+int halvings(std::int64_t size) {
+  return std::min(std::countr_zero(static_cast<std::uint64_t>(size)), 4);
+}
 
 double shape_distance(const ShapeSet& shapes, const Problem& one, const Problem& other) {
   double squares = 0;

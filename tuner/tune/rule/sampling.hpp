@@ -6,6 +6,9 @@
 
 namespace tuner {
 
+// How often 2 divides the size, up to 4.
+int halvings(std::int64_t size);
+
 // In factors of two, and in how often 2 divides each size.
 double shape_distance(const ShapeSet& shapes, const Problem& one, const Problem& other);
 
@@ -20,8 +23,7 @@ std::vector<Shape> where_it_ends(const ShapeSet& shapes, const Problem& start,
                                  const ShapeSet::Test& allows);
 
 // The corners of the region, as far as `allows` goes from `inside`, and odd sizes just below the
-// largest; and of listed shapes, the
-// largest. None is larger than the largest shape of the set.
+// largest; and of listed shapes, the largest. None is larger than the largest shape of the set.
 std::vector<Problem> edges_of(const ShapeSet& shapes, const Region& region, const Problem& inside,
                               const ShapeSet::Test& allows);
 

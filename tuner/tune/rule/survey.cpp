@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tuner/tune/rule/estimates.hpp"
 #include "tuner/tune/rule/sampling.hpp"
 
 namespace tuner {
@@ -13,6 +14,7 @@ constexpr std::size_t searched_in_a_round = 32;
 constexpr std::size_t compared_in_a_round = 40;
 constexpr std::size_t rounds_of_comparing = 4;
 constexpr std::size_t candidates_in_a_round = 1024;
+constexpr std::size_t estimates_for_each_row = 4;
 constexpr std::size_t usual_contenders = 28;
 constexpr std::size_t usual_tries = 64;
 constexpr std::size_t tries_in_a_whole_set = 4096;
@@ -66,12 +68,12 @@ void Survey::run(std::size_t most_variants) {
   if (hopeless_row() == nullptr) settled_ = contenders();
   for (std::size_t round = 0; round < rounds_of_comparing && !is_whole_; ++round)
     add(next_shapes(most_variants, compared_in_a_round), 0, last_share);
-  if (hopeless_row() == nullptr) doubt_outliers(fit(most_variants));
+  if (hopeless_row() == nullptr) doubt_outliers(fit_regions(tree_input(table_, most_variants)));
 }
 
 std::vector<Shape> Survey::next_shapes(std::size_t most_variants, std::size_t count) {
   if (search_.has_spent(last_share) || hopeless_row() != nullptr) return {};
-  const std::vector<Leaf> leaves = fit(most_variants);
+  const std::vector<Leaf> leaves = fit_regions(tree_input(table_, most_variants));
   std::vector<Shape> shapes = at_requirements(leaves);
   std::ranges::move(most_telling(job_.shapes, job_.shapes.draw(candidates_in_a_round, random_),
                                  table_, leaves, count),
@@ -166,15 +168,48 @@ std::vector<std::size_t> Survey::contenders() const {
   return cheapest_columns(table_.costs(), most_contenders_, least_saving() / 4);
 }
 
-std::vector<Leaf> Survey::fit(std::size_t most_variants) const {
+// A `require` may ask for a multiple of a product of params.
+std::vector<std::int64_t> Survey::multiples() const {
+  std::set<std::int64_t> found(job_.shapes.multiples().begin(), job_.shapes.multiples().end());
+  for (const std::size_t column : contenders()) {
+    const auto inside = std::ranges::find_if(table_.rows, [&](const TimeTable::Row& row) {
+      return table_.time(row, column) != TimeTable::never;
+    });
+    if (inside == table_.rows.end()) continue;
+    for (const std::size_t axis : job_.shapes.axes()) {
+      found.insert(job_.shapes.step_at(inside->shape.problem, axis,
+                                       job_.where_allowed(table_.configuration(column))));
+    }
+  }
+  return {found.upper_bound(1), found.end()};
+}
+
+TreeInput Survey::tree_input(const TimeTable& table, std::size_t most_variants) const {
   TreeInput input{{},
-                  table_.costs(),
+                  table.costs(),
                   job_.shapes.bounds(),
                   job_.shapes.axes(),
-                  job_.shapes.multiples(),
+                  multiples(),
                   most_variants,
                   least_saving() * (is_whole_ ? 1 : 2)};
-  for (const TimeTable::Row& row : table_.rows) input.sizes.push_back(row.shape.problem.sizes);
+  for (const TimeTable::Row& row : table.rows) input.sizes.push_back(row.shape.problem.sizes);
+  return input;
+}
+
+// A tree that sees only the measured shapes draws its borders round their accidents. Estimates at
+// many others carry what the neighbours show into the gaps.
+std::vector<Leaf> Survey::fit(std::size_t most_variants) const {
+  if (is_whole_) return fit_regions(tree_input(table_, most_variants));
+  std::mt19937_64 random(~job_.session.options().seed);
+  std::vector<Shape> shapes = job_.shapes.draw(estimates_for_each_row * table_.rows.size(), random);
+  std::erase_if(shapes, [&](const Shape& shape) { return seen_.contains(shape.problem.sizes); });
+  for (Shape& shape : shapes) shape.weight /= 2;
+  TimeTable filled = table_;
+  std::ranges::move(estimated_rows(job_, table_, contenders(), std::move(shapes)),
+                    std::back_inserter(filled.rows));
+  TreeInput input = tree_input(filled, most_variants);
+  input.estimated_rows = filled.rows.size() - table_.rows.size();
+  input.least_saving *= 1 + (static_cast<double>(input.estimated_rows) / filled.rows.size());
   return fit_regions(input);
 }
 

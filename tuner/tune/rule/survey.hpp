@@ -31,6 +31,8 @@ class Survey {
   std::vector<Shape> next_shapes(std::size_t most_variants, std::size_t count);
   [[nodiscard]] std::vector<Shape> at_requirements(const std::vector<Leaf>& leaves) const;
   [[nodiscard]] double least_saving() const;
+  [[nodiscard]] std::vector<std::int64_t> multiples() const;
+  [[nodiscard]] TreeInput tree_input(const TimeTable& table, std::size_t most_variants) const;
 
   const RuleJob& job_;
   ShapeSearch& search_;
