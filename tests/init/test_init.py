@@ -119,6 +119,42 @@ class Init(InitCase):
         )
         self.assertRegex(self.tuner("init", "wide.cu").stderr, r"wide.kt:\d+:.*block's x is 2,048")
 
+    def test_it_reads_the_branch_that_is_compiled(self):
+        kernel = "__global__ void k({0}* y, int n) {{ if (threadIdx.x < n) y[threadIdx.x] = 1; }}"
+        double, single = kernel.format("double"), kernel.format("float")
+        opening = "__device__ void f(int a) {{\n#{}\nif (a) {{\n#else\nif (!a) {{\n#endif\n}}}}\n"
+        for source in (
+            f"#ifdef WIDE\n{double}\n#else\n{single}\n#endif\n",
+            f"#define NARROW\n#if !defined(NARROW)\n{double}\n#else\n{single}\n#endif\n",
+            opening.format("ifdef FAST") + single,
+            opening.format("if FAST > 1") + single,
+        ):
+            with self.subTest(source):
+                self.tuner("init", self.write(source, "k.cu"), "--force")
+                self.assertIn("out float y[n]", self.directives("k.kt"))
+
+    def test_template_parameters_of_other_declarations_are_not_the_kernels(self):
+        source = """
+            template <typename T> struct Holder { T* pointer; };
+            template <typename T> __global__ void k(T* y, int n) { y[threadIdx.x] = n; }
+            template <class Real> void run(Real* y) { k<Real><<<1, 32>>>(y, 32); }
+        """
+        self.tuner("init", self.write(source, "k.cu"))
+        self.assertIn("fixed T = float", self.directives("k.kt"))
+        self.tuner("check", "k.kt")
+
+    def test_it_names_a_function_argument_that_the_file_does_not_show(self):
+        source = """
+            __device__ float twice(float x) { return 2 * x; }
+            template <float (*ACT)(float)> __global__ void k(float* y) { y[threadIdx.x] = ACT(1); }
+            template <float (*op)(float)> void run(float* y) { k<%s><<<1, 32>>>(y); }
+        """
+        notices = self.tuner("init", self.write(source % "op", "k.cu")).stderr
+        number = int(re.search(r"k.kt:(\d+):1: .*could not be filled", notices)[1])
+        self.assertIn("ACT = ", (self.folder / "k.kt").read_text().splitlines()[number - 1])
+        self.tuner("init", self.write(source % "twice", "k.cu"), "--force")
+        self.tuner("check", "k.kt")
+
     def test_each_guess_is_marked_and_listed_by_its_line(self):
         doubts = self.init("jacobi")["confirm"]
         lines = (self.folder / "jacobi.kt").read_text().splitlines()

@@ -93,6 +93,10 @@ ExitCode init_command(const Arguments& arguments) {
                     made.kernel, source.string()));
   }
   try {
+    for (const auto& [number, directive, question] : made.written.remarks) {
+      if (question == init::not_filled)
+        throw InputError({output.string(), number, 1}, "this line could not be filled", question);
+    }
     check_default_launch(parse_text(made.written.text, output));
   } catch (const InputError& error) {
     print_notice(fmt::format("the template needs an edit before it can run:\n{}", error.what()));

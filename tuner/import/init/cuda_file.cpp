@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "tuner/import/init/other_branches.hpp"
 #include "tuner/language/limits.hpp"
 #include "tuner/language/source/branches.hpp"
 #include "tuner/language/source/code.hpp"
@@ -22,6 +23,11 @@ std::vector<Variable> read_parameters(Tokens list) {
   if (list.size() == 1 && list[0].is("void")) return parameters;
   for (const Tokens each : split_at_commas(list, true)) {
     Variable& parameter = parameters.emplace_back(read_variable(each));
+    // A pointer to a function: `float (*name)(float)`.
+    const std::size_t open = std::ranges::find(each, "(", &Token::text) - each.begin();
+    if (parameter.name.empty() && token_at(each, open + 1).is_any({"*", "&"}) &&
+        token_at(each, open + 2).is_identifier())
+      parameter.name = each[open + 2].text;
     if (parameter.name.empty()) parameter.name = fmt::format("arg{}", parameters.size());
     if (parameter.type == "class") parameter.type = "typename";
   }
@@ -98,6 +104,7 @@ CudaFile::CudaFile(const std::filesystem::path& path)
 
 void CudaFile::read_lines() {
   Branches branches;
+  const std::vector<bool> passed_over = lines_passed_over(sources_);
   const SourceLine* test = nullptr;
   for (const SourceLine& line : sources_.lines) {
     if (line.is_tuner()) {
@@ -107,7 +114,7 @@ void CudaFile::read_lines() {
     branches.read(line);
     if (line.opens_condition()) test = &line;
     if (line.closes_condition() || line.continues_condition()) test = nullptr;
-    if (branches.is_dead()) continue;
+    if (branches.is_dead() || passed_over[&line - sources_.lines.data()]) continue;
     if (line.keyword.empty()) {
       code_.insert(code_.end(), line.tokens.begin(), line.tokens.end());
       origins_.resize(code_.size(), line.file);
@@ -166,6 +173,16 @@ std::optional<BuiltinType> CudaFile::builtin(std::string type) const {
     type = aliases_.at(type);
   }
   return builtin_type(type);
+}
+
+bool CudaFile::has_template_parameter(std::string_view name) const {
+  return std::ranges::any_of(declarations, [&](const TopLevel& each) {
+    const std::size_t at =
+        std::ranges::find(each.head, "template", &Token::text) - each.head.begin();
+    return token_at(each.head, at + 1).is("<") &&
+           std::ranges::count(read_parameters(inside_brackets(each.head, at + 1)), name,
+                              &Variable::name) != 0;
+  });
 }
 
 bool CudaFile::has_macro(std::string_view name) const {

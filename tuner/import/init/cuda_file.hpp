@@ -53,6 +53,8 @@ class CudaFile {
   // Follows typedefs and macros.
   [[nodiscard]] std::optional<BuiltinType> builtin(std::string type) const;
   [[nodiscard]] bool has_macro(std::string_view name) const;
+  // Of any declaration. Such a name means nothing outside it.
+  [[nodiscard]] bool has_template_parameter(std::string_view name) const;
 
   std::vector<TopLevel> declarations;
   std::vector<KernelDefinition> kernels;  // Those of the file itself come first.

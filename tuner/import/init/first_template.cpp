@@ -44,7 +44,9 @@ bool holds_pointer(const CudaFile& file, const Variable& parameter) {
                    .indirections != 0;
   };
   return std::ranges::any_of(file.declarations, [&](const TopLevel& each) {
-    const bool is_named = has_token(each.head, parameter.type) ||
+    const std::size_t struct_at =
+        std::ranges::find(each.head, "struct", &Token::text) - each.head.begin();
+    const bool is_named = token_at(each.head, struct_at + 1).is(parameter.type) ||
                           token_at(each.tokens, each.tokens.size() - 2).is(parameter.type);
     return !each.is_function && has_token(each.head, "struct") && is_named &&
            !is_keyword(parameter.type) &&

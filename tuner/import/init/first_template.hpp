@@ -7,6 +7,9 @@
 
 namespace tuner::init {
 
+// The remark on a line that cannot stay as it is.
+inline constexpr std::string_view not_filled = "write its value, which the file does not show";
+
 struct FirstTemplate {
   TemplateText written{"CONFIRM"};
   std::string kernel;

@@ -4,6 +4,7 @@
 
 #include <cctype>
 
+#include "tuner/import/init/first_template.hpp"
 #include "tuner/import/init/template_draft.hpp"
 #include "tuner/support/text.hpp"
 
@@ -154,13 +155,15 @@ void add_template_parameter(TemplateDraft& draft, const Variable& parameter, Tok
   const auto number = draft.nominal(formula);
   const auto type = draft.file.builtin(parameter.type);
   const std::string written = canonical(given);
+  const bool is_shown = !given.empty() && std::ranges::none_of(given, [&](const Token& token) {
+    return draft.file.has_template_parameter(token.text);
+  });
   if (parameter.type == "typename") {
-    // A single letter is most likely a template parameter of the caller's own.
-    draft.params.push_back(
-        {name, written.size() > 1 ? written : "float", "", "the types to tune for"});
+    draft.params.push_back({name, is_shown ? written : "float", "", "the types to tune for"});
+  } else if (!type && !is_shown) {
+    draft.params.push_back({name, "UNKNOWN", "", std::string(not_filled)});
   } else if (!type || type->scalar == Scalar::boolean) {
-    const bool is_plain = type ? written == "true" : !written.empty();
-    draft.params.push_back({name, is_plain ? written : "false", "",
+    draft.params.push_back({name, !type || written == "true" ? written : "false", "",
                             "its value; make it a `param` if it does not change the result"});
   } else {
     const std::int64_t value = number.value_or(usual_value(draft, name));
