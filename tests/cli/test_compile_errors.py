@@ -1,6 +1,7 @@
 """A failed compile is told at the user's line, in the user's words, by NVRTC and the cpu device."""
 
 import re
+import shutil
 import unittest
 
 from tests.harness import Case, statuses
@@ -38,7 +39,9 @@ class CompileErrors(Case):
         for command in (["check"], ["run", "--device=cpu"])[: 1 + on_cpu]:
             with self.subTest(words, command=command[0]):
                 error = self.tuner(*command, "t.kt", code=2).stderr
-                self.assertRegex(error, rf"^t\.kt:{line}:\d+: error: .*{words}")
+                self.assertRegex(
+                    error, rf"^(tuner: .*host code.*\n)?t\.kt:{line}:\d+: error: .*{words}"
+                )
                 self.assertEqual(re.findall(r"note: with .*", error), ["note: with B=32"])
                 self.assertNotRegex(error, INSIDES)
                 self.assertEqual(error.count("hint:"), hint is not None, error)
@@ -63,6 +66,24 @@ class CompileErrors(Case):
         self.check(text, 8, "odd", on_cpu=False)
         text = kernel(body='asm volatile("wgmma.fence.sync.aligned;");')
         self.check(text, 11, "wgmma", "arch sm_90a", on_cpu=False)
+
+    @unittest.skipUnless(shutil.which("nvcc"), "there is no nvcc on the PATH")
+    def test_what_only_nvcc_compiles_gets_the_assemblers_error_too(self):
+        del self.env["CUDACXX"]
+        above = "#include <unistd.h>\n    __device__ pid_t pid = _SC_PAGESIZE;"
+        self.check(kernel(above, STAGED % 20000), 10, "80,000 bytes", "require", on_cpu=False)
+        self.check(kernel(above, 'asm volatile("odd;");'), 12, "odd", on_cpu=False)
+
+    def test_what_the_cpu_device_cannot_run_has_one_remedy(self):
+        text = kernel("#include <mma.h>").replace("% expect y[i] = x[i]", "")
+        self.assertRegex(self.refusal(text), r"use a GPU")
+        self.assertNotIn("hint", self.refusal(text))
+
+    def test_a_cluster_in_the_source_must_divide_the_grid(self):
+        text = kernel().replace("void copy", "void __cluster_dims__(4) copy")
+        variants = self.json("check", self.write(text), "--all")["variants"]
+        self.assertEqual([each["status"] for each in variants], ["ok", "cannot-launch"])
+        self.assertIn("not a multiple of the 4", variants[1]["message"])
 
     def test_what_is_never_defined(self):
         self.check(kernel("__device__ float f(float);", "y[i] = f(1);"), 8, r"'f\(float\)'.*never")

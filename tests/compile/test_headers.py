@@ -16,6 +16,7 @@ USES = {
     "cstddef": "static_assert(offsetof(float2, y) == std::size_t(4));",
     "cstdio": 'std::printf("%f", y[0]);',
     "cassert": "assert(y[0] > 0);",
+    "stdbool.h": "const bool yes = true; y[0] = yes;",
     "cstring": "std::memcpy(y, y + 1, 4);",
     "algorithm": "y[0] = std::clamp(std::max(y[1], y[2]), 0.f, 1.f);",
     "limits": "y[0] = std::numeric_limits<float>::infinity();",

@@ -11,12 +11,15 @@ namespace tuner {
 
 namespace {
 
+constexpr std::string_view other_target =
+    "name a target that has it: `#pragma tuner arch sm_90a` for wgmma, say, or sm_100a for tcgen05";
+
 // By words of the first error.
 constexpr std::pair<std::string_view, std::string_view> remedies[] = {
     {"undefined reference to", "name its library, as in `#pragma tuner options -lcublas`"},
     {"the source has no __constant__", "if it is only an argument, declare it with `in`"},
-    {"not supported on .target", "name a target that has it, as in `#pragma tuner arch sm_90a`"},
-    {"requires .target", "name a target that has it, as in `#pragma tuner arch sm_90a`"},
+    {"not supported on .target", other_target},
+    {"requires .target", other_target},
     {"unrecognized option", "`options` takes the flags of nvcc and of NVRTC"}};
 
 // "scale" of "ops::scale<float, 4>".
@@ -36,8 +39,11 @@ std::vector<const Code::Kernel*> declarations_of(const Template& kt, const Launc
 
 }  // namespace
 
+bool has_own_remedy(std::string_view log) { return contains(log, "; use a GPU"); }
+
 std::string hint_for(const Template& kt, std::string_view log) {
   const std::string_view first = log.substr(0, log.find('\n'));
+  if (has_own_remedy(first)) return {};
   for (const auto* launches : {&kt.launches, &kt.references}) {
     for (const Launch& launch : *launches) {
       const Position& at = launch.kernel.position;

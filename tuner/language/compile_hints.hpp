@@ -12,4 +12,7 @@ inline constexpr std::string_view rule_it_out = "a `require` line can rule this 
 // A hint for a failed compile, or nothing.
 std::string hint_for(const Template& kt, std::string_view log);
 
+// Whether the error itself says what to do.
+bool has_own_remedy(std::string_view log);
+
 }  // namespace tuner

@@ -84,8 +84,8 @@ Occupancy occupancy(const DeviceInfo& device, const CompiledKernel& kernel,
   const int without_barriers = std::min({result.blockLimitWarps, result.blockLimitRegs,
                                          result.blockLimitSharedMem, result.blockLimitBlocks});
   return {blocks, static_cast<double>(blocks * warps * warp_size) / device.threads_per_sm,
-          blocks < without_barriers ? "barriers"
-          : limits(OCC_LIMIT_WARPS)           ? "threads"
+          blocks < without_barriers         ? "barriers"
+          : limits(OCC_LIMIT_WARPS)         ? "threads"
           : limits(OCC_LIMIT_REGISTERS)     ? "registers"
           : limits(OCC_LIMIT_SHARED_MEMORY) ? "shared memory"
                                             : "blocks"};

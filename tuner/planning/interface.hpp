@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -16,7 +17,8 @@ struct CompiledKernel {
   std::int64_t spill_bytes = 0;
   std::int64_t shared_bytes = 0;  // Static.
   std::int64_t barriers = 0;
-  std::int64_t max_threads = 0;  // From __launch_bounds__; 0 if not known.
+  std::int64_t max_threads = 0;                     // From __launch_bounds__; 0 if not known.
+  std::array<std::int64_t, 3> cluster = {1, 1, 1};  // From __cluster_dims__. It is not stored.
 };
 
 // What a compiler found out about one instance of a template: enough to plan its launches.

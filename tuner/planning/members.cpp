@@ -80,6 +80,15 @@ void MemberBuilder::add_geometry_rules(const launch::Step& step, const Launch& l
             {fmt::format("the count of the `repeat` is not from 0 to {}", limits::repeats),
              line.count->position()});
   }
+  const auto& built_in =
+      lowering_.interface.kernels.at(&line - lowering_.lines().data()).compiled.cluster;
+  for (std::size_t at = 0; at < built_in.size(); ++at) {
+    if (built_in[at] == 1) continue;
+    require(is_multiple(step.grid[at], {built_in[at]}),
+            {fmt::format("the grid's {} is not a multiple of the {} of __cluster_dims__", "xyz"[at],
+                         built_in[at]),
+             line.position});
+  }
   std::size_t axis = 0;
   Operand blocks{1};
   for (std::size_t at = 0; at < launch::attributes.size(); ++at) {

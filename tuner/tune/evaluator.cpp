@@ -136,8 +136,8 @@ void Evaluator::check_reference_compiles() const {
   }
   const std::string log = final_log({job_.kt, job_.problem, job_.defaults}, variant.errors);
   const InputError error = compile_error(job_.kt, log);
-  const bool has_own_remedy = !error.hint().empty() && error.hint() != rule_it_out;
-  if (has_own_remedy) throw compile_error(job_.kt, log);
+  if (has_own_remedy(log) || (!error.hint().empty() && error.hint() != rule_it_out))
+    throw compile_error(job_.kt, log);
   throw InputError(Error::CompilerLog{error.message()}, other_reference(job_, "does not compile"));
 }
 

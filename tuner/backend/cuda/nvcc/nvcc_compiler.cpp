@@ -74,7 +74,7 @@ class NvccRun {
     create_directories(folder_, ignored);
   }
 
-  Binary run() {
+  Binary run() try {
     for (const SourceFile& file : input_.files) write(file.name, file.text);
     if (program_.is_host_library) return link_library();
     const bool links = make_ptx();
@@ -106,6 +106,8 @@ class NvccRun {
       }
     }
     return binary;
+  } catch (const NvccRefusal& refusal) {
+    return {.log = refusal.what(), .ptx = ptx_};
   }
 
  private:
@@ -164,6 +166,8 @@ class NvccRun {
     }
     if (says("undefined reference to") || says("cannot find -l"))
       throw NvccRefusal("error: " + linker_complaint(outcome.output));
+    // nvcc also has the assembler look over the PTX that it is asked for.
+    if (ptx_.empty() && says("ptxas") && exists(folder_ / "probed.ptx")) ptx_ = read("probed.ptx");
     const std::string log =
         errors_in(replace_all(outcome.output, ": fatal error: ", ": error: "), ptx_, folder_);
     throw NvccRefusal(log.empty() ? "error: the compiler, nvcc, ended without a word" : log);

@@ -25,14 +25,16 @@ void add_attributes(Hasher& hasher, std::string_view bytes, CompiledKernel& kern
   constexpr char max_threads = 0x05;
   constexpr char parameter_bank = 0x0a;  // These two hold indices of symbols.
   constexpr char externs = 0x0f;
+  constexpr char cluster_dims = 0x3d;
   constexpr char barriers = 0x4c;
   while (bytes.size() >= 4) {
     const std::size_t payload =
         bytes[0] == format_with_payload ? ElfFile::record_at<Elf64_Half>(bytes, 2) : 0;
     const std::string_view record = bytes.substr(0, 4 + payload);
-    if (record[1] == max_threads && payload == 12) {
-      const auto extent = ElfFile::record_at<std::array<Elf64_Word, 3>>(record, 4);
-      kernel.max_threads = std::int64_t{extent[0]} * extent[1] * extent[2];
+    if (payload == 12) {
+      const auto [x, y, z] = ElfFile::record_at<std::array<Elf64_Word, 3>>(record, 4);
+      if (record[1] == max_threads) kernel.max_threads = std::int64_t{x} * y * z;
+      if (record[1] == cluster_dims && x != 0) kernel.cluster = {x, y, z};
     }
     if (record[1] == barriers) kernel.barriers = ElfFile::record_at<Elf64_Half>(record, 2);
     if (record[1] != parameter_bank && record[1] != externs) hasher.add(record);

@@ -6,7 +6,7 @@
 
 namespace tuner {
 
-// Fills in the identity, launch bounds and barriers of each kernel in `image`; all are given.
+// Fills in the identity, launch bounds, cluster and barriers of the kernels in `image`, all given.
 void inspect_cubin(std::string_view image, KernelResources& kernels);
 
 }  // namespace tuner

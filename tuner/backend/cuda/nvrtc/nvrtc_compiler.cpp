@@ -126,7 +126,7 @@ class NvrtcCompiler : public Compiler {
     }
     try {
       Binary binary = compile_with_nvcc(program, folder_ / "nvcc");
-      if (!binary.ok) binary.log = truer_log(failed.log, binary.log);
+      if (!binary.ok && binary.ptx.empty()) binary.log = truer_log(failed.log, binary.log);
       return binary;
     } catch (const Unavailable& error) {
       if (program.has_host_code) throw;

@@ -130,8 +130,11 @@ std::vector<SourceFile> make_headers(const Toolkit& toolkit) {
       {"algorithm", std::string(algorithm)},
       {"complex", from_libcudacxx("complex") + "#include <cmath>\n" + complex_overloads()},
       {"cub/cub.cuh", cub_for_kernels()},
-      {"initializer_list", ""},
-      {"new", ""}};
+      {"cinttypes", "#include <stdint.h>\n"}};
+  // The language itself has what these give.
+  for (const char* name :
+       {"cstdbool", "initializer_list", "iso646.h", "new", "stdalign.h", "stdbool.h"})
+    headers.push_back({name, ""});
   for (const std::string name :
        {"assert", "float", "limits", "math", "stddef", "stdio", "stdlib", "string"}) {
     headers.push_back({name + ".h", "#include <tuner_c_library.h>\n"});
