@@ -48,6 +48,46 @@ class OnCpu(rules.Rules, harness.Case):
         self.assertEqual([each["withdrawn"] for each in rule["variants"]], [False, True])
         self.assertNotIn("large", regions(self.rule(None)))
 
+    def test_a_size_that_every_variant_fails_later_is_not_served(self):
+        text = waiting("3000, 20000", "V_IS_fast ? 1 : 4", "plain, fast", count="n == 8001 ? 1 : n")
+        self.assertEqual(list(regions(self.rule(text, "--variants", 2))), ["fast"])
+        self.assertEqual(self.chosen(8001), ["fast"])
+        self.assertIn("n=8001", self.tune(None, "--size", "n=2000")["best"]["warnings"][0])
+        self.query("--size", "n=8001", code=1)
+        self.assertEqual(self.chosen(1999), ["fast"])
+
+    def test_a_hang_counts_in_other_runs_too(self):
+        ticks = "V_IS_plain ? 3 : n == 777 ? 1000000 : 1"
+        options = ("--variants", 2, "--timeout", "1s")
+        self.rule(waiting("700, 900", ticks, "plain, fast"), *options)
+        self.assertEqual(self.chosen(778), ["fast"])
+        self.tune(None, "--size", "n=777", "--timeout", "1s", "--l2", "warm")
+        self.assertEqual(self.chosen(777), ["plain"])
+        rule = self.rule(None, *options)
+        self.assertEqual(list(regions(rule)), ["plain"])
+        self.assertIn("at n=777 is timeout", rule["warnings"][0])
+
+    def test_a_narrower_run_leaves_a_better_rule_in_place(self):
+        whole = self.rule(waiting("16..256 times 2"))
+        for options in (("--budget", "0.01s"), ("--param", "V=plain"), ("--param", "V=small")):
+            self.assertEqual(self.rule(None, *options), whole, options)
+            self.assertEqual(self.query()["rules"], [whole])
+
+    def test_a_narrower_run_replaces_a_worse_rule(self):
+        self.rule(waiting("16..256 times 2"), "--param", "V=plain")
+        self.assertEqual(list(regions(self.rule(None, "--param", "V=large"))), ["large"])
+        self.assertEqual(self.chosen(100), ["large"])
+
+    def test_divisors_that_do_not_divide_each_other(self):
+        self.rule(waiting("1..3000", "12 / V", "1, 3, 4", "% require n % V == 0"))
+        sizes = [*range(241, 253), *range(2989, 3001)]
+        wanted = [4 if n % 4 == 0 else 3 if n % 3 == 0 else 1 for n in sizes]
+        self.assertEqual(self.chosen(*sizes), wanted)
+
+    def test_a_refusal_does_not_blame_a_shape_at_which_all_are_right(self):
+        (result,) = self.tune_all(waiting("7, 20", count="n == 7 ? 1 : n"), "--variants", 2, code=1)
+        self.assertRegex(result["refusal"], "n=20, each .* another size.*`require`.*at n=7 is")
+
     def test_there_is_no_rule_if_no_variant_is_right_at_some_shape(self):
         (result,) = self.tune_all(waiting("2..9", count="n / 2 * 2"), code=1)
         self.assertRegex(result["refusal"], r"no rule can serve n=2..9: at n=[3579], no variant")
@@ -121,6 +161,7 @@ class OnCpu(rules.Rules, harness.Case):
             b"\xef\xbb\xbfn;Weight\r\n10;0,5\r\n100;2\r\n\r\n7;0\r\n",
             "n\tweight\n100\t1\n10\t2\n10\t3\n".encode("utf-16"),
             b',"n",weight\n0,10.0,1e3\n1, 100 ,1\n',
+            b"n\n10.000000\n100.000000",
         ):
             (self.folder / "w.csv").write_bytes(contents)
             first = self.query("--shapes", "w.csv")

@@ -110,7 +110,7 @@ class ShapesReader {
   [[nodiscard]] std::int64_t size_in(const Cell& cell) const {
     if (const auto whole = parse_integer(cell.text); whole && *whole >= 0) return *whole;
     const double real = parse_real(cell.text).value_or(-1);
-    if (real >= 0 && real < 0x1p53 && real == std::floor(real) && !cell.text.ends_with("000"))
+    if (real >= 0 && real < 0x1p53 && real == std::floor(real) && !cell.text.ends_with(".000"))
       return static_cast<std::int64_t>(real);
     fail(cell, fmt::format("{} is not a size: a whole number, 0 or more", quote(cell.text)));
   }

@@ -30,6 +30,18 @@ bool is_overruled(const storage::Cache& cache, const storage::Task& task,
   });
 }
 
+// A timeout may only mean that the limit was short for the problem.
+bool is_hang(const storage::Cache& cache, const storage::Task& task,
+             const storage::Measurement& failure) {
+  const double limit_s = failure.limit_s.value_or(0);
+  const auto is_far_quicker = [&](const storage::Measurement& other) {
+    return other.status == name_of(Status::ok) && 100 * other.time_us.value_or(0) < limit_s * 1e6;
+  };
+  return failure.status == name_of(Status::timeout) && limit_s >= 1 &&
+         cache.passes(task, failure.params).empty() &&
+         std::ranges::any_of(cache.measurements(task), is_far_quicker);
+}
+
 }  // namespace
 
 std::optional<Evaluation> standing_fault(const storage::Cache& cache, const Template& kt,
@@ -55,10 +67,16 @@ std::vector<KnownFault> known_faults(const storage::Cache& cache, const Template
     const auto problem = problem_from(kt, task.problem);
     if (!problem || problem->fixed != fixed) continue;
     for (const storage::Measurement& measurement : cache.measurements(task)) {
-      const auto evaluation = standing_fault(cache, kt, task, measurement);
+      const bool hangs = is_hang(cache, task, measurement);
+      const auto evaluation =
+          hangs ? evaluation_from(kt, measurement) : standing_fault(cache, kt, task, measurement);
       if (!evaluation) continue;
-      faults.push_back({evaluation->configuration, *problem, false,
-                        fmt::format("is {}: {}", measurement.status, measurement.message)});
+      faults.push_back({evaluation->configuration,
+                        *problem,
+                        false,
+                        fmt::format("is {}: {}", measurement.status, measurement.message),
+                        {},
+                        hangs});
     }
     const auto record = cache.verdict(task);
     if (!record) continue;
@@ -82,10 +100,11 @@ const LaterFailures::Faults& LaterFailures::faults_of(const storage::Task& task,
   const auto [entry, is_new] = faults_.try_emplace(params_json(kt_, configuration));
   if (!is_new) return entry->second;
   for (const auto& [other, record] : cache_.failures(task, entry->first)) {
+    const auto problem = problem_from(kt_, other.problem);
+    if (problem && is_hang(cache_, other, record)) entry->second.hangs.push_back(*problem);
     if (!is_fault(record) || !evaluation_from(kt_, record)) continue;
     entry->second.by_problem.emplace(other.problem,
                                      std::pair(other, storage::checks_in(record.details)));
-    const auto problem = problem_from(kt_, other.problem);
     if (!problem || !standing_fault(cache_, kt_, other, record)) continue;
     entry->second.standing.push_back(
         {*problem, data_set_of(record), data_digest_of(other), record.measured_at});
@@ -123,8 +142,13 @@ bool LaterFailures::restrict_verdict(const storage::Task& task, const Scope& sco
   const Problem& problem = *scope.problem;
   const bool loosened = !std::ranges::includes(size_requirements(kt_), verdict.size_requirements);
   // Whether it still stands at the tuned size.
-  const auto judge = [&](const Configuration& configuration, bool& right_at_other_sizes) {
-    const std::vector<const Problem*> wrong = wrong_at(task, verdict, configuration);
+  const auto judge = [&](const Configuration& configuration, const std::optional<SizeRange>& range,
+                         bool& right_at_other_sizes) {
+    std::vector<const Problem*> wrong = wrong_at(task, verdict, configuration);
+    // Beyond its range, it may well be that slow.
+    for (const Problem& hang : faults_of(task, configuration).hangs) {
+      if (range && range->contains(hang.sizes)) wrong.push_back(&hang);
+    }
     const auto counts = [&](const Problem* other) {
       return other->fixed == problem.fixed && is_allowed(kt_, scope, *other, configuration);
     };
@@ -132,8 +156,10 @@ bool LaterFailures::restrict_verdict(const storage::Task& task, const Scope& sco
     return std::ranges::none_of(wrong, [&](const Problem* other) { return *other == problem; });
   };
   Verdict::Default& by_default = verdict.by_default;
-  if (!judge(by_default.configuration, by_default.right_at_other_sizes)) by_default.timing.reset();
-  return judge(verdict.configuration, verdict.right_at_other_sizes) &&
+  if (!judge(by_default.configuration, by_default.range ? by_default.range : verdict.range,
+             by_default.right_at_other_sizes))
+    by_default.timing.reset();
+  return judge(verdict.configuration, verdict.range, verdict.right_at_other_sizes) &&
          !has_own_fault(task, verdict);
 }
 

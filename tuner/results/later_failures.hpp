@@ -26,8 +26,10 @@ struct KnownFault {
   bool only_elsewhere;             // It was right at `problem` itself.
   std::string text;                // "is wrong: …"
   std::optional<SizeRange> range;  // With `only_elsewhere`: it was right over this too.
+  bool is_hang = false;            // Which may be no more than slowness at that size.
 
   [[nodiscard]] bool spares(const Problem& asked) const {
+    if (is_hang) return asked != problem;
     return only_elsewhere && (asked == problem || (range && range->contains(asked.sizes)));
   }
 };
@@ -57,6 +59,7 @@ class LaterFailures {
   // Of one configuration.
   struct Faults {
     std::vector<Failure> standing;
+    std::vector<Problem> hangs;
     // Overruled ones too, each with the version of its checks.
     std::multimap<std::string, std::pair<storage::Task, int>> by_problem;
   };

@@ -22,8 +22,7 @@ struct Rule {
   // By how much the rule's choice is slower than the fastest configuration found at a shape.
   struct Loss {
     std::size_t shapes = 0;
-    bool are_unseen =
-        false;  // They played no part in the choice. Else they are all that there are.
+    bool are_unseen = false;         // They played no part in the choice. Else there are no others.
     std::size_t configurations = 0;  // Tried at each, on average.
     double mean = 0;
     double worst = 0;
@@ -43,14 +42,15 @@ struct Rule {
   [[nodiscard]] std::ptrdiff_t tied_sizes() const {
     return std::ranges::count(bounds, launch::SizeBounds{});
   }
+  [[nodiscard]] bool covers(const Region& other) const {
+    return std::ranges::equal(bounds, other, [](const auto& outer, const auto& inner) {
+      return outer == launch::SizeBounds{} ? inner == outer
+                                           : outer.least <= inner.least && inner.most <= outer.most;
+    });
+  }
   // Whether it is later, and leaves the other no shape to serve.
   [[nodiscard]] bool replaces(const Rule& other) const {
-    return made_at > other.made_at &&
-           std::ranges::equal(bounds, other.bounds, [](const auto& outer, const auto& inner) {
-             return outer == launch::SizeBounds{}
-                        ? inner == outer
-                        : outer.least <= inner.least && inner.most <= outer.most;
-           });
+    return made_at > other.made_at && covers(other.bounds);
   }
 };
 

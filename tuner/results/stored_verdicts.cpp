@@ -121,6 +121,31 @@ void share_default_ranges(std::vector<StoredVerdict>& entries, const Template& k
   }
 }
 
+// A size at which one tuning found every variant wrong is served only by what has passed there.
+void share_common_failures(std::vector<StoredVerdict>& entries, const Template& kt,
+                           const DeviceInfo& device) {
+  for (const StoredVerdict& finder : entries) {
+    for (const Problem& failed : finder.verdict.all_failed_at) {
+      for (StoredVerdict& entry : entries) {
+        Verdict& verdict = entry.verdict;
+        if (entry.problem.fixed != failed.fixed || entry.problem == failed ||
+            std::ranges::count(verdict.verified_at, failed) != 0)
+          continue;
+        const auto restrict = [&](const Configuration& configuration,
+                                  std::optional<SizeRange>& range, bool& right_at_other_sizes) {
+          const auto reaches_it = [&] { return !range || range->contains(failed.sizes); };
+          if (!reaches_it() || !is_allowed(kt, entry.scope(device), failed, configuration)) return;
+          if (!range) range = finder.verdict.range;
+          if (reaches_it()) right_at_other_sizes = false;
+        };
+        restrict(verdict.configuration, verdict.range, verdict.right_at_other_sizes);
+        Verdict::Default& by_default = verdict.by_default;
+        restrict(by_default.configuration, by_default.range, by_default.right_at_other_sizes);
+      }
+    }
+  }
+}
+
 // Whether the template, which may have other lists and `require` lines by now, would still give it.
 bool is_current(const Template& kt, const DeviceInfo& device, const StoredVerdict& entry,
                 bool cold_l2) {
@@ -197,6 +222,7 @@ std::vector<StoredVerdict> stored_verdicts(const storage::Cache& cache, const Te
       stored.push_back(std::move(entry));
   }
   share_default_ranges(stored, kt);
+  share_common_failures(stored, kt, info);
   for (const bool cold : {true, false}) {
     std::ranges::copy_if(stored, std::back_inserter(current), [&](const StoredVerdict& entry) {
       return filter.cold_l2.value_or(cold) == cold && is_current(kt, info, entry, cold);

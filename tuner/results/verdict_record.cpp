@@ -15,7 +15,7 @@ struct nlohmann::adl_serializer<std::optional<Value>> {
 };
 
 namespace tuner::launch {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeBounds, least, most, multiple, not_multiple)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeBounds, least, most, multiple, not_multiples)
 }
 
 namespace tuner {
@@ -131,7 +131,8 @@ Rule rule_from(const Template& kt, const Document& json) {
   const auto fits = [&](const Region& region) {
     return !region.empty() && region.size() == kt.sizes.size() &&
            std::ranges::all_of(region, [](const launch::SizeBounds& bounds) {
-             return bounds.multiple > 0 && bounds.not_multiple >= 0 && bounds.least >= 0;
+             return bounds.multiple > 0 && std::ranges::min(bounds.not_multiples) >= 0 &&
+                    bounds.least >= 0;
            });
   };
   for (const Document& each : json.at("variants")) {
@@ -192,6 +193,8 @@ storage::Verdict to_record(const Template& kt, const Verdict& verdict) {
   for (const Problem& problem : verdict.verified_at) {
     details["verified_at"].push_back(Document::parse(problem_json(kt, problem)));
   }
+  for (const Problem& problem : verdict.all_failed_at)
+    details["all_failed_at"].push_back(Document::parse(problem_json(kt, problem)));
   for (const Measurement& finalist : verdict.finalists) {
     details["finalists"].push_back(
         {{"params", params(finalist.configuration)}, {"timing", finalist[metric::time]}});
@@ -257,6 +260,8 @@ Verdict verdict_from(const Template& kt, const storage::Verdict& record) try {
   for (const Document& problem : details.at("verified_at")) {
     verdict.verified_at.push_back(problem_from(kt, problem.dump()).value());
   }
+  for (const Document& problem : details.value("all_failed_at", Document::array()))
+    verdict.all_failed_at.push_back(problem_from(kt, problem.dump()).value());
   verdict.timed_on_signed = details.value("timed_on_signed", false);
   verdict.checked_data = details.value("checked_data", verdict.checked_data);
   if (details.contains("baseline")) verdict.baseline = details["baseline"].get<Verdict::Baseline>();

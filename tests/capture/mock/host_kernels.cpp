@@ -57,8 +57,8 @@ const std::map<std::string, Kernel>& kernels() {
   static const auto& table =
       *new auto(table_of<saxpy, ops::transpose<float, 1, 4>, ops::transpose<float, 2, 4>,
                          ops::transpose<float, 2, 2>, ops::transpose<int, 2, 4>, filter, difference,
-                         smooth, gather_rows, keep_last, follow, only_reads, interior, pair_up, scale_range,
-                         static_cast<void (*)(double*, int)>(negate)>());
+                         smooth, gather_rows, keep_last, follow, only_reads, interior, pair_up,
+                         scale_range, static_cast<void (*)(double*, int)>(negate)>());
   return table;
 }
 

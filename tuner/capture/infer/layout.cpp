@@ -119,8 +119,7 @@ FoundBuffer buffer_of(const Group& group, const Snapshot& snapshot, const Elemen
 
 std::size_t memory_of(const Snapshot& snapshot, const Pointer& pointer) {
   const auto holds_it = [&](const Memory& memory) {
-    return memory.variable.empty() && memory.begin >= pointer.begin &&
-           memory.begin < pointer.end &&
+    return memory.variable.empty() && memory.begin >= pointer.begin && memory.begin < pointer.end &&
            memory.begin <= pointer.address && pointer.address <= memory.begin + memory.bytes;
   };
   return std::ranges::find_if(snapshot.memories, holds_it) - snapshot.memories.begin();

@@ -66,7 +66,10 @@ Json best_json(const Template& kt, const DeviceInfo& device, const Verdict& verd
       {"timed_on_signed", verdict.timed_on_signed},
       {"ties", ties},
       {"warnings", verdict.warnings}};
-  json["rule"] = verdict.rule ? rule_json(kt, device, rule_of(tuned, verdict)) : Json();
+  Json& rule = json["rule"] =
+      verdict.rule ? rule_json(kt, device, rule_of(tuned, verdict)) : Json();
+  // A query of many shapes would repeat them all for each.
+  if (verdict.rule) rule["variants"] = Json::array({rule["variants"][verdict.place_in_rule]});
   json["place_in_rule"] = verdict.rule ? Json(verdict.place_in_rule) : Json();
   json.update(baseline_fields(verdict));
   json.update(verified_fields(kt, verdict, asked));

@@ -64,10 +64,9 @@ class Adviser {
                            count_of(launch.occupancy.blocks_per_sm, "block"));
     } else {
       const std::string& limit = launch.occupancy.limited_by;
-      add("occupancy",
-          fmt::format("use {} {}, so that an SM holds more than {}",
-                      limit == "shared memory" ? "less" : "fewer", limit,
-                      count_of(launch.occupancy.blocks_per_sm, "block")));
+      add("occupancy", fmt::format("use {} {}, so that an SM holds more than {}",
+                                   limit == "shared memory" ? "less" : "fewer", limit,
+                                   count_of(launch.occupancy.blocks_per_sm, "block")));
     }
   }
 

@@ -114,9 +114,9 @@ bool DataTrials::passes_as_usual(const Problem& problem) {
   };
   if (std::ranges::all_of(right, has_passed)) return true;
   const Trial trial = size_trial(job_, problem);
-  if (!trials_.some_pass(
-          trial.context, right, [&](Candidates group) { trials_.run(trial, group); }, false))
-    excuse(right);
+  const auto test = [&](Candidates group) { trials_.run(trial, group); };
+  const bool is_news = !std::ranges::all_of(right, &Candidate::tuned_size_only);
+  if (!trials_.some_pass(trial.context, right, test, is_news)) keep_to_tuned_size(right);
   return std::ranges::all_of(right, has_passed);
 }
 

@@ -167,12 +167,7 @@ void RaceChecks::check_in(Trials& trials, Trial trial, Candidate& candidate, boo
     trials.run(trial, group);
   };
   const std::array candidates{&candidate};
-  if (trials.some_pass("races " + trial.context, candidates, test)) return;
-  candidate.tuned_size_only = true;
-  candidate.warnings.push_back(
-      fmt::format("the winner is only for this size, since it fails {} ({})",
-                  candidate.outcome.message, name_of(candidate.outcome.status)));
-  excuse(candidates);
+  if (!trials.some_pass("races " + trial.context, candidates, test)) keep_to_tuned_size(candidates);
 }
 
 RaceChecks::Programs RaceChecks::await_code(const Configuration& configuration) {

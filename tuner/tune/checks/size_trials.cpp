@@ -141,21 +141,12 @@ void SizeTrials::run_odd_sizes(Candidates candidates) {
 void SizeTrials::try_odd_sizes(Candidates candidates) {
   const bool stands = trials_.some_pass("odd sizes", candidates,
                                         [this](Candidates group) { run_odd_sizes(group); });
+  if (!stands) return keep_to_tuned_size(candidates);
   for (Candidate* candidate : candidates) {
-    Outcome& outcome = candidate->outcome;
-    if (outcome.ok()) continue;
-    if (!stands) {
-      candidate->tuned_size_only = true;
-      candidate->warnings.push_back(
-          fmt::format("the winner is only for this size, since it fails {} ({})", outcome.message,
-                      name_of(outcome.status)));
-    } else if (hints_++ < most_hints) {
-      const std::string line = missing_requirement(*candidate);
-      if (!line.empty())
-        outcome.message += fmt::format("; `{}` would keep it from such sizes", line);
-    }
+    if (candidate->outcome.ok() || hints_++ >= most_hints) continue;
+    if (const std::string line = missing_requirement(*candidate); !line.empty())
+      candidate->outcome.message += fmt::format("; `{}` would keep it from such sizes", line);
   }
-  if (!stands) excuse(candidates);
 }
 
 void SizeTrials::try_at(std::span<const Problem> problems, Candidate& candidate) {

@@ -1,7 +1,10 @@
 #include "tuner/tune/checks/trials.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "tuner/results/later_failures.hpp"
 #include "tuner/support/stopwatch.hpp"
@@ -31,9 +34,22 @@ std::vector<Candidate*> still_right(Candidates candidates) {
 
 void excuse(Candidates candidates) {
   for (Candidate* candidate : candidates) {
+    if (auto problem = std::exchange(candidate->failed_at, {}))
+      candidate->excused_at.push_back(std::move(*problem));
     candidate->outcome = {};
     candidate->failed_at_other_size = false;
   }
+}
+
+void keep_to_tuned_size(Candidates candidates) {
+  for (Candidate* candidate : candidates) {
+    const Outcome& outcome = candidate->outcome;
+    if (outcome.ok() || std::exchange(candidate->tuned_size_only, true)) continue;
+    candidate->warnings.push_back(
+        fmt::format("the winner is only for this size, since it fails {} ({})", outcome.message,
+                    name_of(outcome.status)));
+  }
+  excuse(candidates);
 }
 
 bool Trials::applies(const Problem& problem, const Configuration& configuration) const {
@@ -177,6 +193,7 @@ void Trials::record(const Trial& trial, const OracleReport& report, Candidate& c
     add_context(outcome, trial.context);
     candidate.outcome = std::move(outcome);
     candidate.failed_at_other_size = is_other_size;
+    if (is_other_size && !trial.conditions.changes_inputs()) candidate.failed_at = trial.problem;
     if (trial.is_asked_for && trial.problem.data != job_.problem.data)
       candidate.failed_on = trial.problem;
     return;

@@ -22,6 +22,8 @@ struct Candidate {
   Outcome outcome;
   bool failed_at_other_size = false;
   std::optional<Problem> failed_on;  // If that has another data set.
+  std::optional<Problem> failed_at;  // If only the sizes were other than the tuned problem's.
+  std::vector<Problem> excused_at;   // Such failures, which no variant avoided.
   std::size_t passes = 0;
   std::vector<Problem> passed_at;  // Besides the tuned size.
   std::vector<std::string> data_sets;
@@ -110,5 +112,7 @@ class Trials {
 std::vector<Candidate*> still_right(Candidates candidates);
 // Takes their failures back.
 void excuse(Candidates candidates);
+// The same for failures at another size, after which they serve only the tuned one.
+void keep_to_tuned_size(Candidates candidates);
 
 }  // namespace tuner

@@ -311,6 +311,7 @@ Verdict FinalRound::decide() {
                   .data_sets = winner.data_sets,
                   .in_template_lists = in_template_lists(kt, winner.configuration),
                   .verified_at = winner.passed_at,
+                  .all_failed_at = winner.excused_at,
                   .size_requirements = size_requirements(kt),
                   .by_default = {job_.defaults, std::nullopt,
                                  evaluator_.variants().default_variant()->interface},

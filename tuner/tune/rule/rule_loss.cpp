@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <list>
 
 #include "tuner/tune/final/interleaved_timing.hpp"
 
@@ -11,6 +10,7 @@ namespace {
 
 constexpr std::size_t unseen_shapes = 24;
 constexpr std::size_t fewest_shapes = 6;
+constexpr std::size_t shapes_to_compare = 12;
 constexpr std::size_t rivals = 2;
 
 struct Times {
@@ -18,6 +18,33 @@ struct Times {
   double best = 0;
   std::optional<double> by_default;
 };
+
+// From the time to expect of each column to its time side by side. Those that cannot run are left
+// out, and all are if one fails.
+std::map<std::size_t, double> time_together(ShapeJob& shape, ShapeSearch& search,
+                                            DeviceSession& session,
+                                            const std::map<std::size_t, double>& expected_us) {
+  if (!shape.evaluator) shape.evaluator.emplace(shape.job, session, search.profile());
+  Evaluator& evaluator = *shape.evaluator;
+  evaluator.prepare();
+  std::map<std::size_t, Runnable> runnables;
+  std::vector<TimedVariant> variants;
+  for (const auto& [column, time_us] : expected_us) {
+    if (time_us == TimeTable::never) continue;
+    const Configuration& configuration = search.table().configuration(column);
+    const VariantQueue::Handle variant = evaluator.variants().request(configuration);
+    session.loop().run_until([&] { return variant->state != Variant::State::compiling; });
+    auto readied = evaluator.ready(configuration, *variant);
+    if (auto* runnable = std::get_if<Runnable>(&readied))
+      variants.push_back({&runnables.emplace(column, std::move(*runnable)).first->second, time_us});
+  }
+  if (!variants.empty()) time_interleaved(session, variants);
+  if (!std::ranges::all_of(variants, &Outcome::ok, &TimedVariant::outcome)) return {};
+  std::map<std::size_t, double> times;
+  for (std::size_t at = 0; const auto& [column, runnable] : runnables)
+    times[column] = variants[at++].timing.value;
+  return times;
+}
 
 // The least of many noisy times is too short, so the search's own would overstate the loss.
 std::optional<Times> time_again(ShapeJob& shape, ShapeSearch& search, DeviceSession& session,
@@ -28,33 +55,17 @@ std::optional<Times> time_again(ShapeJob& shape, ShapeSearch& search, DeviceSess
   for (const auto& [column, time_us] : row.times)
     by_time.emplace_back(table.time(row, column), column);
   std::ranges::sort(by_time);
-  std::vector<std::size_t> columns = {chosen, row.default_column};
-  for (std::size_t at = 0; at < std::min(rivals, by_time.size()); ++at)
-    columns.push_back(by_time[at].second);
+  by_time.resize(std::min(rivals, by_time.size()));
+  std::map<std::size_t, double> expected_us;
+  for (const std::size_t column : {chosen, row.default_column})
+    expected_us[column] = table.time(row, column);
+  for (const auto& [time_us, column] : by_time) expected_us[column] = time_us;
 
-  if (!shape.evaluator) shape.evaluator.emplace(shape.job, session, search.profile());
-  Evaluator& evaluator = *shape.evaluator;
-  evaluator.prepare();
-  std::list<Runnable> runnables;
-  std::vector<TimedVariant> variants;
-  std::map<std::size_t, std::size_t> places;
-  for (const std::size_t column : columns) {
-    if (table.time(row, column) == TimeTable::never || places.contains(column)) continue;
-    const VariantQueue::Handle variant = evaluator.variants().request(table.configuration(column));
-    session.loop().run_until([&] { return variant->state != Variant::State::compiling; });
-    auto readied = evaluator.ready(table.configuration(column), *variant);
-    if (!std::holds_alternative<Runnable>(readied)) continue;
-    places[column] = variants.size();
-    variants.push_back(
-        {&runnables.emplace_back(std::get<Runnable>(std::move(readied))), table.time(row, column)});
-  }
-  if (!places.contains(chosen)) return std::nullopt;
-  time_interleaved(session, variants);
-  if (!std::ranges::all_of(variants, &Outcome::ok, &TimedVariant::outcome)) return std::nullopt;
-  Times times{variants.front().timing.value, variants.front().timing.value};
-  for (const TimedVariant& each : variants) times.best = std::min(times.best, each.timing.value);
-  if (places.contains(row.default_column))
-    times.by_default = variants[places[row.default_column]].timing.value;
+  const auto timed = time_together(shape, search, session, expected_us);
+  if (!timed.contains(chosen)) return std::nullopt;
+  Times times{timed.at(chosen), timed.at(chosen)};
+  for (const auto& [column, time_us] : timed) times.best = std::min(times.best, time_us);
+  if (timed.contains(row.default_column)) times.by_default = timed.at(row.default_column);
   return times;
 }
 
@@ -117,6 +128,36 @@ std::optional<Rule::Loss> measure_loss(const RuleJob& job, ShapeSearch& search, 
   loss.mean /= weights;
   if (gain_weights > 0) loss.gain = std::exp(log_gains / gain_weights);
   return loss;
+}
+
+bool is_faster(const RuleJob& job, ShapeSearch& search, const KernelTable& found,
+               const KernelTable& stored) {
+  TimeTable& table = search.table();
+  const auto column_in = [&](const KernelTable& kernels,
+                             const Problem& problem) -> std::optional<std::size_t> {
+    try {
+      return table.column_of(kernels.choose(problem).row.configuration());
+    } catch (const NoResult&) {
+      return std::nullopt;
+    }
+  };
+  std::mt19937_64 random(job.session.options().seed + 1);
+  double log_gains = 0;
+  for (const Shape& shape : job.shapes.draw(shapes_to_compare, random)) {
+    const auto own = column_in(found, shape.problem);
+    const auto other = column_in(stored, shape.problem);
+    if (!other) return true;
+    if (!own || own == other) continue;
+    TimeTable::Row row{shape};
+    const auto opened = search.search(row, {*own, *other}, 0, ShapeSearch::beyond_budget);
+    if (!opened) continue;
+    // The other may be outside this run's space, and so have no time yet.
+    const double own_us = table.time(row, *own);
+    const auto timed =
+        time_together(*opened, search, job.session, {{*own, own_us}, {*other, own_us}});
+    if (timed.size() == 2) log_gains += shape.weight * std::log(timed.at(*other) / timed.at(*own));
+  }
+  return log_gains > 0;
 }
 
 }  // namespace tuner

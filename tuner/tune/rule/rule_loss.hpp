@@ -11,4 +11,8 @@ namespace tuner {
 std::optional<Rule::Loss> measure_loss(const RuleJob& job, ShapeSearch& search, Survey& survey,
                                        const KernelTable& table);
 
+// Whether `found` beats `stored` side by side at some of the job's shapes, or serves more of them.
+bool is_faster(const RuleJob& job, ShapeSearch& search, const KernelTable& found,
+               const KernelTable& stored);
+
 }  // namespace tuner

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "storage/objective.hpp"
 #include "tuner/language/key.hpp"
@@ -12,6 +13,31 @@
 
 namespace tuner {
 namespace {
+
+// The variants of the latest stored rule that `fits`, if all of them still serve.
+std::vector<StoredVerdict> latest_whole_rule(const RuleJob& job,
+                                             const std::function<bool(const Rule&)>& fits) try {
+  std::vector<StoredVerdict> variants = stored_verdicts(
+      job.cache, job.kt, job.task.source_key, record_in(job.cache, job.session.device()),
+      {job.session.options().cold_l2, Objective::time});
+  std::erase_if(variants, [&](const StoredVerdict& each) {
+    return !each.verdict.rule || !fits(*each.verdict.rule) ||
+           each.problem.fixed != job.scope.problem->fixed || !each.verdict.right_at_other_sizes ||
+           each.verdict.checks < current_checks;
+  });
+  if (variants.empty()) return {};
+  std::ranges::sort(variants, {}, [](const StoredVerdict& each) {
+    return std::pair(-each.verdict.rule->made_at, each.verdict.place_in_rule);
+  });
+  const std::shared_ptr<const Rule> latest = variants.front().verdict.rule;
+  std::erase_if(variants, [&](const StoredVerdict& each) {
+    return each.verdict.rule->made_at != latest->made_at;
+  });
+  if (variants.size() != latest->variants.size()) variants.clear();
+  return variants;
+} catch (const NoResult&) {
+  return {};
+}
 
 void remove_replaced(const RuleJob& job, const Rule& rule) {
   for (const storage::Task& task : job.cache.tasks(job.kt.name)) {
@@ -46,26 +72,26 @@ std::string rule_signature(const RuleJob& job, std::size_t most_variants) {
   return hasher.hex();
 }
 
-std::vector<StoredVerdict> standing_rule(const RuleJob& job, const std::string& signature) try {
+std::vector<StoredVerdict> standing_rule(const RuleJob& job, const std::string& signature) {
   if (signature.empty() || job.session.options().force) return {};
-  std::vector<StoredVerdict> variants = stored_verdicts(
-      job.cache, job.kt, job.task.source_key, record_in(job.cache, job.session.device()),
-      {job.session.options().cold_l2, Objective::time});
-  std::erase_if(variants, [&](const StoredVerdict& each) {
-    return !each.verdict.rule || each.verdict.rule->signature != signature ||
-           each.problem.fixed != job.scope.problem->fixed || !each.verdict.right_at_other_sizes;
-  });
-  if (variants.empty() || variants.size() != variants.front().verdict.rule->variants.size())
-    return {};
-  std::ranges::sort(variants, {},
-                    [](const StoredVerdict& each) { return each.verdict.place_in_rule; });
-  return variants;
-} catch (const NoResult&) {
-  return {};
+  return latest_whole_rule(job, [&](const Rule& rule) { return rule.signature == signature; });
+}
+
+std::vector<StoredVerdict> covering_rule(const RuleJob& job) {
+  return latest_whole_rule(job, [&](const Rule& rule) { return rule.covers(job.shapes.bounds()); });
 }
 
 void store_rule(const RuleJob& job, const std::vector<StoredVerdict>& variants) {
   const Rule& rule = *variants.front().verdict.rule;
+  const auto is_richer = [&](const Rule& other) {
+    return rule.replaces(other) && other.shapes > 2 * rule.shapes;
+  };
+  if (const auto richer = latest_whole_rule(job, is_richer); !richer.empty()) {
+    const Rule& other = *richer.front().verdict.rule;
+    job.session.compile_cache().observer().on_notice(
+        fmt::format("this replaces the rule for {}, which was chosen on {} shapes",
+                    bounds_text(job.kt, other.bounds), other.shapes));
+  }
   for (const auto& [task, problem, verdict, code] : variants) {
     std::vector<storage::Measurement> finalists;
     for (storage::Measurement& record : job.cache.measurements(task)) {

@@ -45,10 +45,9 @@ ShapeSearch::ShapeSearch(const RuleJob& job) : job_(job) {
   for (const KnownFault& fault : known_faults(job.cache, job.kt, job.task.source_key,
                                               job.task.device_key, job.scope.problem->fixed)) {
     if (fault.only_elsewhere || !job.where_allowed(fault.configuration)(fault.problem) ||
-        !table_.ban(table_.column_of(fault.configuration)))
+        (fault.is_hang && !holds(job.shapes.bounds(), fault.problem.sizes)))
       continue;
-    faults_.push_back(fmt::format("{}, which at {} {}", describe(job.kt, fault.configuration),
-                                  describe(job.kt, fault.problem), fault.text));
+    ban(fault.configuration, fault.problem, fault.text);
   }
 }
 
@@ -162,10 +161,15 @@ void ShapeSearch::take_results(const ShapeJob& shape, TimeTable::Row& row) {
 
 void ShapeSearch::ban(const Configuration& configuration, const Problem& problem,
                       const Outcome& outcome) {
+  ban(configuration, problem, fmt::format("is {}: {}", name_of(outcome.status), outcome.message));
+}
+
+void ShapeSearch::ban(const Configuration& configuration, const Problem& problem,
+                      const std::string& fault) {
   if (!table_.ban(table_.column_of(configuration))) return;
-  faults_.push_back(fmt::format("{}, which at {} is {}: {}", describe(job_.kt, configuration),
-                                describe(job_.kt, problem), name_of(outcome.status),
-                                outcome.message));
+  // The check of a winner names the size at which it failed.
+  const std::string place = contains(fault, ": at ") ? "" : " at " + describe(job_.kt, problem);
+  faults_.push_back(fmt::format("{}, which{} {}", describe(job_.kt, configuration), place, fault));
 }
 
 std::vector<std::string> ShapeSearch::warnings() const {

@@ -67,6 +67,7 @@ class ShapeSearch {
  private:
   [[nodiscard]] SearchPlan plan_for(const ShapeJob& shape, const std::vector<std::size_t>& columns,
                                     std::optional<std::size_t> tries, double share) const;
+  void ban(const Configuration& configuration, const Problem& problem, const std::string& fault);
   void run(ShapeJob& shape, SearchPlan plan);
   void take_results(const ShapeJob& shape, TimeTable::Row& row);
 

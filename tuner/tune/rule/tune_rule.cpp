@@ -39,10 +39,14 @@ class RuleTuner {
     survey_.run(most_variants_);
     // Each turn that fails has ruled out a configuration.
     while (variants.empty()) {
-      if (const TimeTable::Row* row = survey_.hopeless_row())
-        refuse(row->shape.problem, "no variant is right");
+      if (const TimeTable::Row* row = survey_.hopeless_row()) refuse_for_faults(*row);
       if (refusal_) return {with_totals(std::move(*refusal_))};
       variants = decide();
+    }
+    if (std::vector<StoredVerdict> earlier = better_stored_rule(variants); !earlier.empty()) {
+      job_.session.compile_cache().observer().on_notice(
+          "the stored rule stays, since this narrower run found no faster one");
+      return results_of(earlier);
     }
     store_rule(job_, variants);
     return results_of(variants);
@@ -53,6 +57,22 @@ class RuleTuner {
     Rule::Variant variant;
     StoredVerdict stored;
   };
+
+  [[nodiscard]] KernelTable kernels_of(const std::vector<StoredVerdict>& variants) const {
+    return {job_.kt, to_record(job_.session.device()), variants};
+  }
+
+  std::vector<StoredVerdict> better_stored_rule(const std::vector<StoredVerdict>& found) {
+    const TuneOptions& options = job_.session.options();
+    if (!job_.budget_s && !job_.budget_configurations && options.overrides.params.empty())
+      return {};
+    std::vector<StoredVerdict> stored = covering_rule(job_);
+    if (stored.empty() || stored.size() > options.variants.value_or(usual_variants) ||
+        is_faster(job_, search_, kernels_of(found), kernels_of(stored)))
+      return {};
+    // Those runs may have shown a fault of it.
+    return covering_rule(job_);
+  }
 
   std::vector<Rule::Variant> choose_variants() {
     std::vector<Rule::Variant> variants;
@@ -93,7 +113,7 @@ class RuleTuner {
       rule->variants.push_back(confirmed->variant);
     }
     if (!all_pass || refusal_) return {};
-    const KernelTable kernels(job_.kt, to_record(job_.session.device()), verdicts);
+    const KernelTable kernels = kernels_of(verdicts);
     if (!serves_every_row(kernels)) return {};
     const auto loss = measure_loss(job_, search_, survey_, kernels);
     if (!loss) return {};
@@ -256,6 +276,15 @@ class RuleTuner {
         fmt::format("no rule can serve {}: at {}, {}", bounds_text(job_.kt, job_.shapes.bounds()),
                     describe(job_.kt, problem), reason);
     for (const std::string& warning : search_.warnings()) refusal_->refusal += "; " + warning;
+  }
+
+  void refuse_for_faults(const TimeTable::Row& row) {
+    const bool some_ran = std::ranges::any_of(
+        row.times, [](const auto& each) { return each.second != TimeTable::never; });
+    refuse(row.shape.problem,
+           some_ran ? "each variant that is right has a fault at another size, which a `require` "
+                      "would have to rule out"
+                    : "no variant is right");
   }
 
   TuningResult with_totals(TuningResult result) {
