@@ -15,6 +15,9 @@ inline constexpr std::string_view objective_member = R"(,"objective":")";
 // So has each variant of a rule, whose "objective" starts with this.
 inline constexpr std::string_view rule_objective = "rule ";
 
+// And so has a size at which the checks of other sizes' finalists found failures.
+inline constexpr std::string_view checks_objective = "checks";
+
 inline std::string objective_of(const Task& task) {
   const std::size_t at = task.method.rfind(objective_member);
   if (at == std::string::npos) return "time";
@@ -23,6 +26,8 @@ inline std::string objective_of(const Task& task) {
 }
 
 inline bool is_for_time(const Task& task) { return objective_of(task) == "time"; }
+
+inline bool is_for_checks(const Task& task) { return objective_of(task) == checks_objective; }
 
 inline Task for_objective(Task task, std::string_view objective) {
   if (task.method.empty()) return task;

@@ -118,9 +118,11 @@ def tune(
     for result in results:
         if result.best is None and result.variants:
             first = result.variants[0]
+            failure = f"{first.params} is {first.status}: {first.message}"
             _log.warning(
-                "there is no winner at %s; %s is %s: %s",
-                *({**result.sizes, **result.fixed}, first.params, first.status, first.message),
+                "there is no winner at %s; %s",
+                {**result.sizes, **result.fixed},
+                result.text if first.status == "ok" else failure,
             )
     return results
 

@@ -55,6 +55,31 @@ class OnCpu(rules.Rules, harness.Case):
         self.assertIn("n=8001", self.tune(None, "--size", "n=2000")["best"]["warnings"][0])
         self.query("--size", "n=8001", code=1)
         self.assertEqual(self.chosen(1999), ["fast"])
+        (result,) = self.tune_all(None, "--size", "n=10000,20000", "--variants", 2, code=1)
+        self.assertIn("fails at n=8001", result["refusal"])
+        self.assertTrue(self.tune(None, "--size", "n=30000")["best"]["tuned_size_only"])
+
+    def test_such_a_failure_outlasts_the_verdict_that_found_it(self):
+        text = waiting("20000", "V_IS_fast ? 1 : 4", "plain, fast", count="n == 1999 ? 1 : n")
+        self.tune(text)
+        self.tune_all(None, "--size", "n=1500,2000", "--variants", 2, code=1)
+        self.query("--size", "n=1999", code=1)
+        self.tuner("cache", "dump", "--verdicts", "-o", "tuning.json")
+        self.query("--size", "n=1999", "--cache", "tuning.json", code=1)
+
+    def test_a_narrowed_run_withdraws_only_what_it_tried(self):
+        count = "V_IS_plain && n == 8001 ? 1 : n"
+        self.tune(waiting("20000", "V_IS_fast ? 1 : 4", "plain, fast", count=count))
+        self.tune(None, "--size", "n=2000", "--param", "V=plain")
+        self.assertEqual(self.chosen(8001, 15000), ["fast", "fast"])
+
+    def test_a_hang_in_a_check_or_of_every_variant_counts_at_its_size(self):
+        ticks = "n == 777 || (V_IS_fast && n == 1999) ? 1000000 : V_IS_fast ? 1 : 3"
+        self.tune(waiting("3000", ticks, "plain, fast"))
+        self.tune(None, "--size", "n=2000", "--timeout", "1s", "--l2", "warm")
+        self.assertEqual(self.chosen(1999), ["plain"])
+        self.tune_all(None, "--size", "n=777", "--timeout", "0.3s", code=1)
+        self.query("--size", "n=777", code=1)
 
     def test_a_hang_counts_in_other_runs_too(self):
         ticks = "V_IS_plain ? 3 : n == 777 ? 1000000 : 1"
@@ -65,7 +90,7 @@ class OnCpu(rules.Rules, harness.Case):
         self.assertEqual(self.chosen(777), ["plain"])
         rule = self.rule(None, *options)
         self.assertEqual(list(regions(rule)), ["plain"])
-        self.assertIn("at n=777 is timeout", rule["warnings"][0])
+        self.assertIn("at n=777 failed or hung", rule["warnings"][0])
 
     def test_a_narrower_run_leaves_a_better_rule_in_place(self):
         whole = self.rule(waiting("16..256 times 2"))

@@ -164,6 +164,32 @@ class WithReference(Case):
         self.assertIn("one_size failed on", logged.output[-1])
         self.assertTrue(result.best.details["tuned_size_only"])
 
+    def test_a_reference_for_round_sizes_vouches_for_no_others(self):
+        def in_tiles(x):
+            return 2 * x.reshape(-1, 32)
+
+        best = self.tune_with(in_tiles, self.folder / self.write(TAIL), sizes={"n": 256}).best
+        self.assertTrue(best.details["tuned_size_only"])
+        self.assertRegex(best.details["warnings"][0], "no right results.*`require n % 32 == 0`")
+
+    def test_a_corrected_reference_gets_its_rule(self):
+        def only_even(x):
+            return 2 * x + len(x) % 2
+
+        options = {"device": "cpu", "cache": self.cache, "params": {"ROUND": 31}}
+        template = self.folder / self.write(TAIL.replace("0, 31", "31, 0"))
+        for sizes in (20, 64):
+            wrong = only_even if sizes == 64 else lambda x: 3 * x
+            tuner.tune(template, reference=wrong, sizes={"n": sizes}, **options)
+        (result,) = tuner.tune(
+            template, reference=lambda x: 2 * x, sizes={"n": "18..38"}, **options
+        )
+        self.assertIsNotNone(result.best, result.text)
+        kernel = tuner.Kernel(template, device="cpu", cache=self.cache, on_miss="fail")
+        self.assertEqual([kernel.lookup(n=n).origin for n in (20, 37)], ["tuned"] * 2)
+        stored = tuner.stored_results(template, cache=self.cache)
+        self.assertEqual(sum("no variant is right" in each.text for each in stored), 1)
+
     def test_mistakes_are_named(self):
         for reference, words in (
             (lambda x, w: x, r"cannot be called.*\n.*must take \(x, w, a\), and may also name rows"),

@@ -1,5 +1,6 @@
 #include <tuner/runtime.hpp>
 
+#include "storage/objective.hpp"
 #include "tuner/api/choice.hpp"
 #include "tuner/api/public_errors.hpp"
 #include "tuner/api/source.hpp"
@@ -33,7 +34,8 @@ std::vector<runtime::TuneResult> results_in(const runtime::Source& source,
   std::vector<runtime::TuneResult> results;
   for (const storage::Device& device : devices_with(cache, kt.name)) {
     for (const storage::Task& task : tasks) {
-      if (task.device_key != device.key || task.source_key != source_key) continue;
+      if (task.device_key != device.key || task.source_key != source_key || is_for_checks(task))
+        continue;
       const auto problem = problem_from(kt, task.problem);
       if (!problem) continue;
       results.push_back(public_result(

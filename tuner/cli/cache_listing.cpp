@@ -78,7 +78,7 @@ std::string table(std::span<const TaskSummary> tasks) {
     return each.verdict && objective_of(each.task).starts_with(storage::rule_objective);
   });
   for (const TaskSummary& each : tasks) {
-    if (each.verdict || !has_rule) rows.push_back(to_row(each));
+    if (each.verdict || !(has_rule || is_for_checks(each.task))) rows.push_back(to_row(each));
   }
   std::array<std::size_t, columns.size()> widths{};
   for (const Row& row : rows) {

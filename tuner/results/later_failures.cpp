@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "storage/faults.hpp"
+#include "storage/objective.hpp"
 #include "tuner/language/key.hpp"
 #include "tuner/language/problems.hpp"
+#include "tuner/launch/table.hpp"
 #include "tuner/planning/param_space.hpp"
 #include "tuner/results/coverage.hpp"
 #include "tuner/results/records.hpp"
@@ -30,16 +32,14 @@ bool is_overruled(const storage::Cache& cache, const storage::Task& task,
   });
 }
 
-// A timeout may only mean that the limit was short for the problem.
-bool is_hang(const storage::Cache& cache, const storage::Task& task,
-             const storage::Measurement& failure) {
-  const double limit_s = failure.limit_s.value_or(0);
-  const auto is_far_quicker = [&](const storage::Measurement& other) {
-    return other.status == name_of(Status::ok) && 100 * other.time_us.value_or(0) < limit_s * 1e6;
-  };
-  return failure.status == name_of(Status::timeout) && limit_s >= 1 &&
-         cache.passes(task, failure.params).empty() &&
-         std::ranges::any_of(cache.measurements(task), is_far_quicker);
+// A limit may also be too short for the problem, or for a busy machine.
+bool is_hang(double limit_s, const Problem& problem, const Problem& tuned, double tuned_us) {
+  double expected_s = tuned_us * 1e-6;
+  for (std::size_t at = 0; at < tuned.sizes.size(); ++at) {
+    if (problem.sizes[at] > tuned.sizes[at])
+      expected_s *= launch::size_ratio(problem.sizes[at], tuned.sizes[at]);
+  }
+  return limit_s >= std::max(100 * expected_s, 0.1);
 }
 
 }  // namespace
@@ -67,16 +67,15 @@ std::vector<KnownFault> known_faults(const storage::Cache& cache, const Template
     const auto problem = problem_from(kt, task.problem);
     if (!problem || problem->fixed != fixed) continue;
     for (const storage::Measurement& measurement : cache.measurements(task)) {
-      const bool hangs = is_hang(cache, task, measurement);
-      const auto evaluation =
-          hangs ? evaluation_from(kt, measurement) : standing_fault(cache, kt, task, measurement);
+      const auto evaluation = standing_fault(cache, kt, task, measurement);
       if (!evaluation) continue;
       faults.push_back({evaluation->configuration,
                         *problem,
                         false,
                         fmt::format("is {}: {}", measurement.status, measurement.message),
                         {},
-                        hangs});
+                        is_for_checks(task),
+                        reference_key_of(task)});
     }
     const auto record = cache.verdict(task);
     if (!record) continue;
@@ -100,14 +99,21 @@ const LaterFailures::Faults& LaterFailures::faults_of(const storage::Task& task,
   const auto [entry, is_new] = faults_.try_emplace(params_json(kt_, configuration));
   if (!is_new) return entry->second;
   for (const auto& [other, record] : cache_.failures(task, entry->first)) {
+    const std::optional<Evaluation> evaluation = evaluation_from(kt_, record);
+    if (!evaluation) continue;
+    if (is_fault(record)) {
+      entry->second.by_problem.emplace(other.problem,
+                                       std::pair(other, storage::checks_in(record.details)));
+    }
+    const bool timed_out = evaluation->outcome.status == Status::timeout &&
+                           !evaluation->size_requirements &&
+                           cache_.passes(other, record.params).empty();
     const auto problem = problem_from(kt_, other.problem);
-    if (problem && is_hang(cache_, other, record)) entry->second.hangs.push_back(*problem);
-    if (!is_fault(record) || !evaluation_from(kt_, record)) continue;
-    entry->second.by_problem.emplace(other.problem,
-                                     std::pair(other, storage::checks_in(record.details)));
-    if (!problem || !standing_fault(cache_, kt_, other, record)) continue;
-    entry->second.standing.push_back(
-        {*problem, data_set_of(record), data_digest_of(other), record.measured_at});
+    if (!problem || !(timed_out || standing_fault(cache_, kt_, other, record))) continue;
+    entry->second.standing.push_back({*problem, data_set_of(record), data_digest_of(other),
+                                      record.measured_at, reference_key_of(other),
+                                      timed_out || is_for_checks(other),
+                                      timed_out ? record.limit_s : std::nullopt});
   }
   return entry->second;
 }
@@ -122,42 +128,68 @@ bool LaterFailures::has_own_fault(const storage::Task& task, const Verdict& verd
   });
 }
 
-std::vector<const Problem*> LaterFailures::wrong_at(const storage::Task& task,
+// What served without a range gets one, if that keeps it from a size at which it fails.
+std::vector<const Problem*> LaterFailures::wrong_at(const storage::Task& task, const Scope& scope,
                                                     const Verdict& verdict,
-                                                    const Configuration& configuration) {
+                                                    const Configuration& configuration,
+                                                    std::optional<SizeRange>& range,
+                                                    bool is_stored) {
+  const Problem& tuned = *scope.problem;
+  const Metric timing = configuration == verdict.configuration
+                            ? verdict.timing
+                            : verdict.by_default.timing.value_or(verdict.timing);
   std::vector<const Problem*> problems;
   for (const Failure& failure : faults_of(task, configuration).standing) {
-    const auto replaces_its_data = [&](const Verdict::CheckedData& data) {
-      return data.name == failure.data_set && data.digest != failure.data_digest &&
+    const Problem& problem = failure.problem;
+    const auto is_later = [&] {
+      return !is_stored ||
              cache_.verdict(task).value_or(storage::Verdict{}).decided_at >= failure.measured_at;
     };
-    if (std::ranges::none_of(verdict.checked_data, replaces_its_data))
-      problems.push_back(&failure.problem);
+    const auto replaces_its_data = [&](const Verdict::CheckedData& data) {
+      return data.name == failure.data_set && data.digest != failure.data_digest && is_later();
+    };
+    const bool passed_there = std::ranges::count(verdict.verified_at, problem) != 0;
+    // As is_overruled() has it, but a pass in a check leaves no measurement.
+    if (failure.only_there && passed_there && !verdict.reference_key.empty() &&
+        verdict.reference_key != failure.reference_key && is_later())
+      continue;
+    if (problem.fixed != tuned.fixed ||
+        std::ranges::any_of(verdict.checked_data, replaces_its_data) ||
+        (problem != tuned && !is_allowed(kt_, scope, problem, configuration)))
+      continue;
+    if (failure.limit_s &&
+        (passed_there || !is_hang(*failure.limit_s, problem, tuned, timing.value)))
+      continue;
+    if (failure.only_there && !range) {
+      range =
+          verdict.range.value_or(SizeRange{SizeRange::Sizes(tuned.sizes.size()), {tuned.sizes}});
+    }
+    if (!failure.only_there || range->contains(problem.sizes)) problems.push_back(&problem);
   }
   return problems;
 }
 
+std::optional<Problem> LaterFailures::failure_of_winner(const storage::Task& task,
+                                                        const Scope& scope,
+                                                        const Verdict& verdict) {
+  std::optional<SizeRange> range = verdict.range;
+  const auto wrong = wrong_at(task, scope, verdict, verdict.configuration, range, false);
+  return wrong.empty() ? std::nullopt : std::optional(*wrong.front());
+}
+
 bool LaterFailures::restrict_verdict(const storage::Task& task, const Scope& scope,
                                      Verdict& verdict) {
-  const Problem& problem = *scope.problem;
   const bool loosened = !std::ranges::includes(size_requirements(kt_), verdict.size_requirements);
   // Whether it still stands at the tuned size.
-  const auto judge = [&](const Configuration& configuration, const std::optional<SizeRange>& range,
+  const auto judge = [&](const Configuration& configuration, std::optional<SizeRange>& range,
                          bool& right_at_other_sizes) {
-    std::vector<const Problem*> wrong = wrong_at(task, verdict, configuration);
-    // Beyond its range, it may well be that slow.
-    for (const Problem& hang : faults_of(task, configuration).hangs) {
-      if (range && range->contains(hang.sizes)) wrong.push_back(&hang);
-    }
-    const auto counts = [&](const Problem* other) {
-      return other->fixed == problem.fixed && is_allowed(kt_, scope, *other, configuration);
-    };
-    if (loosened || std::ranges::any_of(wrong, counts)) right_at_other_sizes = false;
-    return std::ranges::none_of(wrong, [&](const Problem* other) { return *other == problem; });
+    const std::vector<const Problem*> wrong =
+        wrong_at(task, scope, verdict, configuration, range, true);
+    if (loosened || !wrong.empty()) right_at_other_sizes = false;
+    return std::ranges::none_of(wrong, [&](const Problem* at) { return *at == *scope.problem; });
   };
   Verdict::Default& by_default = verdict.by_default;
-  if (!judge(by_default.configuration, by_default.range ? by_default.range : verdict.range,
-             by_default.right_at_other_sizes))
+  if (!judge(by_default.configuration, by_default.range, by_default.right_at_other_sizes))
     by_default.timing.reset();
   return judge(verdict.configuration, verdict.range, verdict.right_at_other_sizes) &&
          !has_own_fault(task, verdict);

@@ -26,10 +26,11 @@ struct KnownFault {
   bool only_elsewhere;             // It was right at `problem` itself.
   std::string text;                // "is wrong: …"
   std::optional<SizeRange> range;  // With `only_elsewhere`: it was right over this too.
-  bool is_hang = false;            // Which may be no more than slowness at that size.
+  bool only_there = false;         // A check found it at a size that was not being tuned.
+  std::string reference_key;       // Of the function that found it, if one did.
 
   [[nodiscard]] bool spares(const Problem& asked) const {
-    if (is_hang) return asked != problem;
+    if (only_there) return asked != problem;
     return only_elsewhere && (asked == problem || (range && range->contains(asked.sizes)));
   }
 };
@@ -47,6 +48,9 @@ class LaterFailures {
   // Limits the verdict to its tuned size if it was found wrong at another, or if a `require` has
   // been loosened since it was checked. Returns false if it was found wrong at its own.
   bool restrict_verdict(const storage::Task& task, const Scope& scope, Verdict& verdict);
+  // A size at which the winner of a new verdict has failed, and that would limit it so.
+  std::optional<Problem> failure_of_winner(const storage::Task& task, const Scope& scope,
+                                           const Verdict& verdict);
 
  private:
   struct Failure {
@@ -54,20 +58,23 @@ class LaterFailures {
     std::string data_set;
     std::string data_digest;
     std::int64_t measured_at;
+    std::string reference_key;
+    bool only_there;
+    std::optional<double> limit_s;  // Of a timeout.
   };
 
   // Of one configuration.
   struct Faults {
     std::vector<Failure> standing;
-    std::vector<Problem> hangs;
     // Overruled ones too, each with the version of its checks.
     std::multimap<std::string, std::pair<storage::Task, int>> by_problem;
   };
 
   const Faults& faults_of(const storage::Task& task, const Configuration& configuration);
   bool has_own_fault(const storage::Task& task, const Verdict& verdict);
-  std::vector<const Problem*> wrong_at(const storage::Task& task, const Verdict& verdict,
-                                       const Configuration& configuration);
+  std::vector<const Problem*> wrong_at(const storage::Task& task, const Scope& scope,
+                                       const Verdict& verdict, const Configuration& configuration,
+                                       std::optional<SizeRange>& range, bool is_stored);
 
   const storage::Cache& cache_;
   const Template& kt_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "storage/faults.hpp"
+#include "storage/objective.hpp"
 #include "tuner/results/later_failures.hpp"
 #include "tuner/results/records.hpp"
 
@@ -18,7 +19,7 @@ std::vector<Evaluation> faults_on_other_data(const storage::Cache& cache, const 
     const std::string digest = data_digest_of(other);
     const auto problem = problem_from(kt, other.problem);
     if (other.source_key != task.source_key || other.device_key != task.device_key || !problem ||
-        problem->fixed != own.fixed || digest == data_digest_of(task))
+        problem->fixed != own.fixed || digest == data_digest_of(task) || is_for_checks(other))
       continue;
     const bool is_in_run =
         std::ranges::any_of(sets, [&](const auto& set) { return set->digest(kt) == digest; });

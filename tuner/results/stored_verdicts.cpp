@@ -104,7 +104,7 @@ void share_default_ranges(std::vector<StoredVerdict>& entries, const Template& k
   const auto name_of_default = [&](const StoredVerdict& entry) {
     std::string name = params_json(kt, entry.verdict.by_default.configuration);
     for (const Literal& value : entry.problem.fixed) name += "\n" + value.text;
-    return name;
+    return name + "\n" + entry.verdict.reference_key;
   };
   std::map<std::string, SizeRange> ranges;
   for (const StoredVerdict& entry : entries) {
@@ -118,31 +118,6 @@ void share_default_ranges(std::vector<StoredVerdict>& entries, const Template& k
     if (verdict.by_default.range || known == ranges.end()) continue;
     verdict.by_default.range = known->second;
     if (verdict.configuration == verdict.by_default.configuration) verdict.range = known->second;
-  }
-}
-
-// A size at which one tuning found every variant wrong is served only by what has passed there.
-void share_common_failures(std::vector<StoredVerdict>& entries, const Template& kt,
-                           const DeviceInfo& device) {
-  for (const StoredVerdict& finder : entries) {
-    for (const Problem& failed : finder.verdict.all_failed_at) {
-      for (StoredVerdict& entry : entries) {
-        Verdict& verdict = entry.verdict;
-        if (entry.problem.fixed != failed.fixed || entry.problem == failed ||
-            std::ranges::count(verdict.verified_at, failed) != 0)
-          continue;
-        const auto restrict = [&](const Configuration& configuration,
-                                  std::optional<SizeRange>& range, bool& right_at_other_sizes) {
-          const auto reaches_it = [&] { return !range || range->contains(failed.sizes); };
-          if (!reaches_it() || !is_allowed(kt, entry.scope(device), failed, configuration)) return;
-          if (!range) range = finder.verdict.range;
-          if (reaches_it()) right_at_other_sizes = false;
-        };
-        restrict(verdict.configuration, verdict.range, verdict.right_at_other_sizes);
-        Verdict::Default& by_default = verdict.by_default;
-        restrict(by_default.configuration, by_default.range, by_default.right_at_other_sizes);
-      }
-    }
   }
 }
 
@@ -201,6 +176,7 @@ std::vector<StoredVerdict> stored_verdicts(const storage::Cache& cache, const Te
                                            const storage::Device& device,
                                            const VerdictFilter& filter) {
   const DeviceInfo info = device_from(device);
+  std::vector<StoredVerdict> all;
   std::vector<StoredVerdict> stored;
   std::vector<StoredVerdict> current;
   LaterFailures later_failures(cache, kt);
@@ -216,13 +192,14 @@ std::vector<StoredVerdict> stored_verdicts(const storage::Cache& cache, const Te
     auto record = cache.verdict(task);
     auto code = filter.with_code ? code_of(cache, task, record) : storage::Code{};
     if (!record) continue;
-    StoredVerdict entry{std::move(task), std::move(*problem), verdict_from(kt, *record),
-                        std::move(code)};
+    all.push_back(
+        {std::move(task), std::move(*problem), verdict_from(kt, *record), std::move(code)});
+  }
+  share_default_ranges(all, kt);
+  for (StoredVerdict& entry : all) {
     if (later_failures.restrict_verdict(entry.task, entry.scope(info), entry.verdict))
       stored.push_back(std::move(entry));
   }
-  share_default_ranges(stored, kt);
-  share_common_failures(stored, kt, info);
   for (const bool cold : {true, false}) {
     std::ranges::copy_if(stored, std::back_inserter(current), [&](const StoredVerdict& entry) {
       return filter.cold_l2.value_or(cold) == cold && is_current(kt, info, entry, cold);

@@ -59,7 +59,6 @@ struct Verdict {
   std::vector<std::string> data_sets;  // The other data that it passed on: "signed", "zero".
   bool in_template_lists = true;       // False if only --param offered it.
   std::vector<Problem> verified_at;    // Besides the tuned size.
-  std::vector<Problem> all_failed_at;  // Sizes at which no variant that was tried is right.
   std::vector<std::string> size_requirements;  // Those under which these sizes were chosen.
   std::vector<CheckedData> checked_data;       // The folders of `data`; its own first.
   Default by_default;

@@ -193,8 +193,6 @@ storage::Verdict to_record(const Template& kt, const Verdict& verdict) {
   for (const Problem& problem : verdict.verified_at) {
     details["verified_at"].push_back(Document::parse(problem_json(kt, problem)));
   }
-  for (const Problem& problem : verdict.all_failed_at)
-    details["all_failed_at"].push_back(Document::parse(problem_json(kt, problem)));
   for (const Measurement& finalist : verdict.finalists) {
     details["finalists"].push_back(
         {{"params", params(finalist.configuration)}, {"timing", finalist[metric::time]}});
@@ -260,8 +258,6 @@ Verdict verdict_from(const Template& kt, const storage::Verdict& record) try {
   for (const Document& problem : details.at("verified_at")) {
     verdict.verified_at.push_back(problem_from(kt, problem.dump()).value());
   }
-  for (const Document& problem : details.value("all_failed_at", Document::array()))
-    verdict.all_failed_at.push_back(problem_from(kt, problem.dump()).value());
   verdict.timed_on_signed = details.value("timed_on_signed", false);
   verdict.checked_data = details.value("checked_data", verdict.checked_data);
   if (details.contains("baseline")) verdict.baseline = details["baseline"].get<Verdict::Baseline>();

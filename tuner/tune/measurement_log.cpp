@@ -220,6 +220,32 @@ void MeasurementLog::record_failure_on(const Problem& other, const Configuration
   if (const Evaluation* known = find(configuration)) remember(*known);
 }
 
+void MeasurementLog::record_failure_at(const Problem& other, const Configuration& configuration,
+                                       const Outcome& outcome) {
+  const storage::Measurement record = to_record(job_.kt,
+                                                {.configuration = configuration,
+                                                 .outcome = outcome,
+                                                 .data_set = other.data ? other.data->name() : ""},
+                                                session_.toolchain());
+  if (outcome.blames_machine || !(is_fault(record) || outcome.status == Status::timeout)) return;
+  storage::Task task = for_objective(task_, storage::checks_objective);
+  task.problem = problem_json(job_.kt, other);
+  cache_.put(task, {&record, 1});
+}
+
+std::vector<Problem> MeasurementLog::problems_with_failures() const {
+  std::vector<Problem> problems;
+  for (const storage::Task& task : cache_.tasks(task_.template_name)) {
+    if (!is_for_checks(task) || task.source_key != task_.source_key ||
+        task.device_key != task_.device_key)
+      continue;
+    const auto noted = problem_from(job_.kt, task.problem);
+    if (noted && noted->fixed == job_.problem.fixed)
+      problems.emplace_back(job_.problem).sizes = noted->sizes;
+  }
+  return problems;
+}
+
 void MeasurementLog::record(const Verdict& verdict, const storage::Code& code) {
   const Stopwatch stopwatch;
   std::vector<storage::Measurement> records;

@@ -52,6 +52,11 @@ class MeasurementLog {
   // The same for a failure on the data set of `other`.
   void record_failure_on(const Problem& other, const Configuration& configuration,
                          const Outcome& outcome);
+  // Notes a failure at the size where a check found it, for whatever may come to serve that size.
+  void record_failure_at(const Problem& other, const Configuration& configuration,
+                         const Outcome& outcome);
+  // The problems with such a note, from any run.
+  [[nodiscard]] std::vector<Problem> problems_with_failures() const;
 
   [[nodiscard]] storage::Cache& cache() const { return cache_; }
   [[nodiscard]] const storage::Task& task() const { return task_; }

@@ -95,8 +95,11 @@ Json verified_fields(const Template& kt, const Verdict& verdict, const Problem& 
 }
 
 std::string no_verdict_text(const TuningResult& result) {
-  if (result.refusal.empty()) return "no variant is right\n";
-  return "no verdict\n" + row("because", result.refusal);
+  if (!result.refusal.empty()) return "no verdict\n" + row("because", result.refusal);
+  // A shape of a rule, say, or a run that did not finish.
+  if (std::ranges::any_of(result.evaluations, &Outcome::ok, &Evaluation::outcome))
+    return "no verdict of its own\n";
+  return "no variant is right\n";
 }
 
 }  // namespace tuner::report

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <numeric>
 
 #include "tuner/support/text.hpp"
 #include "tuner/tune/checks/odd_sizes.hpp"
@@ -14,6 +15,7 @@ namespace {
 
 // Each takes a few trials, and perhaps a restart.
 constexpr std::size_t most_hints = 4;
+constexpr std::size_t most_sizes_of_others = 16;
 
 // A param or a product of params that has this value, or else the number.
 std::string name_for(const Template& kt, const Configuration& configuration,
@@ -135,7 +137,32 @@ void SizeTrials::run_odd_sizes(Candidates candidates) {
       add(candidate, problem, false);
     }
   }
-  for (const auto& [trial, runners] : agenda) trials_.run(trial, runners);
+  std::erase_if(agenda,
+                [&](const auto& item) { return trials_.run(item.first, item.second).has_value(); });
+  for (const auto& [trial, runners] : agenda) {
+    for (Candidate* each : still_right(runners)) limit_if_unlike_the_rest(*each, trial.problem);
+  }
+}
+
+// A size without right results is passed over, unless none that passed is as far from round.
+void SizeTrials::limit_if_unlike_the_rest(Candidate& candidate, const Problem& unchecked) const {
+  if (candidate.tuned_size_only || candidate.passed_at.empty() ||
+      !trials_.applies(unchecked, candidate.configuration) ||
+      !trials_.can_launch(unchecked, candidate))
+    return;
+  for (std::size_t size = 0; size < unchecked.sizes.size(); ++size) {
+    std::int64_t step = job_.problem.sizes[size];
+    for (const Problem& passed : candidate.passed_at) {
+      if (passed.sizes[size] > 1) step = std::gcd(step, passed.sizes[size]);
+    }
+    if (step == 0 || unchecked.sizes[size] <= 1 || unchecked.sizes[size] % step == 0) continue;
+    candidate.tuned_size_only = true;
+    candidate.warnings.push_back(
+        "the winner is only for this size, since there are no right results to check it against "
+        "at " +
+        describe(job_.kt, unchecked));
+    return;
+  }
 }
 
 void SizeTrials::try_odd_sizes(Candidates candidates) {
@@ -164,6 +191,24 @@ void SizeTrials::try_at(std::span<const Problem> problems, Candidate& candidate)
   }
 }
 
+void SizeTrials::try_where_others_failed(Candidates candidates) {
+  const Candidate& winner = *candidates.front();
+  std::size_t tried = 0;
+  for (const Problem& problem : trials_.measurements().problems_with_failures()) {
+    if (problem == job_.problem || std::ranges::count(winner.passed_at, problem) != 0 ||
+        !range_of(job_, winner).contains(problem.sizes) ||
+        !trials_.applies(problem, winner.configuration))
+      continue;
+    if (!winner.outcome.ok() || tried++ == most_sizes_of_others) return;
+    const auto test = [&](Candidates group) {
+      for (Candidate* each : group) try_at({&problem, 1}, *each);
+    };
+    const std::vector<Candidate*> right = still_right(candidates);
+    if (!trials_.some_pass(size_trial(job_, problem).context, right, test))
+      keep_to_tuned_size(right);
+  }
+}
+
 void SizeTrials::explain_limit(Candidate& candidate) {
   const auto warning = std::ranges::find_if(candidate.warnings, [](const std::string& each) {
     return each.starts_with("the winner is only for this size");
@@ -182,8 +227,7 @@ std::string SizeTrials::missing_requirement(const Candidate& candidate) {
     Trial trial = size_trial(job_, *problem);
     trial.checks_overread = true;
     probe.outcome = {};
-    trials_.run(trial, std::array{&probe});
-    return probe.outcome.ok();
+    return trials_.run(trial, std::array{&probe}) && probe.outcome.ok();
   };
   std::vector<std::string> terms;
   std::optional<Problem> together = job_.problem;

@@ -18,11 +18,14 @@ class SizeTrials {
   void try_odd_sizes(Candidates candidates);
   // At problems that may be far larger than the tuned one.
   void try_at(std::span<const Problem> problems, Candidate& candidate);
+  // At sizes within the first candidate's range where other variants have failed.
+  void try_where_others_failed(Candidates candidates);
   // Says why, if it is for the tuned size only.
   void explain_limit(Candidate& candidate);
 
  private:
   void run_odd_sizes(Candidates candidates);
+  void limit_if_unlike_the_rest(Candidate& candidate, const Problem& unchecked) const;
   // The `require` line that would keep it from the sizes at which it fails, or nothing.
   std::string missing_requirement(const Candidate& candidate);
 

@@ -34,8 +34,6 @@ std::vector<Candidate*> still_right(Candidates candidates) {
 
 void excuse(Candidates candidates) {
   for (Candidate* candidate : candidates) {
-    if (auto problem = std::exchange(candidate->failed_at, {}))
-      candidate->excused_at.push_back(std::move(*problem));
     candidate->outcome = {};
     candidate->failed_at_other_size = false;
   }
@@ -190,10 +188,12 @@ void Trials::record(const Trial& trial, const OracleReport& report, Candidate& c
   if (is_inconclusive(trial, outcome)) return;
   const bool is_other_size = trial.problem != job_.problem;
   if (!outcome.ok()) {
+    if (is_other_size && trial.problem.data == job_.problem.data &&
+        !trial.conditions.changes_inputs())
+      measurements_.record_failure_at(trial.problem, candidate.configuration, outcome);
     add_context(outcome, trial.context);
     candidate.outcome = std::move(outcome);
     candidate.failed_at_other_size = is_other_size;
-    if (is_other_size && !trial.conditions.changes_inputs()) candidate.failed_at = trial.problem;
     if (trial.is_asked_for && trial.problem.data != job_.problem.data)
       candidate.failed_on = trial.problem;
     return;

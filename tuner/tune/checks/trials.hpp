@@ -22,8 +22,6 @@ struct Candidate {
   Outcome outcome;
   bool failed_at_other_size = false;
   std::optional<Problem> failed_on;  // If that has another data set.
-  std::optional<Problem> failed_at;  // If only the sizes were other than the tuned problem's.
-  std::vector<Problem> excused_at;   // Such failures, which no variant avoided.
   std::size_t passes = 0;
   std::vector<Problem> passed_at;  // Besides the tuned size.
   std::vector<std::string> data_sets;
@@ -57,8 +55,8 @@ class Trials {
 
   using RaceCheck = std::function<Outcome(const Configuration&, const Runnable&)>;
 
-  Trials(const Job& job, DeviceSession& session, const MeasurementLog& measurements,
-         Evaluator& evaluator, RaceCheck race_check)
+  Trials(const Job& job, DeviceSession& session, MeasurementLog& measurements, Evaluator& evaluator,
+         RaceCheck race_check)
       : job_(job),
         session_(session),
         measurements_(measurements),
@@ -84,13 +82,14 @@ class Trials {
   // The bytes of all buffers, and the length of the longest. Throws InputError.
   [[nodiscard]] std::pair<double, double> extent_of(const Problem& problem) const;
   [[nodiscard]] bool applies(const Problem& problem, const Configuration& configuration) const;
+  [[nodiscard]] bool can_launch(const Problem& problem, const Candidate& candidate) const;
 
   [[nodiscard]] const Job& job() const { return job_; }
+  [[nodiscard]] const MeasurementLog& measurements() const { return measurements_; }
   [[nodiscard]] DeviceSession& session() const { return session_; }
   [[nodiscard]] const PreparedProblem& tuned() const { return evaluator_.prepare(); }
 
  private:
-  [[nodiscard]] bool can_launch(const Problem& problem, const Candidate& candidate) const;
   std::optional<PreparedProblem> prepare(const Trial& trial, Candidates candidates);
   void record(const Trial& trial, const OracleReport& report, Candidate& candidate,
               Outcome outcome) const;
@@ -99,7 +98,7 @@ class Trials {
 
   Job job_;
   DeviceSession& session_;
-  const MeasurementLog& measurements_;
+  MeasurementLog& measurements_;
   Evaluator& evaluator_;
   RaceCheck race_check_;
   std::map<std::string, Outcome> reference_outcomes_;  // By the trial's context.

@@ -260,6 +260,7 @@ bool FinalRound::grow() {
   for (Candidate* each : candidates)
     race_checks_.check_at_odd_size(trials_, *each, each == &winner);
   if (winner.outcome.ok()) try_larger_sizes(trials_, still_right(candidates));
+  size_trials_.try_where_others_failed(candidates);
   for (Candidate* each : still_right(candidates))
     race_checks_.check_at_larger_size(trials_, *each, each == &winner);
   size_trials_.explain_limit(winner);
@@ -311,7 +312,6 @@ Verdict FinalRound::decide() {
                   .data_sets = winner.data_sets,
                   .in_template_lists = in_template_lists(kt, winner.configuration),
                   .verified_at = winner.passed_at,
-                  .all_failed_at = winner.excused_at,
                   .size_requirements = size_requirements(kt),
                   .by_default = {job_.defaults, std::nullopt,
                                  evaluator_.variants().default_variant()->interface},

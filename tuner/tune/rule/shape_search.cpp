@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "storage/faults.hpp"
+#include "tuner/language/arrays/given_reference.hpp"
 #include "tuner/results/later_failures.hpp"
 #include "tuner/results/records.hpp"
 #include "tuner/support/text.hpp"
@@ -41,14 +42,34 @@ ShapeJob::ShapeJob(const RuleJob& rule, Problem shape, Profile& profile, bool is
       job{rule.kt, problem, scope, defaults},
       measurements(job, rule.session, space, rule.cache, task_of(rule, job), profile, is_revisit) {}
 
-ShapeSearch::ShapeSearch(const RuleJob& job) : job_(job) {
-  for (const KnownFault& fault : known_faults(job.cache, job.kt, job.task.source_key,
-                                              job.task.device_key, job.scope.problem->fixed)) {
-    if (fault.only_elsewhere || !job.where_allowed(fault.configuration)(fault.problem) ||
-        (fault.is_hang && !holds(job.shapes.bounds(), fault.problem.sizes)))
-      continue;
-    ban(fault.configuration, fault.problem, fault.text);
+void ShapeSearch::take_known_faults() {
+  const auto known = [this] {
+    std::vector<KnownFault> faults = known_faults(job_.cache, job_.kt, job_.task.source_key,
+                                                  job_.task.device_key, job_.scope.problem->fixed);
+    std::erase_if(faults, [this](const KnownFault& fault) {
+      return fault.only_elsewhere || !job_.where_allowed(fault.configuration)(fault.problem) ||
+             (fault.only_there && !holds(job_.shapes.bounds(), fault.problem.sizes));
+    });
+    return faults;
+  };
+  // The mistake may have been another reference's, and then a pass under this one clears it.
+  std::map<std::vector<std::int64_t>, std::vector<std::size_t>> doubted;
+  std::vector<KnownFault> faults = known();
+  for (const KnownFault& fault : faults) {
+    if (job_.kt.given_reference && fault.reference_key != job_.kt.given_reference->key)
+      doubted[fault.problem.sizes].push_back(table_.column_of(fault.configuration));
   }
+  for (const auto& [sizes, columns] : doubted) {
+    TimeTable::Row row{{*job_.scope.problem}};
+    row.shape.problem.sizes = sizes;
+    try {
+      search(row, columns, 0, beyond_budget);
+    } catch (const InputError&) {
+      continue;  // This reference has no results there, so the fault stands.
+    }
+  }
+  if (!doubted.empty()) faults = known();
+  for (const KnownFault& fault : faults) ban(fault.configuration, fault.problem, fault.text);
 }
 
 std::unique_ptr<ShapeJob> ShapeSearch::open(const Problem& problem) {

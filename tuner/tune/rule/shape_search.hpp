@@ -40,8 +40,10 @@ class ShapeSearch {
  public:
   static constexpr double beyond_budget = 1e6;  // As a share.
 
-  explicit ShapeSearch(const RuleJob& job);
+  explicit ShapeSearch(const RuleJob& job) : job_(job) {}
 
+  // Bans what earlier runs found wrong.
+  void take_known_faults();
   // With its evaluator. Only one may live at a time.
   std::unique_ptr<ShapeJob> open(const Problem& problem);
   // Measures `columns` and then up to `tries` others; or, with no number, as the strategy likes. It
@@ -55,6 +57,7 @@ class ShapeSearch {
   void measure_again(TimeTable::Row& row, const std::vector<std::size_t>& columns);
   [[nodiscard]] bool has_spent(double share) const;
   void ban(const Configuration& configuration, const Problem& problem, const Outcome& outcome);
+  void ban(const Configuration& configuration, const Problem& problem, const std::string& fault);
   void note_unserved(const Problem& problem) { unserved_.push_back(describe(job_.kt, problem)); }
 
   TimeTable& table() { return table_; }
@@ -67,7 +70,6 @@ class ShapeSearch {
  private:
   [[nodiscard]] SearchPlan plan_for(const ShapeJob& shape, const std::vector<std::size_t>& columns,
                                     std::optional<std::size_t> tries, double share) const;
-  void ban(const Configuration& configuration, const Problem& problem, const std::string& fault);
   void run(ShapeJob& shape, SearchPlan plan);
   void take_results(const ShapeJob& shape, TimeTable::Row& row);
 

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "tuner/planning/alignment.hpp"
+#include "tuner/results/later_failures.hpp"
 #include "tuner/results/records.hpp"
 #include "tuner/support/text.hpp"
 #include "tuner/tune/final/final_round.hpp"
@@ -36,6 +37,7 @@ class RuleTuner {
   std::vector<TuningResult> run() {
     std::vector<StoredVerdict> variants = standing_rule(job_, signature_);
     if (!variants.empty()) return results_of(variants);
+    search_.take_known_faults();
     survey_.run(most_variants_);
     // Each turn that fails has ruled out a configuration.
     while (variants.empty()) {
@@ -252,6 +254,12 @@ class RuleTuner {
       refuse(shape->problem,
              "a rule needs variants that are right at all its sizes" +
                  (verdict->warnings.empty() ? "" : ", but " + verdict->warnings.front()));
+      return std::nullopt;
+    }
+    if (const auto failed =
+            LaterFailures(job_.cache, job_.kt)
+                .failure_of_winner(shape->measurements.task(), shape->scope, *verdict)) {
+      search_.ban(variant.configuration, *failed, "failed or hung in an earlier run");
       return std::nullopt;
     }
     variant.alignment = alignment_for(job_.kt, job_.session.device().arch, final.winner().ptx);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "storage/objective.hpp"
 #include "tuner/results/records.hpp"
 #include "tuner/results/stored_verdicts.hpp"
 
@@ -49,7 +50,7 @@ std::vector<search::Prior> priors_for(const Job& job, const DeviceInfo& device,
   std::vector<std::pair<double, storage::Task>> tasks;
   for (storage::Task& task : cache.tasks(job.kt.name)) {
     // The task's own results are a prior only when they are not being reused.
-    if (!like_devices.contains(task.device_key) ||
+    if (!like_devices.contains(task.device_key) || is_for_checks(task) ||
         (task == measurements.task() && measurements.reused() != 0))
       continue;
     tasks.emplace_back(unlikeness(job, measurements.task(), task), std::move(task));
