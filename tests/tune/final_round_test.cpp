@@ -71,4 +71,11 @@ TEST_CASE_FIXTURE(Tuning, "a narrower run does not replace the verdict with a wo
   CHECK(p_of(run("1..4").verdict.value().configuration) == 4);
 }
 
+TEST_CASE_FIXTURE(Tuning, "waiting for the device does not cut the check of larger sizes short") {
+  script.search_us = [](int) { return 10; };
+  script.wait_s = 0.2;
+  options.overrides.sizes = {"n=2"};
+  CHECK(run("1").verdict.value().range.value().contains({128}));
+}
+
 }  // namespace tuner::scripted

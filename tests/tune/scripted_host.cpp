@@ -1,6 +1,7 @@
 #include "tests/tune/scripted_host.hpp"
 
 #include <deque>
+#include <thread>
 
 #include "tuner/language/parse.hpp"
 #include "tuner/workers/resources.hpp"
@@ -50,6 +51,13 @@ class ScriptedWorker final : public Worker {
  private:
   template <class Kind>
   void rewrite(const Kind& request, Reply& reply) {
+    if constexpr (std::is_same_v<Kind, request::Prepare>) {
+      if (script_.wait_s > 0 && request.judging.memory_share < 1) {
+        std::this_thread::sleep_for(std::chrono::duration<double>(script_.wait_s));
+        // More than that, so that the speed of this machine plays no part.
+        reply.seconds_waiting = 100 * script_.wait_s;
+      }
+    }
     if constexpr (requires { request.runnable; }) {
       const int p = std::stoi(request.runnable.owner.substr(std::size("P=") - 1));
       if (std::is_same_v<Kind, request::Measure>)

@@ -18,6 +18,8 @@ struct Script {
   std::function<double(int, int)> final_us;  // If empty, as in the search.
   std::function<double(int)> sustained_us;
   std::function<bool(int, const Request&)> fails = [](int, const Request&) { return false; };
+  // For its turn on the device, before it sets out a problem that is larger than the tuned one.
+  double wait_s = 0;
 
   // What was asked: the values of P in the search, and the batches of each in the final.
   std::vector<int> measured;

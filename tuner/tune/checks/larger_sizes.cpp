@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "tuner/support/stopwatch.hpp"
 #include "tuner/tune/checks/size_trials.hpp"
 
 namespace tuner {
@@ -92,7 +91,7 @@ class Growth {
     judging.leniency = is_far ? Leniency::gross : Leniency::clear;
     judging.usual_scales = trials_.tuned().report.scales;
     judging.memory_share = trials_.session().policy().memory_share;
-    const Stopwatch stopwatch;
+    const TrialClock stopwatch(trials_.session().client());
     const std::size_t passes = candidates_.front()->passes;
     const bool stands = trials_.some_pass(trial.context, candidates_,
                                           [&](Candidates group) { trials_.run(trial, group); });
@@ -138,7 +137,7 @@ void try_larger_sizes(Trials& trials, Candidates candidates) {
   if (winner->tuned_size_only) return;
   const SizeAxes axes = axes_of(trials.job(), candidates.first(1));
   const double budget_s = trials.session().policy().growth_s;
-  const Stopwatch stopwatch;
+  const TrialClock stopwatch(trials.session().client());
   std::vector<std::size_t> all;
   for (std::size_t axis = 0; axis < axes.count(); ++axis) {
     all.push_back(axis);

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "tuner/results/later_failures.hpp"
-#include "tuner/support/stopwatch.hpp"
 
 namespace tuner {
 namespace {
@@ -133,7 +132,7 @@ std::optional<OracleReport> Trials::run(const Trial& trial, Candidates candidate
   });
   if (runners.empty()) return std::nullopt;
   if (job_.kt.default_is_reference() && !applies(trial.problem, job_.defaults)) return std::nullopt;
-  const Stopwatch stopwatch;
+  const TrialClock stopwatch(session_.client());
   const std::optional<PreparedProblem> prepared = prepare(trial, runners);
   if (!prepared) return std::nullopt;
   std::vector<Outcome> outcomes;

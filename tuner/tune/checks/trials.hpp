@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <list>
 #include <map>
@@ -9,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "tuner/support/stopwatch.hpp"
 #include "tuner/tune/evaluator.hpp"
 #include "tuner/tune/measurement_log.hpp"
 
@@ -46,6 +48,22 @@ struct Trial {
   bool stops_at_crash = false;  // While none has passed, since each crash costs a restart.
   std::function<Outcome(const Candidate&, const Runnable&)>
       own_check;  // In place of the usual one.
+};
+
+// Leaves out the waits for the GPU, so that other tunings do not cut the checks short.
+class TrialClock {
+ public:
+  explicit TrialClock(const DeviceClient& client)
+      : client_(client), waited_before_(client.seconds_waited()) {}
+
+  [[nodiscard]] double seconds() const {
+    return std::max(stopwatch_.seconds() - (client_.seconds_waited() - waited_before_), 0.0);
+  }
+
+ private:
+  const DeviceClient& client_;
+  double waited_before_;
+  Stopwatch stopwatch_;
 };
 
 // Runs trials, and tells a fault of some variants from one that they all share.

@@ -186,6 +186,7 @@ Reply DeviceClient::post_mortem() {
 }
 
 void DeviceClient::finish(Reply reply) {
+  seconds_waited_ += reply.seconds_waiting;
   Entry entry = std::move(in_flight_.front());
   in_flight_.pop_front();
   const std::string said = first_line(process_->take_errors());

@@ -55,6 +55,8 @@ class DeviceClient : public EventSource {
 
   [[nodiscard]] std::size_t pending() const { return in_flight_.size(); }
   [[nodiscard]] std::size_t restarts() const { return restarts_; }
+  // So far, for other tunings to give up the GPU.
+  [[nodiscard]] double seconds_waited() const { return seconds_waited_; }
   // Let the worker die while the caller finishes; after the second, also while it exits.
   void dismiss();
   void disown();
@@ -93,6 +95,7 @@ class DeviceClient : public EventSource {
   std::array<Message, 2> problems_;
   std::array<bool, 2> prepared_{};
   std::size_t restarts_ = 0;
+  double seconds_waited_ = 0;
   std::shared_ptr<const GivenReference> reference_;
   std::optional<ReferenceMemory> reference_memory_;  // Of the present worker.
   std::vector<double> reference_times_us_;

@@ -62,8 +62,8 @@ TUNER_WIRE_FIELDS(ReferenceCall, sizes, fixed, values, contents, timed_copies)
 TUNER_WIRE_FIELDS(ReferenceQuestion, call, path, bytes)
 TUNER_WIRE_FIELDS(Reply, refusal, hint, outcome, fault, worker_ends, device, records, oracle, step,
                   time_us, at_power_limit, worst_ulps, worst_error, l2_method, seconds_checking,
-                  seconds_timing, reference_times, ceilings, energy, counters, question,
-                  waiting_notice)
+                  seconds_timing, seconds_waiting, reference_times, ceilings, energy, counters,
+                  question, waiting_notice)
 
 namespace checks {
 TUNER_WIRE_FIELDS(RandomRange, low, high, integer_low, integer_high, shape)

@@ -224,6 +224,7 @@ struct Reply {
   std::string l2_method;  // "rotate", "flush" or "warm".
   double seconds_checking = 0;
   double seconds_timing = 0;
+  double seconds_waiting = 0;  // For its turn on the GPU.
   std::optional<ReferenceTimes> reference_times;
   std::optional<Ceilings> ceilings;
   std::optional<Energy> energy;

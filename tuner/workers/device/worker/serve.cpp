@@ -8,6 +8,7 @@
 #include "tuner/backend/backend.hpp"
 #include "tuner/backend/cuda/display_watchdog.hpp"
 #include "tuner/support/parent_link.hpp"
+#include "tuner/support/stopwatch.hpp"
 #include "tuner/workers/device/worker/gpu_turns.hpp"
 #include "tuner/workers/device/worker/handler.hpp"
 
@@ -86,11 +87,14 @@ void serve_device(std::span<const std::string> arguments) {
                   [&](const Reply& question) { parent.send(encode(question)); });
   while (true) {
     Request request = decode_request(parent.receive());
+    const Stopwatch turn_clock;
     turns.take();
+    const double waited_s = turn_clock.seconds();
     if (const auto* settings = std::get_if<request::Configure>(&request))
       timeout_s = settings->timeout_s;
     Reply reply = attempt([&] { return std::visit(*handler, request); }, timeout_s);
     reply = at_step(std::move(reply), handler->take_step());
+    reply.seconds_waiting = waited_s;
     if (reply.worker_ends) end_with(parent, reply);
     if (!reply.outcome.ok()) handler->forget_last_module();
     turns.give_back();
