@@ -66,10 +66,9 @@ Json best_json(const Template& kt, const DeviceInfo& device, const Verdict& verd
       {"timed_on_signed", verdict.timed_on_signed},
       {"ties", ties},
       {"warnings", verdict.warnings}};
-  Json& rule = json["rule"] =
-      verdict.rule ? rule_json(kt, device, rule_of(tuned, verdict)) : Json();
-  // A query of many shapes would repeat them all for each.
-  if (verdict.rule) rule["variants"] = Json::array({rule["variants"][verdict.place_in_rule]});
+  // Only its own variant, or a query of many shapes would repeat them all for each.
+  json["rule"] =
+      verdict.rule ? rule_json(kt, device, rule_of(tuned, verdict), verdict.place_in_rule) : Json();
   json["place_in_rule"] = verdict.rule ? Json(verdict.place_in_rule) : Json();
   json.update(baseline_fields(verdict));
   json.update(verified_fields(kt, verdict, asked));

@@ -126,7 +126,8 @@ std::string rule_text(const Template& kt, const DeviceInfo& device, const Stored
   return text;
 }
 
-Json rule_json(const Template& kt, const DeviceInfo& device, const StoredRule& stored) {
+Json rule_json(const Template& kt, const DeviceInfo& device, const StoredRule& stored,
+               std::optional<std::size_t> only_variant) {
   const Rule& rule = *stored.rule;
   const Rule::Loss& loss = rule.loss;
   Json json = {{"device", {{"name", device.name}, {"kind", device.kind}}},
@@ -147,7 +148,9 @@ Json rule_json(const Template& kt, const DeviceInfo& device, const StoredRule& s
     for (std::size_t size = 0; size < kt.sizes.size(); ++size)
       json["loss"]["worst_at"][kt.sizes[size]] = loss.worst_at[size];
   }
-  for (std::size_t at = 0; const Rule::Variant& variant : rule.variants) {
+  for (std::size_t at = 0; at < rule.variants.size(); ++at) {
+    if (at != only_variant.value_or(at)) continue;
+    const Rule::Variant& variant = rule.variants[at];
     Json regions = Json::array();
     for (const Region& region : variant.regions)
       regions.push_back(
@@ -157,7 +160,7 @@ Json rule_json(const Template& kt, const DeviceInfo& device, const StoredRule& s
                                 {"alignment", variant.alignment},
                                 {"for_misaligned", variant.is_for_misaligned},
                                 {"gain_over_default", or_null(variant.gain)},
-                                {"withdrawn", !stored.serves[at++]}});
+                                {"withdrawn", !stored.serves[at]}});
   }
   return json;
 }

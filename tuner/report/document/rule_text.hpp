@@ -2,6 +2,7 @@
 
 // Many sizes at a glance: a rule, or the verdicts of a list.
 
+#include <optional>
 #include <span>
 
 #include "tuner/results/stored_verdicts.hpp"
@@ -11,7 +12,8 @@
 namespace tuner::report {
 
 std::string rule_text(const Template& kt, const DeviceInfo& device, const StoredRule& stored);
-Json rule_json(const Template& kt, const DeviceInfo& device, const StoredRule& stored);
+Json rule_json(const Template& kt, const DeviceInfo& device, const StoredRule& stored,
+               std::optional<std::size_t> only_variant = std::nullopt);
 // The rule of a variant that has just been tuned, or that stands alone.
 StoredRule rule_of(const Problem& problem, const Verdict& verdict);
 
