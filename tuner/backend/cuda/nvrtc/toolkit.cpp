@@ -53,7 +53,6 @@ const std::vector<int>& archs_of(const Toolkit& toolkit) {
   return entry->second;
 }
 
-// 0 if it has none.
 auto first_that_compiles(int arch, const std::vector<Toolkit>& toolkits) {
   return std::ranges::find_if(toolkits, [&](const Toolkit& each) {
     return arch == 0 || std::ranges::binary_search(archs_of(each), arch);
