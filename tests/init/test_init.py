@@ -155,6 +155,26 @@ class Init(InitCase):
         self.tuner("init", self.write(source % "twice", "k.cu"), "--force")
         self.tuner("check", "k.kt")
 
+    def test_template_arguments_are_followed_through_the_templates_that_pass_them_on(self):
+        source = """
+            #define WIDTH 8
+            enum Kind { plain, packed };
+            __device__ float twice(float x) { return 2 * x; }
+            template <Kind K, int W, float (*F)(float), class T, class U>
+            __global__ void k(T* y) { y[threadIdx.x] = F(U(K + W)); }
+            template <class A, class B, int w, Kind kind, float (*op)(float)> struct Runner {
+              void operator()(A* y) { k<kind, w, op, A, B><<<1, 32>>>(y); }
+            };
+            template <float (*f)(float), class C, Kind which = packed> void run(double* y) {
+              Runner<double, C, WIDTH, which, f>()(y);
+            }
+            void start(double* y) { using local_t = int; run<twice, local_t>(y); }
+        """
+        self.tuner("init", self.write(source, "k.cu"))
+        fixed = [line[6:] for line in self.directives("k.kt") if line.startswith("fixed")]
+        self.assertEqual(fixed, ["K = packed", "W = 8", "F = twice", "T = double", "U = float"])
+        self.tuner("check", "k.kt")
+
     def test_each_guess_is_marked_and_listed_by_its_line(self):
         doubts = self.init("jacobi")["confirm"]
         lines = (self.folder / "jacobi.kt").read_text().splitlines()

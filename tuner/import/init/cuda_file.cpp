@@ -93,6 +93,16 @@ Variable read_variable(Tokens declaration) {
   return variable;
 }
 
+TemplateHead read_template_head(const TopLevel& declaration) {
+  const Tokens head = declaration.head;
+  const std::size_t open = std::ranges::find(head, "template", &Token::text) - head.begin() + 1;
+  if (!token_at(head, open).is("<")) return {};
+  const Tokens rest = head.subspan(std::min(find_closing(head, open) + 1, head.size()));
+  const bool is_class = token_at(rest, 0).is_any({"struct", "class"});
+  return {read_parameters(inside_brackets(head, open)),
+          token_at(rest, is_class ? 1 : find_outside_brackets(rest, "(") - 1).text};
+}
+
 CudaFile::CudaFile(const std::filesystem::path& path)
     : sources_(load_sources({path.string(), read_file(path, limits::file_bytes)}, {})) {
   read_lines();
@@ -175,14 +185,19 @@ std::optional<BuiltinType> CudaFile::builtin(std::string type) const {
   return builtin_type(type);
 }
 
-bool CudaFile::has_template_parameter(std::string_view name) const {
-  return std::ranges::any_of(declarations, [&](const TopLevel& each) {
-    const std::size_t at =
-        std::ranges::find(each.head, "template", &Token::text) - each.head.begin();
-    return token_at(each.head, at + 1).is("<") &&
-           std::ranges::count(read_parameters(inside_brackets(each.head, at + 1)), name,
-                              &Variable::name) != 0;
-  });
+bool CudaFile::is_global(Tokens expression) const {
+  bool is_declared = false;
+  for (const TopLevel& each : declarations) {
+    for (const Variable& parameter : read_template_head(each).parameters) {
+      if (has_token(expression, parameter.name)) return false;
+    }
+    is_declared = is_declared || has_token(each.is_function ? each.head : each.tokens,
+                                           token_at(expression, 0).text);
+  }
+  if (expression.size() != 1) return !expression.empty();
+  const Token& name = expression[0];
+  return is_declared || !name.is_identifier() || is_keyword(name.text) || has_macro(name.text) ||
+         builtin(std::string(name.text));
 }
 
 bool CudaFile::has_macro(std::string_view name) const {

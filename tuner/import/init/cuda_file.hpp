@@ -34,6 +34,14 @@ struct KernelDefinition {
   std::vector<Tokens> pragmas;  // Those of Kernel Launcher above it, from the first action on.
 };
 
+// What `template <…>` declares, and the name of the function or class that follows.
+struct TemplateHead {
+  std::vector<Variable> parameters;
+  std::string_view name;
+};
+
+TemplateHead read_template_head(const TopLevel& declaration);
+
 // A macro without parameters, or a constant at the top level.
 struct NamedConstant {
   std::string name;
@@ -53,8 +61,8 @@ class CudaFile {
   // Follows typedefs and macros.
   [[nodiscard]] std::optional<BuiltinType> builtin(std::string type) const;
   [[nodiscard]] bool has_macro(std::string_view name) const;
-  // Of any declaration. Such a name means nothing outside it.
-  [[nodiscard]] bool has_template_parameter(std::string_view name) const;
+  // Whether it means the same outside the function in which it stands.
+  [[nodiscard]] bool is_global(Tokens expression) const;
 
   std::vector<TopLevel> declarations;
   std::vector<KernelDefinition> kernels;  // Those of the file itself come first.

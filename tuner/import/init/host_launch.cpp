@@ -7,6 +7,24 @@ Tokens part_at(const std::vector<Tokens>& parts, std::size_t index) {
   return index < parts.size() ? parts[index] : Tokens();
 }
 
+// A launch inside a template passes that template's parameters on. Its first use shows their
+// values, or passes on its own in turn.
+Tokens as_instantiated(const CudaFile& file, const TopLevel& user, Tokens argument, int depth = 0) {
+  constexpr int deepest = 16;
+  const auto [parameters, name] = read_template_head(user);
+  const auto parameter = std::ranges::find(parameters, canonical(argument), &Variable::name);
+  if (parameter == parameters.end() || depth == deepest) return argument;
+  for (const TopLevel& caller : file.declarations) {
+    for (std::size_t at = 0; &caller != &user && at < caller.tokens.size(); ++at) {
+      if (!caller.tokens[at].is(name) || !token_at(caller.tokens, at + 1).is("<")) continue;
+      const Tokens given = part_at(split_at_commas(inside_brackets(caller.tokens, at + 1), true),
+                                   parameter - parameters.begin());
+      if (!given.empty()) return as_instantiated(file, caller, given, depth + 1);
+    }
+  }
+  return parameter->initializer.empty() ? argument : parameter->initializer;
+}
+
 }  // namespace
 
 HostLaunch::HostLaunch(const CudaFile& file, const KernelDefinition& kernel) {
@@ -23,6 +41,7 @@ HostLaunch::HostLaunch(const CudaFile& file, const KernelDefinition& kernel) {
       before_ = code.first(index);
       if (is_templated)
         template_arguments_ = split_at_commas(inside_brackets(code, index + 1), true);
+      for (Tokens& each : template_arguments_) each = as_instantiated(file, function, each);
       settings_ = split_at_commas(rest.first(close), false);
       arguments_ = split_at_commas(inside_brackets(rest, close + 1), false);
       return;

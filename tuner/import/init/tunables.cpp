@@ -155,9 +155,7 @@ void add_template_parameter(TemplateDraft& draft, const Variable& parameter, Tok
   const auto number = draft.nominal(formula);
   const auto type = draft.file.builtin(parameter.type);
   const std::string written = canonical(given);
-  const bool is_shown = !given.empty() && std::ranges::none_of(given, [&](const Token& token) {
-    return draft.file.has_template_parameter(token.text);
-  });
+  const bool is_shown = draft.file.is_global(given);
   if (parameter.type == "typename") {
     draft.params.push_back({name, is_shown ? written : "float", "", "the types to tune for"});
   } else if (!type && !is_shown) {
