@@ -92,8 +92,22 @@ class CompileErrors(Case):
 
     def test_a_launch_that_names_no_kernel(self):
         self.check(kernel("template <int Q>"), 6, "'copy' matches no kernel", "template <int Q>")
-        text = KERNEL.replace("__global__", "__device__")
-        self.check(text, 6, "'copy' is not a __global__", "hint", on_cpu=False)
+
+    def test_only_a_kernel_is_launched_on_either_device(self):
+        for qualifiers in ("__device__", "", 'extern "C" __host__ __device__ inline'):
+            self.write(KERNEL.replace("__global__", qualifiers))
+            for command in (["check"], ["run", "--device=cpu"]):
+                error = self.tuner(*command, "t.kt", code=2).stderr
+                self.assertRegex(error, r"^t\.kt:6:\d+: error: 'copy' is not a __global__")
+        for macro in ("KERNEL", "__kernel__"):
+            text = kernel(f"#define {macro} __global__").replace("__global__ void", f"{macro} void")
+            self.assertEqual(statuses(self.tune(text), "B"), {32: "ok", 64: "ok"})
+
+    def test_an_error_of_every_variant_is_a_mistake_in_the_source(self):
+        self.write(kernel(body="y[i] = absent;"))
+        self.assertRegex(self.tuner("check", "t.kt", "--all", code=2).stderr, r"t\.kt:11:.*absent")
+        self.write(kernel("static_assert(B == 1);"))
+        self.assertIn("B=64: compile-error", self.tuner("check", "t.kt", "--all", code=1).stdout)
 
     def test_a_source_that_is_left_open(self):
         self.check(kernel("namespace open {"), 12, "ends inside a declaration")

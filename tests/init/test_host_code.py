@@ -41,7 +41,10 @@ class HostCode(Case):
     @needs_nvcc
     def test_nvcc_compiles_what_needs_the_hosts_headers(self):
         text = COPY.replace("if (i < n)", "if (i < n * sizeof(std::vector<int>::size_type) / 8)")
-        self.tuner("check", self.write("    #include <vector>" + text + MAIN))
+        self.assertIn("with NVRTC", self.tuner("check", self.write(COPY + MAIN)).stdout)
+        result = self.json("check", self.write("    #include <vector>" + text + MAIN))
+        self.assertEqual(result["variants"][0]["compiler"], "nvcc")
+        self.assertIn("with nvcc", self.tuner("check", "t.kt").stdout)
         self.env["CUDACXX"] = str(self.folder / "absent")
         self.assertIn("there is no nvcc", self.tuner("check", "t.kt", code=2).stderr)
 

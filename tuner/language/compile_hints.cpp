@@ -22,17 +22,10 @@ constexpr std::pair<std::string_view, std::string_view> remedies[] = {
     {"requires .target", other_target},
     {"unrecognized option", "`options` takes the flags of nvcc and of NVRTC"}};
 
-// "scale" of "ops::scale<float, 4>".
-std::string_view base_name(std::string_view kernel) {
-  kernel = trim(kernel.substr(0, kernel.find('<')));
-  const std::size_t colon = kernel.rfind(':');
-  return colon == std::string_view::npos ? kernel : trim(kernel.substr(colon + 1));
-}
-
 std::vector<const Code::Kernel*> declarations_of(const Template& kt, const Launch& launch) {
   std::vector<const Code::Kernel*> found;
   for (const Code::Kernel& kernel : kt.code.kernels) {
-    if (kernel.name == base_name(launch.kernel.text)) found.push_back(&kernel);
+    if (kernel.name == launch.base_name()) found.push_back(&kernel);
   }
   return found;
 }

@@ -72,6 +72,20 @@ void require_launch(const Template& kt) {
   throw InputError({kt.path}, "the template has no `launch` line", hint);
 }
 
+// The host's compiler, which the cpu device uses, cannot tell a kernel from a function.
+void require_kernels(const Template& kt, const Sources& sources) {
+  for (const auto* launches : {&kt.launches, &kt.references}) {
+    for (const Launch& launch : *launches) {
+      const std::string_view name = launch.base_name();
+      if (launch.is_host || std::ranges::count(kt.code.kernels, name, &Code::Kernel::name) != 0 ||
+          !is_plain_function(sources, name))
+        continue;
+      throw InputError(launch.kernel.position, quote(name) + " is not a __global__ function",
+                       "declare it `__global__`, or launch a kernel that calls it");
+    }
+  }
+}
+
 void check_for_slips(const Sources& sources) {
   reject_swallowed_directives(sources.files.front());
   for (const SourceLine& line : sources.lines) {
@@ -130,6 +144,7 @@ Template parse(const SourceFile& main, const FileStore& store) {
   check_param_misuse(sources, names, kt);
   scan_declarations(sources, names, kt.code);
   require_launch(kt);
+  if (store.is_disk()) require_kernels(kt, sources);
 
   find_params_in_code(sources, names, kt);
   if (store.is_disk()) reject_params_without_values(sources, names);

@@ -3,8 +3,14 @@
 #include <algorithm>
 
 #include "tuner/language/directives/parts.hpp"
+#include "tuner/support/text.hpp"
 
 namespace tuner {
+
+std::string_view Launch::base_name() const {
+  const std::string_view name = std::string_view(kernel.text).substr(0, kernel.text.find('<'));
+  return trim(name.substr(name.rfind(':') + 1));
+}
 
 bool Template::lacks_right_values() const {
   for (std::size_t index = 0; index < buffers.size(); ++index) {

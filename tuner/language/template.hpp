@@ -225,6 +225,9 @@ struct Launch {
   // What it takes through values, descriptors and constants, as well as directly.
   std::vector<std::size_t> buffers;
   std::vector<Expression> indirect_expressions;
+
+  // "scale" of "ops::scale<float, 4>".
+  [[nodiscard]] std::string_view base_name() const;
 };
 
 struct Flops {

@@ -19,6 +19,7 @@ struct CompiledKernel {
   std::int64_t barriers = 0;
   std::int64_t max_threads = 0;                     // From __launch_bounds__; 0 if not known.
   std::array<std::int64_t, 3> cluster = {1, 1, 1};  // From __cluster_dims__. It is not stored.
+  bool is_from_nvcc = false;                        // Nor is this.
 };
 
 // What a compiler found out about one instance of a template: enough to plan its launches.

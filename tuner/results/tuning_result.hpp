@@ -70,6 +70,7 @@ struct CheckedVariant {
   Outcome outcome;
   std::optional<Resources> resources;  // Empty if it did not compile.
   std::optional<Occupancy> occupancy;  // The lowest among its launches.
+  bool is_from_nvcc = false;
 };
 
 struct CheckResult {

@@ -1,20 +1,21 @@
 #include "tuner/tune/check.hpp"
-#include "tuner/backend/variant_program.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cctype>
 #include <deque>
-
 #include <map>
+
 #include "tuner/backend/cuda/nvcc/nvcc.hpp"
 #include "tuner/backend/host_program.hpp"
+#include "tuner/backend/variant_program.hpp"
 #include "tuner/language/arrays/data_set.hpp"
 #include "tuner/language/compile_log.hpp"
 #include "tuner/planning/param_space.hpp"
 #include "tuner/planning/shape_set.hpp"
 #include "tuner/support/text.hpp"
+#include "tuner/tune/broken_source.hpp"
 #include "tuner/tune/evaluator.hpp"
 #include "tuner/workers/compile/compile_options.hpp"
 #include "tuner/workers/device/oracle_program.hpp"
@@ -54,6 +55,8 @@ CheckedVariant examine(const Job& job, const Configuration& configuration, const
     return checked;
   }
   checked.resources = resources_of(variant.interface);
+  checked.is_from_nvcc = std::ranges::any_of(
+      variant.interface.kernels, [](const auto& kernel) { return kernel.compiled.is_from_nvcc; });
   try {
     const Planner planner(instance, variant.interface, device);
     for (const Buffer& buffer : instance.kt.buffers) {
@@ -156,6 +159,7 @@ class Checker {
     if (oracle) oracle->check_verify_sizes(job.scope, by_default);
     if (host_library) check_host_library(host_library->binary());
     if (options_.all_variants) check_others(job, space, variants, result);
+    throw_if_source_is_broken(kt_, result.variants);
     return result;
   }
 

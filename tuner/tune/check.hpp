@@ -17,7 +17,7 @@ struct CheckOptions {
 };
 
 // All that can be found out about each problem without a GPU. Throws InputError for a mistake in
-// the template, which includes a default that does not compile, unless all variants are checked.
+// the template, which includes that none of the variants that it compiles gets past one error.
 std::vector<CheckResult> check(const Template& kt, const CheckOptions& options,
                                const Observer& observer);
 

@@ -1,13 +1,15 @@
 #include "tuner/tune/tune.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
-#include <fmt/core.h>
 #include "tuner/language/arrays/data_set.hpp"
 #include "tuner/results/records.hpp"
 #include "tuner/results/stored_device.hpp"
 #include "tuner/support/hash.hpp"
+#include "tuner/tune/broken_source.hpp"
 #include "tuner/tune/final/energy.hpp"
 #include "tuner/tune/final/final_round.hpp"
 #include "tuner/tune/rule/tune_rule.hpp"
@@ -36,26 +38,6 @@ std::optional<std::string> search_signature(const DeviceSession& session, const 
       .hex();
 }
 
-// The same error in every variant is a mistake in the source, unless it was put there on purpose.
-void throw_if_source_is_broken(const Template& kt, const MeasurementLog& measurements) {
-  const Outcome& first = measurements.evaluations().front().outcome;
-  const std::string_view error =
-      std::string_view(first.message).substr(0, first.message.find('\n'));
-  const auto says = [&](std::string_view words) {
-    return error.find(words) != std::string_view::npos;
-  };
-  if (says("#error") || says("static assertion") || says("static_assert") || says("the compiler") ||
-      says("too much shared")) {
-    return;
-  }
-  const bool all_alike =
-      std::ranges::all_of(measurements.evaluations(), [&](const Evaluation& each) {
-        return each.outcome.status == Status::compile_error &&
-               each.outcome.message.starts_with(error);
-      });
-  if (all_alike) throw compile_error(kt, first.message);
-}
-
 void tune_problem(const Job& job, const ParamSpace& space, DeviceSession& session,
                   MeasurementLog& measurements, TuningResult& result) {
   Profile& profile = result.profile;
@@ -73,7 +55,7 @@ void tune_problem(const Job& job, const ParamSpace& space, DeviceSession& sessio
   }
   const double prepared_in_search = profile.preparing;
   profile.searching = stopwatch.lap() - prepared_in_search;
-  throw_if_source_is_broken(job.kt, measurements);
+  throw_if_source_is_broken(job.kt, measurements.evaluations());
 
   result.measured = measurements.evaluations().size() - measurements.reused();
   if (result.measured == 0) result.verdict = settled_verdict(job, session, measurements);

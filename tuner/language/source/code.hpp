@@ -18,6 +18,9 @@ void scan_declarations(const Sources& sources, const Names& names, Code& code);
 // Whether a call of that name at global scope could mean a macro or a function of the user's.
 bool defines_function(const Sources& sources, std::string_view name);
 
+// Whether the source declares it as a function that no macro could make a kernel.
+bool is_plain_function(const Sources& sources, std::string_view name);
+
 // The kernel that a top-level declaration with `__global__` in it declares, if that can be told.
 std::optional<Code::Kernel> read_kernel(Tokens declaration, const LexedFile& file);
 

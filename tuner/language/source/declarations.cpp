@@ -13,6 +13,19 @@ bool has(Tokens tokens, std::string_view spelling) {
   return std::ranges::find(tokens, spelling, &Token::text) != tokens.end();
 }
 
+bool is_macro(const Sources& sources, std::string_view name) {
+  return std::ranges::count(sources.definitions, name, &Definition::name) != 0 ||
+         std::ranges::count(sources.options.definitions, name, &Definition::name) != 0;
+}
+
+std::vector<Token> code_tokens(const Sources& sources) {
+  std::vector<Token> code;
+  for (const SourceLine& line : sources.lines) {
+    if (line.keyword.empty()) code.insert(code.end(), line.tokens.begin(), line.tokens.end());
+  }
+  return code;
+}
+
 // Whether the identifier at `index` could be what is declared, and not just its type.
 bool could_be_declared(Tokens tokens, std::size_t index) {
   const Token& next = token_at(tokens, index + 1);
@@ -223,14 +236,27 @@ Code::Declaration declaration_of(const Macro& macro) {
 
 }  // namespace
 
-bool defines_function(const Sources& sources, std::string_view name) {
-  if (std::ranges::count(sources.definitions, name, &Definition::name) != 0 ||
-      std::ranges::count(sources.options.definitions, name, &Definition::name) != 0)
-    return true;
-  std::vector<Token> code;
-  for (const SourceLine& line : sources.lines) {
-    if (line.keyword.empty()) code.insert(code.end(), line.tokens.begin(), line.tokens.end());
+bool is_plain_function(const Sources& sources, std::string_view name) {
+  const auto is_plain = [&](const Token& token) {
+    return !token.is("__global__") && !is_macro(sources, token.text) &&
+           (!token.is_identifier() || is_specifier(token.text));
+  };
+  const std::vector<Token> code = code_tokens(sources);
+  bool is_declared = false;
+  for (const TopLevel& each : split_top_level(code)) {
+    if (!has(each.head, name)) continue;
+    const std::vector<Token> top = outline(each.head);
+    const auto found = std::ranges::find(top, name, &Token::text);
+    if (!each.is_function || found == top.end() || !std::all_of(top.begin(), found, is_plain))
+      return false;
+    is_declared = true;
   }
+  return is_declared && !is_macro(sources, name);
+}
+
+bool defines_function(const Sources& sources, std::string_view name) {
+  if (is_macro(sources, name)) return true;
+  const std::vector<Token> code = code_tokens(sources);
   if (!has(code, name)) return false;
   std::vector<std::string> scopes;  // That declare it.
   std::vector<Tokens> usings;

@@ -117,9 +117,10 @@ Json checked_json(const Template& kt, const CheckResult& result) {
   Json json = {{"arch", result.arch}, {"sizes", sizes_of(kt, result.problem)}};
   add_space(json, result.space);
   Json& variants = json["variants"] = Json::array();
-  for (const auto& [configuration, outcome, resources, occupancy] : result.variants) {
+  for (const auto& [configuration, outcome, resources, occupancy, is_from_nvcc] : result.variants) {
     variants.push_back({{"params", params_of(kt, configuration)},
                         {"status", name_of(outcome.status)},
+                        {"compiler", resources ? Json(is_from_nvcc ? "nvcc" : "nvrtc") : Json()},
                         {"registers", resources ? Json(resources->registers) : Json()},
                         {"spill_bytes", resources ? Json(resources->spill_bytes) : Json()},
                         {"shared_bytes", resources ? Json(resources->shared_bytes) : Json()},

@@ -256,12 +256,12 @@ std::string run_text(const Template& kt, const TuningResult& result, bool verbos
 
 std::string check_text(const Template& kt, const CheckResult& result) {
   const std::string sizes = describe(kt, result.problem);
-  std::string text =
-      fmt::format("{}{}: {}, checked for {}", kt.name, sizes.empty() ? "" : " with " + sizes,
-                  space_text(result.space), result.arch) +
-      "\n";
+  const bool used_nvcc = std::ranges::any_of(result.variants, &CheckedVariant::is_from_nvcc);
+  std::string text = fmt::format("{}{}: {}, checked for {} with {}\n", kt.name,
+                                 sizes.empty() ? "" : " with " + sizes, space_text(result.space),
+                                 result.arch, used_nvcc ? "nvcc" : "NVRTC");
   std::set<std::string> hints = {""};
-  for (const auto& [configuration, outcome, resources, occupancy] : result.variants) {
+  for (const auto& [configuration, outcome, resources, occupancy, is_from_nvcc] : result.variants) {
     const std::string found =
         outcome.ok() ? resources_text(*resources, occupancy)
                      : fmt::format("{}\n{}", name_of(outcome.status),

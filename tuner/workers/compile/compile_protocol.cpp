@@ -9,7 +9,7 @@ TUNER_WIRE_FIELDS(Program, source, headers, options, kernels, variables, types, 
                   holds_users_source, has_host_code, is_host_library, needs_no_runtime_api,
                   preamble_bytes)
 TUNER_WIRE_FIELDS(CompiledKernel, symbol, identity, registers, spill_bytes, shared_bytes, barriers,
-                  max_threads, cluster)
+                  max_threads, cluster, is_from_nvcc)
 TUNER_WIRE_FIELDS(Binary, ok, log, image, ptx, kernels, variables, types)
 TUNER_WIRE_FIELDS(ProbedType, name, bytes, pointee_bytes, is_enum)
 TUNER_WIRE_FIELDS(Interface::Kernel, compiled, parameters)

@@ -98,7 +98,7 @@ class NvccRun {
         if (!kernels.contains(symbol)) {
           throw NvccRefusal(no_body_error(symbol));
         }
-        binary.kernels.push_back(kernels.at(symbol));
+        binary.kernels.emplace_back(kernels.at(symbol)).is_from_nvcc = true;
       } else if (binary.variables.size() < program_.variables.size()) {
         binary.variables.push_back(symbol);
       } else {
