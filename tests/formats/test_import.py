@@ -49,6 +49,33 @@ def smoothing():
 
 
 class ImportTest(ImportCase):
+    def test_settings_and_type_names_reach_the_kernel(self):
+        source = """
+            static_assert(PRECISION == 32, "");
+            template <class T> __global__ void k(float3* y, int iterations) {
+              y[threadIdx.x] = {sizeof(T), PRECISION, float(iterations)};
+            }
+        """
+        self.write(source, "k.cu")
+        document = problem(
+            {"PAIR": {"Values": "[(1, 2), (2, 2)]", "Default": [2, 2]}},
+            KernelTypeNames=["double"],
+            LocalSize={"X": "dataSize"},
+            Arguments=[
+                vector("y", "dataSize", "WriteOnly", Type="float3"),
+                scalar("iterations", "int32", 5),
+            ],
+            ReferenceArguments=[
+                {"TargetName": "y", "FillType": "Generator", "DataSource": "[8, 32, 5][i % 3]"}
+            ],
+        )
+        document["BenchmarkConfig"] = {"PRECISION": 32, "dataSize": 7, "iterations": 10}
+        result = self.imported(document)
+        self.assertIn("PAIR_index = 0, 1 default 1", result["text"])
+        self.assertIn("y[7 * 3]", result["text"])
+        self.assertIn("expect y[i]", result["text"])
+        self.assertEqual(statuses(self.tune(), "PAIR_index"), {0: "ok", 1: "ok"})
+
     def test_a_problem_of_kernel_tuner_is_tuned(self):
         self.write(SMOOTH % "", "src/smooth.cu")
         self.assertEqual(self.imported(smoothing())["space"], 3)

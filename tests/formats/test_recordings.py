@@ -44,6 +44,23 @@ class RecordingsTest(Case):
         best = self.replay({"results": [result | {"times": {"runtimes": [50]}}]})["best"]
         self.assertAlmostEqual(best["time_ms"], 0.05)
 
+    def test_another_time_is_not_taken_for_that_of_the_runs(self):
+        measured = [{"name": "rate", "value": 9}, {"name": "build", "value": 300, "unit": "ms"}]
+        result = {"configuration": {"P": 1}, "objectives": ["rate"], "measurements": measured}
+        best = self.replay({"results": [result | {"times": {"runtimes": [4, 6]}}]})["best"]
+        self.assertEqual(best["time_ms"], 5)
+
+    def test_the_csv_of_ktt(self):
+        text = (
+            "Kernel name,Total duration (us),Kernel duration (us),Global size,Local size,P,"
+            "Maximum work-group size,Registers count,dram_reads\n"
+            "k,3000,1,4096,64,1,1024,32,\nk,2000,2,2048,64,2,1024,40,7\n\n"
+            "Kernel name,Status,Global size,Local size,P\nk,Results differ,1024,64,4\n"
+        )
+        result = self.replay(text.encode())
+        self.assertEqual(result["best"], {"params": {"P": 2}, "time_ms": 2, "row": 1})
+        self.assertEqual(result["space"], 2)
+
     def test_the_results_of_ktt(self):
         results = [
             {"Configuration": [{"Name": "P", "Value": p}], "Status": status, "TotalDuration": time}

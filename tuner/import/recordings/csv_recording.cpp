@@ -35,14 +35,16 @@ constexpr std::array<std::string_view, 11> failure_words{"",
 
 std::string name_in(const Cell& cell) { return lowercase(cell.text); }
 
-// In milliseconds, of a column named like `time_us` or `Time (us)`.
+// In milliseconds, of a column named like `time_us` or `Time (us)`, or as KTT names it.
 std::optional<double> unit_in(const Cell& cell) {
-  constexpr std::string_view stem = "time";
   const std::string name = name_in(cell);
-  const std::size_t first = name.find_first_not_of(" _([", stem.size());
-  if (!name.starts_with(stem) || first == stem.size() || first == std::string::npos)
-    return std::nullopt;
-  return milliseconds_named(name.substr(first, name.find_first_of(")]") - first));
+  for (const std::string_view stem :
+       {"time", "computation duration", "total duration", "kernel duration"}) {
+    const std::size_t first = name.find_first_not_of(" _([", stem.size());
+    if (name.starts_with(stem) && first != stem.size() && first != std::string::npos)
+      return milliseconds_named(name.substr(first, name.find_first_of(")]") - first));
+  }
+  return std::nullopt;
 }
 
 bool names_time(const Cell& cell) { return unit_in(cell).has_value(); }
@@ -91,7 +93,9 @@ class Parser {
  public:
   Parser(std::string_view text, const std::string& file)
       : reader_(find_header(text, file, header_)) {
-    read_columns();
+    while (header_.back().text.empty()) header_.pop_back();
+    if (!read_columns_of_ktt()) read_columns();
+    if (param_columns_.empty()) fail(header_.back(), "the header names no param", {});
     decimal_comma_ = uses_decimal_comma();
   }
 
@@ -101,7 +105,7 @@ class Parser {
     for (const std::size_t column : param_columns_) names.push_back(param_name_in(header_[column]));
     Recording recording(names);
     SummaryRows summaries;
-    for (std::vector<Cell> cells; reader_.read_row(cells);) {
+    for (std::vector<Cell> cells; reader_.read_row(cells) && !ends_results(cells);) {
       if (!holds_data(cells)) continue;
       check_partial_summary(cells);
       fit_to_header(cells);
@@ -125,9 +129,28 @@ class Parser {
            name_in(header_[column]) == "status" && name_in(header_[column + 1]) == "best";
   }
 
+  // The durations and the launches' sizes come first, and the code's resources and counters last.
+  bool read_columns_of_ktt() {
+    if (name_in(header_[0]) != "kernel name" || !names_time(header_[1])) return false;
+    time_column_ = 1;
+    unit_ms_ = unit_in(header_[1]).value_or(1);
+    for (std::size_t column = 2; column < header_.size(); ++column) {
+      const std::string name = name_in(header_[column]);
+      if (name.starts_with("maximum work-group size")) break;
+      if (!names_time(header_[column]) && !name.starts_with("global size") &&
+          !name.starts_with("local size"))
+        param_columns_.push_back(column);
+    }
+    return true;
+  }
+
+  // KTT lists its failures last, under another header.
+  [[nodiscard]] static bool ends_results(const std::vector<Cell>& cells) {
+    return cells.size() > 1 && cells[0].text == "Kernel name" && cells[1].text == "Status";
+  }
+
   // A first column with no name is a data frame's index.
   void read_columns() {
-    while (header_.back().text.empty()) header_.pop_back();
     std::set<std::string> names;
     const bool has_milliseconds = std::ranges::count(header_, time_name, name_in) != 0;
     for (std::size_t column = 0; column < header_.size(); ++column) {
@@ -151,7 +174,6 @@ class Parser {
         param_columns_.push_back(column);
       }
     }
-    if (param_columns_.empty()) fail(header_.back(), "the header names no param", {});
   }
 
   // The first time with a decimal mark decides for the whole file.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "tuner/import/recordings/json_file.hpp"
 #include "tuner/import/recordings/time_units.hpp"
@@ -54,7 +55,7 @@ const JsonNode& unit_of_file(const JsonNode& owner) {
 }
 
 // Of a T4 result: the one named "time", else the first objective that is in a unit of time,
-// else the whole duration, else the only measurement in such a unit.
+// else the whole duration, else the only measurement in such a unit, unless the runs disagree.
 const JsonNode* timed_measurement(const JsonNode& result) {
   const JsonNode* found = nullptr;
   std::vector<const JsonNode*> times;
@@ -70,8 +71,11 @@ const JsonNode* timed_measurement(const JsonNode& result) {
     if (found == nullptr && is_objective && is_time) found = &each;
     if (is_time) times.push_back(&each);
   }
+  const std::optional<double> runs = time_from(result["times"]["runtimes"]);
   for (const JsonNode* each : times) {
-    if (found == nullptr && (times.size() == 1 || (*each)["name"].text == "TotalDuration"))
+    const bool fits_runs = !runs || std::abs((*each)["value"].number - *runs) <= *runs / 10;
+    if (found == nullptr &&
+        ((times.size() == 1 && fits_runs) || (*each)["name"].text == "TotalDuration"))
       found = each;
   }
   return found;

@@ -48,7 +48,7 @@ def element_type(draft: Draft, argument: Json) -> ElementType:
     given = draft.member(argument, "Type")
     if given.text in SCALARS:
         return SCALARS[given.text]
-    if vector := re.fullmatch(r"(half|float|double)(2|4|8|16)", given.text):
+    if vector := re.fullmatch(r"(half|float|double)(2|3|4|8|16)", given.text):
         return SCALARS[vector[1]]._replace(lanes=int(vector[2]))
     if given.text != "custom":
         draft.fail(given, f"'{given.text:.80}' is not a type of T1")

@@ -8,7 +8,7 @@ from . import terms
 from .arguments import Arguments
 from .draft import Draft, Program, Refusal, directive, number_text, one_line
 from .geometry import Geometry
-from .source import draft_options, read_kernel_source
+from .source import define_settings, draft_options, read_kernel_source, settings_of
 from .space import draft_space
 
 # For work that is not counted in steps, such as comparing nested lists.
@@ -25,7 +25,7 @@ KNOWN_AT_TOP = (
 KNOWN_OF_KERNEL = (
     "Device Language CompilerOptions BenchmarkName KernelName KernelFile GlobalSizeType GlobalSize "
     "LocalSize ProblemSize GridDivX GridDivY GridDivZ SharedMemory SimulationInput Arguments "
-    "ReferenceArguments"
+    "ReferenceArguments KernelTypeNames"
 )
 
 
@@ -71,9 +71,13 @@ def heading(draft: Draft, options: list[str]) -> str:
 
 
 def write_template(draft: Draft) -> None:
+    for setting in settings_of(draft):
+        if setting.kind == "number":
+            draft.constants[setting.key] = draft.expression(setting)
     space, size = draft_space(draft)
     draft.member(draft.root, "KernelSpecification")
     read_kernel_source(draft)
+    define_settings(draft)
     flags = draft_options(draft)
     geometry = Geometry(draft)
     with draft.at(draft.kernel):

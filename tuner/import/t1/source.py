@@ -3,7 +3,7 @@
 import os
 import re
 
-from .draft import Draft, directive, one_line
+from .draft import Draft, Json, directive, one_line
 
 OBJECTIONS = {
     r"-*std=c\+\+(0|11|14|98)": "C++17 is the oldest here",
@@ -19,8 +19,10 @@ def read_kernel_source(draft: Draft) -> None:
     source = draft.source
     name = draft.member(draft.kernel, "KernelName")
     source.name = name.text.strip()
+    if types := draft.items(draft.kernel, "KernelTypeNames"):
+        source.name += f"<{', '.join(each.text for each in types)}>"
     if not re.fullmatch(r"[\w:<>, *-]+", source.name):
-        draft.fail(name, f"'{name.text:.80}' is not the name of a kernel")
+        draft.fail(name, f"'{source.name:.80}' is not the name of a kernel")
     file = draft.member(draft.kernel, "KernelFile")
     source.path = draft.locate(file.text)
     is_there = os.path.isfile(source.path)
@@ -39,6 +41,25 @@ def read_kernel_source(draft: Draft) -> None:
         plain = source.name.partition("<")[0]
         found = [names for own, scope, names in code["kernels"] if plain in (own, scope + own)]
         source.parameter_names = found[0] if len(found) == 1 else None
+
+
+def settings_of(draft: Draft) -> list[Json]:
+    """The entries of BAT's BenchmarkConfig. A param of the same name comes first."""
+    params = draft.root["ConfigurationSpace"]["TuningParameters"].items
+    names = {param["Name"].text for param in params}
+    return [each for each in draft.root["BenchmarkConfig"].items if each.key not in names]
+
+
+def define_settings(draft: Draft) -> None:
+    """BAT defines each as a macro, and Kernel Tuner none, so a variable may have such a name."""
+    used = draft.source.identifiers
+    for each in settings_of(draft):
+        if each.key not in used if used else not each.key.isupper():
+            continue
+        if re.fullmatch(r"[A-Z][A-Z0-9_]*", each.key) and re.fullmatch(r"[\w.+ -]+", each.text):
+            draft.macros += f"#define {each.key} {each.text}\n"
+        else:
+            draft.leave_out(f"'{each.key:.80}' of BenchmarkConfig: #define it if it is a macro")
 
 
 def flags_of(draft: Draft) -> list[str]:

@@ -79,6 +79,10 @@ def default_clause(draft: Draft, variable: Variable, given: Json) -> str:
     if not node or len(variable.values) == 1:
         return ""
     meanings: list[Any] = [node.text if node.kind == "string" else node.number]
+    if node.kind == "array":  # JSON has no tuples.
+        with suppress(Unsupported, Undefined):
+            items = draft.variables.constant(draft.expression(node))
+            meanings = [items, tuple(items)]
     if node.kind == "string":
         meanings += [node.text.strip().lower() == "true"] if is_boolean(node.text) else []
         with suppress(Unsupported, Undefined):
