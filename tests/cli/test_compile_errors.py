@@ -109,6 +109,22 @@ class CompileErrors(Case):
         self.write(kernel("static_assert(B == 1);"))
         self.assertIn("B=64: compile-error", self.tuner("check", "t.kt", "--all", code=1).stdout)
 
+    def test_only_a_refused_default_asks_for_another_reference(self):
+        self.check(kernel(body="y[i] = absent;").replace("% expect", "//"), 11, "absent")
+        for refusal in ("static_assert(B != 32);", "#if B == 32\n#error no\n#endif"):
+            self.write(kernel(refusal.replace("\n", "\n    ")).replace("% expect", "//"))
+            error = self.tuner("run", "t.kt", "--device=cpu", code=2).stderr
+            self.assertIn("(B=32) is the reference", error)
+
+    def test_the_include_that_a_param_breaks_is_the_one_named(self):
+        includes = "#include <cuda/std/array>\n    #include <cub/block/block_reduce.cuh>"
+        text = kernel(includes, "y[i] = x[i] * N;").replace("ONLY", "N")
+        self.check(text, 9, "", "move the #include at t.kt:9", on_cpu=False)
+
+    def test_ptx_that_lacks_its_semicolon(self):
+        body = 'float r; asm("ex2.approx.f32 %0, %1" : "=f"(r) : "f"(x[i]));\n      y[i] = r;'
+        self.check(kernel(body=body), 11, "';' missing", on_cpu=False)
+
     def test_a_source_that_is_left_open(self):
         self.check(kernel("namespace open {"), 12, "ends inside a declaration")
         self.check(KERNEL + "    struct Open {}\n", 13, "';'")

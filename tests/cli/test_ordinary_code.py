@@ -105,6 +105,40 @@ class WithoutNvcc(Case):
     #endif""")
         )
 
+    def test_every_compiler_has_the_macros_of_the_headers_and_the_target(self):
+        self.compiles_for_both(
+            copy("""
+    % arch sm_90a
+    % options --use_fast_math
+    #include <cuda_bf16.h>
+    #include <cuda_runtime.h>
+    #include <stdint.h>
+    #if defined(__USE_FAST_MATH__) || defined(__CUDA_FTZ) || defined(__CUDA_PREC_DIV)
+    #error a macro that nvcc lacks
+    #elif !defined(__CUDA_ARCH_FEAT_SM90_ALL) || UINTPTR_MAX != UINT64_MAX
+    #error another target
+    #elif !defined(__CUDA_BF16_H__) || !defined(__CUDA_FP16_TYPES_EXIST__)
+    #error no guard
+    #endif""")
+        )
+
+    def test_an_old_standard_and_the_runtimes_types_in_a_struct(self):
+        above = "% options -std=c++03\n    struct Params { int n; cudaStream_t stream; };"
+        self.compiles_for_both(copy(above, "{ Params p; p.n = i; y[p.n] = x[i]; }"))
+
+    def test_rare_intrinsics_on_the_cpu_device(self):
+        holds = (
+            "__vimax3_s32(1, -7, 5) == 5 && __viaddmin_s32_relu(1, -7, 5) == 0",
+            "__viaddmax_u32(~0u, 3, 1) == 2 && __vimin3_s16x2(0x1ffff, 0x20001, 0x30001) == 0x1ffff",
+            "__vibmax_s16x2(0x1ffff, 1, &high, &low) == 0x10001 && high && !low",
+            "__vibmin_u32(3, 3, &low) == 3 && low && __nv_bswap32(0x1020304) == 0x4030201",
+            "__half2char_rz(nv_half(-300.f)) == -128 && __half2uchar_rz(nv_half(2.9f)) == 2",
+            "fabs(cyl_bessel_i0(1.0) - 1.2660658777520084) < 1e-15 && __fmaf_ieee_rn(2, 3, 1) == 7",
+            "fabs(cyl_bessel_i1(-2.0) + 1.590636854637329) < 1e-15 && std::min(M_PIf, 3.f) == 3",
+        )
+        checks = "".join(f"assert({each}); " for each in holds)
+        self.tune_right(copy("#include <cuda_fp16.h>", f"{{ bool high, low; {checks}{STORE} }}"))
+
     def test_lists_in_flags_and_flags_for_the_host(self):
         for folder in "abc":
             (self.folder / folder).mkdir()
@@ -156,6 +190,27 @@ class WithNvcc(Case):
         self.write("constexpr int gain = 2;", "far/gain.h")
         error = self.tuner("check", "t.kt", code=2).stderr
         self.assertRegex(error, r"^t.kt:8:\d+: error: static assertion")
+
+    def test_what_stops_it_is_named_where_nvrtc_was_no_help(self):
+        host_only = "#include <thrust/count.h>\n    #include <thrust/execution_policy.h>"
+        store = "y[i] = thrust::count(thrust::seq, x, x + 1, 1.f);"
+        self.write(copy(f'#include "gone.h"\n    {host_only}', store))
+        self.assertRegex(self.tuner("check", "t.kt", code=2).stderr, r"(?s)gone.h.*-I FOLDER")
+        self.write(copy(f"% options -ccbin /absent/g++\n    {host_only}", store))
+        self.assertIn("/absent/g++", self.tuner("check", "t.kt", code=3).stderr)
+
+    def test_flags_that_were_quoted_for_its_shell(self):
+        self.write(copy("""% options -x cu --compiler-options ''"'"'-fPIC'"'"''"""))
+        self.assertEqual(self.json("check", "t.kt")["variants"][0]["compiler"], "nvcc")
+
+    def test_a_call_of_a_host_function_is_named_as_that(self):
+        above = (
+            "#include <vector>\n    float slow() { return *(float*)cudaGetErrorName(cudaFree(0)); }"
+        )
+        self.write(copy(above, "y[i] = slow();"))
+        self.assertRegex(self.tuner("check", "t.kt", code=2).stderr, r":11:.*__host__ function")
+        error = self.tuner("run", "t.kt", "--device=cpu", code=2).stderr
+        self.assertRegex(error, r"(?s):11:.*slow.*hint: host code")
 
     def test_a_typo_is_not_hidden_by_a_header_that_it_lacks(self):
         self.write(copy("#include <torch/absent.h>", "y[i] = typo;"))

@@ -122,6 +122,9 @@ Program empty_program(const Instance& instance, std::string_view arch, std::stri
   std::erase_if(program.options, [&](const std::string& flag) {
     return defines_common_name(flag) || only_forbids(instance.kt, flag);
   });
+  for (std::string& flag : program.options) {
+    if (flag.ends_with("std=c++03")) flag = "-std=c++11";  // The code that we add needs it.
+  }
   program.source += embedded_text(compile_device_code(), "probe.cuh");
   if (!arch.empty()) program.options.push_back(fmt::format("--gpu-architecture={}", arch));
   return program;
@@ -168,8 +171,8 @@ void provide_for_host_code(Program& program, const Template& kt, std::string_vie
         program.source.insert(0, "#include " + header + "\n");
     }
   }
-  if (arch.empty() && (std::ranges::binary_search(kt.code.identifiers, "__CUDA_ARCH__") ||
-                       std::ranges::binary_search(kt.code.identifiers, "__CUDA_ARCH_LIST__")))
+  const auto is_of_arch = [](std::string_view name) { return name.starts_with("__CUDA_ARCH_"); };
+  if (arch.empty() && std::ranges::any_of(kt.code.identifiers, is_of_arch))
     program.options.push_back("--gpu-architecture=" + usual_arch(kt));
   // Any program that holds the source may go to nvcc, which must then find its host compiler.
   for (const Snippet& flag : kt.options) {

@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "tuner/language/instance.hpp"
+#include "tuner/language/syntax/token.hpp"
+#include "tuner/support/decode.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner {
@@ -28,6 +31,37 @@ std::vector<const Code::Kernel*> declarations_of(const Template& kt, const Launc
     if (kernel.name == launch.base_name()) found.push_back(&kernel);
   }
   return found;
+}
+
+// The line of the error, if that is an #include below a param or a `fixed`; else 0.
+int include_below_macro(const Template& kt, std::string_view error) {
+  const std::optional<Position>& first = kt.code.system_include_below_macro;
+  if (!first || !error.starts_with(first->file + ":")) return 0;
+  int line = 0;
+  std::from_chars(error.begin() + first->file.size() + 1, error.end(), line);
+  const auto file = std::ranges::find(kt.files, first->file, &SourceFile::name);
+  const std::string text = file == kt.files.end() ? "" : decode_text(file->text);
+  const std::vector<std::string_view> lines = split_lines(text);
+  const bool is_below = line >= first->line && line <= std::ssize(lines);
+  return is_below && canonical(tokenize(lines[line - 1])).starts_with("#include") ? line : 0;
+}
+
+// Whether the compiler misses a name that the source does declare, or a library that it includes.
+bool names_host_code(const Template& kt, std::string_view error) {
+  const std::size_t label = error.find(": error: ");
+  const std::size_t open = error.find_first_of("'\"", label);
+  if (!kt.code.host_code || open == std::string_view::npos ||
+      !(contains(error, "declared") || contains(error, "is undefined")))
+    return false;
+  const std::string name(error.substr(open + 1, error.find(error[open], open + 1) - open - 1));
+  const auto declares = [&](const Code::Declaration& each) {
+    return std::ranges::count(each.names, name) != 0;
+  };
+  const auto includes = [&](std::string_view each) {
+    return each.substr(1).starts_with(name + "/");
+  };
+  return std::ranges::any_of(kt.code.declarations, declares) ||
+         std::ranges::any_of(kt.code.system_includes, includes);
 }
 
 }  // namespace
@@ -66,14 +100,23 @@ std::string hint_for(const Template& kt, std::string_view log) {
     if (log.find(words) != std::string_view::npos)
       return "if the device code needs the header that nvcc lacks, give its folder with -I FOLDER";
   }
-  if (const auto& include = kt.code.system_include_below_macro;
-      include && first.starts_with(fmt::format("{}:{}:", include->file, include->line))) {
+  if (const int line = include_below_macro(kt, first); line != 0) {
     return fmt::format(
         "params are macros, and break a header that uses the same name: move the #include at {}:{} "
         "above the `param` and `fixed` lines",
-        include->file, include->line);
+        kt.code.system_include_below_macro->file, line);
   }
+  if (names_host_code(kt, first))
+    return "host code and the host's headers are left out, so device code cannot use them";
   return {};
+}
+
+bool rules_variant_out(std::string_view log) {
+  const std::string_view first = log.substr(0, log.find('\n'));
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{"#error", "static assertion", "static_assert",
+                                              "the compiler", "too much shared"},
+      [&](std::string_view words) { return contains(first, words); });
 }
 
 }  // namespace tuner

@@ -180,18 +180,35 @@ class LogEditor {
   }
 
   // The #include that most likely led to an error in one of the compiler's headers.
-  [[nodiscard]] std::optional<Position> include_behind(const std::string& header) const {
-    if (kt_.code.system_include_below_macro) return kt_.code.system_include_below_macro;
+  [[nodiscard]] std::optional<Position> include_behind(const std::string& path) const {
+    const std::size_t folder = path.rfind("/include/");  // What is above may be named cuda too.
+    const std::string header = path.substr(folder == std::string::npos ? 0 : folder);
+    const std::optional<Position>& below_macro = kt_.code.system_include_below_macro;
+    std::optional<Position> best = below_macro;
+    int best_rank = 0;
     for (const std::string& include : kt_.code.system_includes) {
       const std::string library = include.substr(1, include.find_first_of("/.>\"", 1) - 1);
-      if (header.find("/" + library) == std::string::npos) continue;
-      for (const SourceFile& file : kt_.files) {
-        const std::string text = decode_text(file.text);
-        const std::size_t at = text.find(include);
-        if (at == std::string::npos) continue;
-        return Position{file.name,
-                        static_cast<int>(std::count(text.begin(), text.begin() + at, '\n')) + 1};
-      }
+      const std::optional<Position> place = place_of_text(include);
+      if (!place) continue;
+      const bool is_below =
+          below_macro && place->file == below_macro->file && place->line >= below_macro->line;
+      // The larger libraries are built on libcu++.
+      const bool builds_on_it =
+          contains(header, "/cuda/") && (contains(include, "/") || library == "cooperative_groups");
+      const int likeness = contains(header, "/" + library) ? 2 : builds_on_it ? 1 : 0;
+      const int rank = likeness == 0 ? 0 : likeness + (is_below ? 2 : 0);
+      if (rank > best_rank) std::tie(best, best_rank) = std::pair(place, rank);
+    }
+    return best;
+  }
+
+  [[nodiscard]] std::optional<Position> place_of_text(std::string_view words) const {
+    for (const SourceFile& file : kt_.files) {
+      const std::string text = decode_text(file.text);
+      const std::size_t at = text.find(words);
+      if (at == std::string::npos) continue;
+      return Position{file.name,
+                      static_cast<int>(std::count(text.begin(), text.begin() + at, '\n')) + 1};
     }
     return std::nullopt;
   }
@@ -209,7 +226,7 @@ class LogEditor {
       if (!call && !was_ours) return;
       if (!was_ours) error.text += fmt::format(" (in {}:{})", error.place->file, error.place->line);
       error.place = call.value_or(end_of_template());
-      error.details.clear();
+      std::erase_if(error.details, [](const auto& line) { return !line.starts_with("  note: "); });
     }
   }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tuner/support/text.hpp"
+#include "tuner/language/compile_hints.hpp"
 #include "tuner/workers/device/oracle.hpp"
 
 namespace tuner {
@@ -13,14 +13,10 @@ template <class Variants>
 void throw_if_source_is_broken(const Template& kt, const Variants& variants) {
   const std::string_view log = variants.front().outcome.message;
   const std::string_view error = log.substr(0, log.find('\n'));
-  for (const char* words :
-       {"#error", "static assertion", "static_assert", "the compiler", "too much shared"}) {
-    if (contains(error, words)) return;
-  }
   const bool all_alike = std::ranges::all_of(variants, [&](const auto& each) {
     return each.outcome.status == Status::compile_error && each.outcome.message.starts_with(error);
   });
-  if (all_alike) throw compile_error(kt, log);
+  if (all_alike && !rules_variant_out(log)) throw compile_error(kt, log);
 }
 
 }  // namespace tuner

@@ -135,10 +135,9 @@ void Evaluator::check_reference_compiles() const {
     return;
   }
   const std::string log = final_log({job_.kt, job_.problem, job_.defaults}, variant.errors);
-  const InputError error = compile_error(job_.kt, log);
-  if (has_own_remedy(log) || (!error.hint().empty() && error.hint() != rule_it_out))
-    throw compile_error(job_.kt, log);
-  throw InputError(Error::CompilerLog{error.message()}, other_reference(job_, "does not compile"));
+  if (!rules_variant_out(log)) throw compile_error(job_.kt, log);
+  throw InputError(Error::CompilerLog{compile_error(job_.kt, log).message()},
+                   other_reference(job_, "does not compile"));
 }
 
 std::string Evaluator::reference_library() {

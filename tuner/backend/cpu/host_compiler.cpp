@@ -171,7 +171,8 @@ class Compilation {
 // nvcc includes these in every file. They take long to read, and few kernels count on that.
 constexpr std::string_view headers_of_nvcc =
     "#include <math.h>\n#include <stdlib.h>\n#include <string.h>\n#include <limits.h>\n"
-    "#include <sys/types.h>\n#include <limits>\n#include <type_traits>\n#include <utility>\n";
+    "#include <sys/types.h>\n#include <algorithm>\n#include <limits>\n#include "
+    "<type_traits>\n#include <utility>\n";
 
 class HostCompiler final : public Compiler {
  public:

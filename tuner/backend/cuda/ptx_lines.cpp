@@ -43,7 +43,8 @@ std::vector<Position> source_of_ptx_line(std::string_view ptx, std::size_t line,
   std::map<int, std::string> files = files_of_ptx(lines, folder);
   std::vector<Position> places;
   std::optional<PtxPlace> wanted;  // A caller's own .loc comes before that of its callee.
-  for (std::size_t at = std::min(line, lines.size()); at-- > 0;) {
+  // Not the line itself: an error at a .loc is that of the statement above it.
+  for (std::size_t at = std::min(line - 1, lines.size()); at-- > 0;) {
     if (!trim(lines[at]).starts_with(".loc")) continue;
     const auto place = place_after(lines[at], ".loc");
     if (!place || (wanted && place != wanted)) continue;

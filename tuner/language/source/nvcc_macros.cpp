@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "tuner/language/source/sources.hpp"
@@ -37,6 +38,10 @@ const std::map<std::string_view, int>& nvcc_macro_values() {
   return values;
 }
 
+// NVRTC defines these even where they are 0, and nvcc never does.
+constexpr std::string_view only_of_nvrtc[] = {"__USE_FAST_MATH__", "__CUDA_FTZ", "__CUDA_PREC_DIV",
+                                              "__CUDA_PREC_SQRT"};
+
 }  // namespace
 
 NvccMacros::NvccMacros(const Sources& sources) {
@@ -59,6 +64,8 @@ NvccMacros::NvccMacros(const Sources& sources) {
       }
       const auto known = nvcc_macro_values().find(token.text);
       if (known != nvcc_macro_values().end()) renamed_.insert(known->first);
+      const auto* hidden = std::ranges::find(only_of_nvrtc, token.text);
+      if (hidden != std::end(only_of_nvrtc)) renamed_.insert(*hidden);
     }
   }
   std::erase_if(renamed_, [&](std::string_view name) { return left_alone.contains(name); });
@@ -71,6 +78,7 @@ std::string NvccMacros::new_name(std::string_view name) const {
 std::string NvccMacros::definitions() const {
   std::string lines;
   for (const std::string_view name : renamed_) {
+    if (!nvcc_macro_values().contains(name)) continue;
     lines += fmt::format("#ifdef {0}\n#define {1} {0}\n#else\n#define {1} {2}\n#endif\n", name,
                          new_name(name), nvcc_macro_values().at(name));
   }

@@ -1,8 +1,9 @@
 #pragma once
 
-// nvcc and the host's compiler define macros, such as __GNUC__, that NVRTC does not. Code that was
-// written for nvcc must take the same branches under all three. CUDA's own headers would be misled
-// by such a definition, so the user's preprocessor lines get another name for each.
+// nvcc and the host's compiler define macros, such as __GNUC__, that NVRTC does not, and the
+// other way round. Code that was written for nvcc must take the same branches under all three.
+// CUDA's own headers would be misled by such a definition, so the user's preprocessor lines get
+// another name for each.
 
 #include <set>
 #include <string>

@@ -34,7 +34,10 @@ std::optional<Message> parse_message(std::string_view line) {
 }
 
 std::optional<std::string_view> error_text(std::string_view text) {
-  for (const std::string_view label : {"error: #error ", "error: ", "fatal error: "}) {
+  constexpr std::string_view directive = "error: #error ";  // Our refusals use it too.
+  if (text.starts_with(directive) && text.substr(directive.size()).starts_with(refusal_opening))
+    return text.substr(directive.size());
+  for (const std::string_view label : {"error: ", "fatal error: "}) {
     if (text.starts_with(label)) return text.substr(label.size());
   }
   return std::nullopt;

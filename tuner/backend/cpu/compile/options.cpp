@@ -80,7 +80,6 @@ class Translation {
     if (is_among(name, "G device-debug")) result_.directives += "#define __CUDACC_DEBUG__ 1\n";
     if (!is_among(name, "use_fast_math use-fast-math")) return is_among(name, ignored_switches);
     fast_math_ = true;
-    result_.directives += "#define __USE_FAST_MATH__ 1\n";
     return true;
   }
 
@@ -130,6 +129,12 @@ class Translation {
   bool take_architecture(std::string_view value) {
     const int number = number_of_arch(value);
     result_.directives += fmt::format("#undef __CUDA_ARCH__\n#define __CUDA_ARCH__ {}0\n", number);
+    if (value.ends_with('a')) {
+      result_.directives += fmt::format(
+          "#define __CUDA_ARCH_FEAT_SM{0}_ALL 1\n#define __CUDA_ARCH_SPECIFIC__ {0}0\n", number);
+    }
+    if (value.ends_with('a') || value.ends_with('f'))
+      result_.directives += fmt::format("#define __CUDA_ARCH_FAMILY_SPECIFIC__ {}0\n", number);
     return number > 0;
   }
 

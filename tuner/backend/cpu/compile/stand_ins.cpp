@@ -30,7 +30,7 @@ constexpr StandIn stand_ins[] = {
      "sm_35_intrinsics.h "
      "sm_61_intrinsics.h sm_20_atomic_functions.h sm_32_atomic_functions.h "
      "sm_35_atomic_functions.h sm_60_atomic_functions.h",
-     ""},
+     "#define __CUDA_RUNTIME_H__\n#define __CUDA_RUNTIME_API_H__\n#define __DRIVER_TYPES_H__\n"},
     {"cuda.h", "#include <stdint.h>\n#define CUDA_VERSION CUDART_VERSION\n"},
     {"assert.h cassert", "#include <emulation/assert.cuh>\n"},
     {"math.h cmath", "#include <emulation/std_math.cuh>\n"},
@@ -39,9 +39,11 @@ constexpr StandIn stand_ins[] = {
     {"cuda_pipeline.h cuda_pipeline_primitives.h", "#include <emulation/pipeline.cuh>\n"},
     {"cuda_fp16.h",
      "#include <emulation/fp16.cuh>\n"
-     "typedef __half half;\ntypedef __half2 half2;\n"},
+     "#define __CUDA_FP16_H__\n#define __CUDA_FP16_TYPES_EXIST__\n"
+     "typedef __half half, nv_half;\ntypedef __half2 half2, nv_half2;\n"},
     {"cuda_bf16.h",
      "#include <cuda_fp16.h>\n#include <emulation/bf16.cuh>\n"
+     "#define __CUDA_BF16_H__\n#define __CUDA_BF16_TYPES_EXIST__\n"
      "typedef __nv_bfloat16 nv_bfloat16;\ntypedef __nv_bfloat162 nv_bfloat162;\n"},
     {"cooperative_groups.h cooperative_groups/reduce.h cooperative_groups/scan.h "
      "cooperative_groups/memcpy_async.h",
@@ -67,6 +69,7 @@ constexpr OptionalPart optional_parts[] = {
     {"atomics.cuh", "atomic ##"},
     {"packed_integers.cuh", "__v"},
     {"std_math.cuh", "<math.h>"},
+    {"runtime_types.cuh", "cudaStream_t cudaEvent_t cudaError cudaDataType CUDA_R_ CUDA_C_"},
     {"complex.cuh", "cuComplex.h"},
     {"pipeline.cuh", "cuda_pipeline"},
     {"fp16.cuh", "cuda_fp16.h cuda_bf16.h"},

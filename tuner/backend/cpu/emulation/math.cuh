@@ -209,6 +209,14 @@ double scaled_erfc(double x) {
   return 1 / (fraction * sqrt(pi));
 }
 
+// The modified Bessel function of the first kind, whose series has no negative terms.
+template <class = void>
+double bessel_i(int order, double x) {
+  double term = order == 0 ? 1 : x / 2, sum = 0;
+  for (int k = 1; k < 1000; ++k) sum += term, term *= x * x / 4 / (k * (k + order));
+  return sum;
+}
+
 }  // namespace tuner_cpu
 
 // Each is worked out in double, and rounded once for float.
@@ -232,6 +240,8 @@ TUNER_CPU_DERIVED(cospi, tuner_cpu::sin_pi(x, 1))
 TUNER_CPU_DERIVED(erfinv, tuner_cpu::inverse_erf(x))
 TUNER_CPU_DERIVED(erfcinv, tuner_cpu::inverse_erfc(x))
 TUNER_CPU_DERIVED(erfcx, tuner_cpu::scaled_erfc(x))
+TUNER_CPU_DERIVED(cyl_bessel_i0, tuner_cpu::bessel_i(0, x))
+TUNER_CPU_DERIVED(cyl_bessel_i1, tuner_cpu::bessel_i(1, x))
 TUNER_CPU_DERIVED(normcdf, erfc(-x / sqrt(2.0)) / 2)
 TUNER_CPU_DERIVED(normcdfinv, -sqrt(2.0) * tuner_cpu::inverse_erfc(2 * x))
 
@@ -266,6 +276,10 @@ TUNER_CPU_NORMS(double, )
 #define __log2f(...) ::log2f(__VA_ARGS__)
 #define __log10f(...) ::log10f(__VA_ARGS__)
 #define __powf(...) ::powf(__VA_ARGS__)
+#define __isnanf(...) ::isnan(__VA_ARGS__)
+#define __isinff(...) ::isinf(__VA_ARGS__)
+#define __finitef(...) ::isfinite(__VA_ARGS__)
+#define __signbitf(...) ::signbit(__VA_ARGS__)
 inline float __fdividef(float x, float y) { return x / y; }
 inline float fdividef(float x, float y) { return x / y; }
 inline float __saturatef(float x) { return x > 0 ? (x < 1 ? x : 1) : 0; }

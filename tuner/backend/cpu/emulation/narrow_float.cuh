@@ -236,51 +236,53 @@ inline double greater(double a, double b) { return a == b ? (signbit(a) ? b : a)
 #define TUNER_CPU_NARROW_MATH(H, H2, function) \
   TUNER_CPU_NARROW_1(H, H2, h##function, h2##function, function(a))
 
-#define TUNER_CPU_NARROW_FLOAT(H, H2, name, fraction)                                           \
-  TUNER_CPU_NARROW_TYPES(H, H2, fraction)                                                       \
-  TUNER_CPU_NARROW_CONVERSIONS(H, H2, name)                                                     \
-  TUNER_CPU_NARROW_OPERATOR(H, H2, add, +)                                                      \
-  TUNER_CPU_NARROW_OPERATOR(H, H2, sub, -)                                                      \
-  TUNER_CPU_NARROW_OPERATOR(H, H2, mul, *)                                                      \
-  TUNER_CPU_NARROW_OPERATOR(H, H2, div, /)                                                      \
-  inline H2 __h2div(H2 a, H2 b) { return a / b; }                                               \
-  TUNER_CPU_NARROW_FMA(H, H2, , sum)                                                            \
-  TUNER_CPU_NARROW_FMA(H, H2, _sat, __saturatef(H(sum)))                                        \
-  TUNER_CPU_NARROW_FMA(H, H2, _relu, sum < 0 ? 0 : sum)                                         \
-  TUNER_CPU_NARROW_2(H, H2, min, , tuner_cpu::lesser(a, b))                                     \
-  TUNER_CPU_NARROW_2(H, H2, max, , tuner_cpu::greater(a, b))                                    \
-  TUNER_CPU_NARROW_2(H, H2, min, _nan, a != a || b != b ? a + b : tuner_cpu::lesser(a, b))      \
-  TUNER_CPU_NARROW_2(H, H2, max, _nan, a != a || b != b ? a + b : tuner_cpu::greater(a, b))     \
-  TUNER_CPU_NARROW_1(H, H2, __hneg, __hneg2, -a)                                                \
-  TUNER_CPU_NARROW_1(H, H2, __habs, __habs2, fabs(a))                                           \
-  TUNER_CPU_NARROW_UNARY_OPERATORS(H, __hneg, H(1))                                             \
-  TUNER_CPU_NARROW_UNARY_OPERATORS(H2, __hneg2, H2(1, 1))                                       \
-  TUNER_CPU_NARROW_COMPARISON(H, H2, eq, ==, eq)                                                \
-  TUNER_CPU_NARROW_COMPARISON(H, H2, ne, !=, neu)                                               \
-  TUNER_CPU_NARROW_COMPARISON(H, H2, lt, <, lt)                                                 \
-  TUNER_CPU_NARROW_COMPARISON(H, H2, le, <=, le)                                                \
-  TUNER_CPU_NARROW_COMPARISON(H, H2, gt, >, gt)                                                 \
-  TUNER_CPU_NARROW_COMPARISON(H, H2, ge, >=, ge)                                                \
-  inline bool __hisnan(H h) { return h != h; }                                                  \
-  inline H2 __hisnan2(H2 h) { return __hneu2(h, h); }                                           \
-  inline int __hisinf(H h) { return isinf(float(h)) ? (h < H(0) ? -1 : 1) : 0; }                \
-  inline H2 __hcmadd(H2 a, H2 b, H2 c) {                                                        \
-    return {__hfma(-a.y, b.y, __hfma(a.x, b.x, c.x)), __hfma(a.x, b.y, __hfma(a.y, b.x, c.y))}; \
-  }                                                                                             \
-  TUNER_CPU_NARROW_1(H, H2, hrcp, h2rcp, 1 / a)                                                 \
-  TUNER_CPU_NARROW_1(H, H2, htanh_approx, h2tanh_approx, tanh(a))                               \
-  TUNER_CPU_NARROW_MATH(H, H2, ceil)                                                            \
-  TUNER_CPU_NARROW_MATH(H, H2, floor)                                                           \
-  TUNER_CPU_NARROW_MATH(H, H2, rint)                                                            \
-  TUNER_CPU_NARROW_MATH(H, H2, trunc)                                                           \
-  TUNER_CPU_NARROW_MATH(H, H2, sqrt)                                                            \
-  TUNER_CPU_NARROW_MATH(H, H2, rsqrt)                                                           \
-  TUNER_CPU_NARROW_MATH(H, H2, sin)                                                             \
-  TUNER_CPU_NARROW_MATH(H, H2, cos)                                                             \
-  TUNER_CPU_NARROW_MATH(H, H2, exp)                                                             \
-  TUNER_CPU_NARROW_MATH(H, H2, log)                                                             \
-  TUNER_CPU_NARROW_MATH(H, H2, exp2)                                                            \
-  TUNER_CPU_NARROW_MATH(H, H2, log2)                                                            \
-  TUNER_CPU_NARROW_MATH(H, H2, exp10)                                                           \
-  TUNER_CPU_NARROW_MATH(H, H2, log10)                                                           \
+#define TUNER_CPU_NARROW_FLOAT(H, H2, name, fraction)                                              \
+  TUNER_CPU_NARROW_TYPES(H, H2, fraction)                                                          \
+  TUNER_CPU_NARROW_CONVERSIONS(H, H2, name)                                                        \
+  TUNER_CPU_NARROW_OPERATOR(H, H2, add, +)                                                         \
+  TUNER_CPU_NARROW_OPERATOR(H, H2, sub, -)                                                         \
+  TUNER_CPU_NARROW_OPERATOR(H, H2, mul, *)                                                         \
+  TUNER_CPU_NARROW_OPERATOR(H, H2, div, /)                                                         \
+  inline signed char __##name##2char_rz(H h) { return max(-128, min(127, __##name##2int_rz(h))); } \
+  inline unsigned char __##name##2uchar_rz(H h) { return min(255u, __##name##2uint_rz(h)); }       \
+  inline H2 __h2div(H2 a, H2 b) { return a / b; }                                                  \
+  TUNER_CPU_NARROW_FMA(H, H2, , sum)                                                               \
+  TUNER_CPU_NARROW_FMA(H, H2, _sat, __saturatef(H(sum)))                                           \
+  TUNER_CPU_NARROW_FMA(H, H2, _relu, sum < 0 ? 0 : sum)                                            \
+  TUNER_CPU_NARROW_2(H, H2, min, , tuner_cpu::lesser(a, b))                                        \
+  TUNER_CPU_NARROW_2(H, H2, max, , tuner_cpu::greater(a, b))                                       \
+  TUNER_CPU_NARROW_2(H, H2, min, _nan, a != a || b != b ? a + b : tuner_cpu::lesser(a, b))         \
+  TUNER_CPU_NARROW_2(H, H2, max, _nan, a != a || b != b ? a + b : tuner_cpu::greater(a, b))        \
+  TUNER_CPU_NARROW_1(H, H2, __hneg, __hneg2, -a)                                                   \
+  TUNER_CPU_NARROW_1(H, H2, __habs, __habs2, fabs(a))                                              \
+  TUNER_CPU_NARROW_UNARY_OPERATORS(H, __hneg, H(1))                                                \
+  TUNER_CPU_NARROW_UNARY_OPERATORS(H2, __hneg2, H2(1, 1))                                          \
+  TUNER_CPU_NARROW_COMPARISON(H, H2, eq, ==, eq)                                                   \
+  TUNER_CPU_NARROW_COMPARISON(H, H2, ne, !=, neu)                                                  \
+  TUNER_CPU_NARROW_COMPARISON(H, H2, lt, <, lt)                                                    \
+  TUNER_CPU_NARROW_COMPARISON(H, H2, le, <=, le)                                                   \
+  TUNER_CPU_NARROW_COMPARISON(H, H2, gt, >, gt)                                                    \
+  TUNER_CPU_NARROW_COMPARISON(H, H2, ge, >=, ge)                                                   \
+  inline bool __hisnan(H h) { return h != h; }                                                     \
+  inline H2 __hisnan2(H2 h) { return __hneu2(h, h); }                                              \
+  inline int __hisinf(H h) { return isinf(float(h)) ? (h < H(0) ? -1 : 1) : 0; }                   \
+  inline H2 __hcmadd(H2 a, H2 b, H2 c) {                                                           \
+    return {__hfma(-a.y, b.y, __hfma(a.x, b.x, c.x)), __hfma(a.x, b.y, __hfma(a.y, b.x, c.y))};    \
+  }                                                                                                \
+  TUNER_CPU_NARROW_1(H, H2, hrcp, h2rcp, 1 / a)                                                    \
+  TUNER_CPU_NARROW_1(H, H2, htanh_approx, h2tanh_approx, tanh(a))                                  \
+  TUNER_CPU_NARROW_MATH(H, H2, ceil)                                                               \
+  TUNER_CPU_NARROW_MATH(H, H2, floor)                                                              \
+  TUNER_CPU_NARROW_MATH(H, H2, rint)                                                               \
+  TUNER_CPU_NARROW_MATH(H, H2, trunc)                                                              \
+  TUNER_CPU_NARROW_MATH(H, H2, sqrt)                                                               \
+  TUNER_CPU_NARROW_MATH(H, H2, rsqrt)                                                              \
+  TUNER_CPU_NARROW_MATH(H, H2, sin)                                                                \
+  TUNER_CPU_NARROW_MATH(H, H2, cos)                                                                \
+  TUNER_CPU_NARROW_MATH(H, H2, exp)                                                                \
+  TUNER_CPU_NARROW_MATH(H, H2, log)                                                                \
+  TUNER_CPU_NARROW_MATH(H, H2, exp2)                                                               \
+  TUNER_CPU_NARROW_MATH(H, H2, log2)                                                               \
+  TUNER_CPU_NARROW_MATH(H, H2, exp10)                                                              \
+  TUNER_CPU_NARROW_MATH(H, H2, log10)                                                              \
   TUNER_CPU_NARROW_MATH(H, H2, tanh)

@@ -72,3 +72,33 @@ struct Packed {
   }
 TUNER_CPU_PACKED_INTRINSICS(2)
 TUNER_CPU_PACKED_INTRINSICS(4)
+
+// Those for dynamic programming. In these macros `op` is min or max, and `both` applies it.
+#define TUNER_CPU_DPX(op, kind, T, both, add)                                \
+  inline T __vi##op##3_##kind(T a, T b, T c) { return both(both(a, b), c); } \
+  inline T __viadd##op##_##kind(T a, T b, T c) { return both(add(a, b), c); }
+#define TUNER_CPU_DPX_RELU(op, kind, T, both, add, relu)                                     \
+  TUNER_CPU_DPX(op, kind, T, both, add)                                                      \
+  inline T __vi##op##_##kind##_relu(T a, T b) { return relu(both(a, b), 0); }                \
+  inline T __vi##op##3_##kind##_relu(T a, T b, T c) { return relu(both(both(a, b), c), 0); } \
+  inline T __viadd##op##_##kind##_relu(T a, T b, T c) { return relu(both(add(a, b), c), 0); }
+#define TUNER_CPU_DPX_PREDICATES(op, sign, T)                                               \
+  inline T __vib##op##_##sign##32(T a, T b, bool* is_first) {                               \
+    *is_first = op(a, b) == a;                                                              \
+    return op(a, b);                                                                        \
+  }                                                                                         \
+  inline unsigned __vib##op##_##sign##16x2(unsigned a, unsigned b, bool* high, bool* low) { \
+    const unsigned result = __v##op##sign##2(a, b);                                         \
+    *high = (result ^ a) >> 16 == 0, *low = (result ^ a) << 16 == 0;                        \
+    return result;                                                                          \
+  }
+#define TUNER_CPU_SUM(a, b) (a + b)
+#define TUNER_CPU_DPX_INTRINSICS(op)                                      \
+  TUNER_CPU_DPX_RELU(op, s32, int, op, TUNER_CPU_SUM, max)                \
+  TUNER_CPU_DPX_RELU(op, s16x2, unsigned, __v##op##s2, __vadd2, __vmaxs2) \
+  TUNER_CPU_DPX(op, u32, unsigned, op, TUNER_CPU_SUM)                     \
+  TUNER_CPU_DPX(op, u16x2, unsigned, __v##op##u2, __vadd2)                \
+  TUNER_CPU_DPX_PREDICATES(op, s, int)                                    \
+  TUNER_CPU_DPX_PREDICATES(op, u, unsigned)
+TUNER_CPU_DPX_INTRINSICS(min)
+TUNER_CPU_DPX_INTRINSICS(max)

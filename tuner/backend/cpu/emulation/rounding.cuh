@@ -71,19 +71,20 @@ Int to_integer(double x) {
     return tuner_cpu::to_integer<Int, round>(x);             \
   }                                                          \
   TUNER_CPU_ROUNDED(mode, Float, __##name##2##Float, (Int x), in(Float(in(x))))
-#define TUNER_CPU_ROUNDING_MODE(mode)                                                          \
-  TUNER_CPU_ARITHMETIC(mode, float, __f)                                                       \
-  TUNER_CPU_ARITHMETIC(mode, double, __d)                                                      \
-  TUNER_CPU_ROUNDED(mode, float, __fmaf, (float a, float b, float c), in(fmaf(in(a), b, c)))   \
-  TUNER_CPU_ROUNDED(mode, double, __fma, (double a, double b, double c), in(fma(in(a), b, c))) \
-  TUNER_CPU_ROUNDED(mode, float, __double2float, (double x), in(float(in(x))))                 \
-  TUNER_CPU_CONVERSIONS(mode, float, int, int)                                                 \
-  TUNER_CPU_CONVERSIONS(mode, float, uint, unsigned)                                           \
-  TUNER_CPU_CONVERSIONS(mode, float, ll, long long)                                            \
-  TUNER_CPU_CONVERSIONS(mode, float, ull, unsigned long long)                                  \
-  TUNER_CPU_CONVERSIONS(mode, double, int, int)                                                \
-  TUNER_CPU_CONVERSIONS(mode, double, uint, unsigned)                                          \
-  TUNER_CPU_CONVERSIONS(mode, double, ll, long long)                                           \
+#define TUNER_CPU_ROUNDING_MODE(mode)                                                             \
+  TUNER_CPU_ARITHMETIC(mode, float, __f)                                                          \
+  TUNER_CPU_ARITHMETIC(mode, double, __d)                                                         \
+  TUNER_CPU_ROUNDED(mode, float, __fmaf, (float a, float b, float c), in(fmaf(in(a), b, c)))      \
+  TUNER_CPU_ROUNDED(mode, float, __fmaf_ieee, (float a, float b, float c), in(fmaf(in(a), b, c))) \
+  TUNER_CPU_ROUNDED(mode, double, __fma, (double a, double b, double c), in(fma(in(a), b, c)))    \
+  TUNER_CPU_ROUNDED(mode, float, __double2float, (double x), in(float(in(x))))                    \
+  TUNER_CPU_CONVERSIONS(mode, float, int, int)                                                    \
+  TUNER_CPU_CONVERSIONS(mode, float, uint, unsigned)                                              \
+  TUNER_CPU_CONVERSIONS(mode, float, ll, long long)                                               \
+  TUNER_CPU_CONVERSIONS(mode, float, ull, unsigned long long)                                     \
+  TUNER_CPU_CONVERSIONS(mode, double, int, int)                                                   \
+  TUNER_CPU_CONVERSIONS(mode, double, uint, unsigned)                                             \
+  TUNER_CPU_CONVERSIONS(mode, double, ll, long long)                                              \
   TUNER_CPU_CONVERSIONS(mode, double, ull, unsigned long long)
 
 TUNER_CPU_ROUNDING_MODE(rn)

@@ -18,6 +18,20 @@
 #define M_2_SQRTPI 1.12837916709551257390
 #define M_SQRT2 1.41421356237309504880
 #define M_SQRT1_2 0.70710678118654752440
+#define M_Ef float(M_E)
+#define M_LOG2Ef float(M_LOG2E)
+#define M_LOG10Ef float(M_LOG10E)
+#define M_LN2f float(M_LN2)
+#define M_LN10f float(M_LN10)
+#define M_PIf float(M_PI)
+#define M_PI_2f float(M_PI_2)
+#define M_PI_4f float(M_PI_4)
+#define M_1_PIf float(M_1_PI)
+#define M_2_PIf float(M_2_PI)
+#define M_2_SQRTPIf float(M_2_SQRTPI)
+#define M_SQRT2f float(M_SQRT2)
+#define M_SQRT1_2f float(M_SQRT1_2)
+#define MAXFLOAT __FLT_MAX__
 
 #define TUNER_CPU_BOTH(name) using ::name, ::name##f;
 namespace std {

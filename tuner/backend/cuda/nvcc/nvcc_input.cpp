@@ -63,6 +63,12 @@ bool is_plain(std::string_view text) {
   });
 }
 
+// Build tools quote such flags once more, for the shell that nvcc starts.
+std::string as_plain_list(std::string flag) {
+  std::erase_if(flag, [](char character) { return character == '\'' || character == '"'; });
+  return replace_all(std::move(flag), " ", ",");
+}
+
 void require_plain(const std::string& flag) {
   if (is_plain(flag)) return;
   throw NvccRefusal(fmt::format(
@@ -101,7 +107,7 @@ NvccInput nvcc_input(const Program& program) {
     } else if (flag.starts_with("-L")) {
       library_folders.push_back(flag.substr(2));
     } else if (flag != nvcc_flag && !is_only_for_nvrtc(flag)) {
-      input.flags.push_back(passes_flags_on(flag) ? replace_all(flag, " ", ",") : flag);
+      input.flags.push_back(passes_flags_on(flag) ? as_plain_list(flag) : flag);
       require_plain(input.flags.back());
     }
   }

@@ -118,8 +118,9 @@ class NvrtcCompiler : public Compiler {
   }
 
   [[nodiscard]] Binary retry_with_nvcc(const Program& program, Binary failed) const {
+    const bool needs_it = program.has_host_code || asks_too_much_of_nvrtc(failed.log);
     if (!has_nvcc()) {
-      if (program.has_host_code || failed.log.find("JIT mode") != std::string::npos)
+      if (needs_it)
         failed.log +=
             "\n  note: there is no nvcc to compile what NVRTC cannot; CUDACXX can name one";
       return failed;
@@ -129,7 +130,7 @@ class NvrtcCompiler : public Compiler {
       if (!binary.ok && binary.ptx.empty()) binary.log = truer_log(failed.log, binary.log);
       return binary;
     } catch (const Unavailable& error) {
-      if (program.has_host_code) throw;
+      if (needs_it) throw;
       failed.log += "\n  note: nvcc could not be tried: " + error.message();
       return failed;
     }

@@ -108,7 +108,8 @@ constexpr std::string_view unplaced_in_ptx = "error: in the PTX: ";
 std::string assembler_error(std::string_view line, std::string_view ptx,
                             const std::filesystem::path& folder) {
   const std::size_t label = line.find("; ");
-  const std::string_view text = line.substr(line.find(": ", label) + 2);
+  std::string_view text = line.substr(line.find(": ", label) + 2);
+  if (contains(text, "near '.loc'")) text = "syntax error in the PTX; is a ';' missing?";
   const std::vector<Position> places = source_of_ptx_line(ptx, number_before(line, "; "), folder);
   if (places.empty()) return fmt::format("{}{}\n", unplaced_in_ptx, text);
   std::string error =
@@ -180,7 +181,14 @@ bool is_assertion(std::string_view errors) {
   return contains(first_line(errors), "static assertion failed");
 }
 
+bool asks_too_much_of_nvrtc(std::string_view errors) {
+  return contains(first_line(errors), "JIT mode");
+}
+
 std::string truer_log(const std::string& of_nvrtc, const std::string& of_nvcc) {
+  // NVRTC was not shown the host's functions.
+  if (asks_too_much_of_nvrtc(of_nvrtc) || contains(first_line(of_nvcc), "__host__ function"))
+    return of_nvcc;
   const std::string_view error = first_line(of_nvrtc);
   const std::size_t end = error.find(": error: ");
   if (end == std::string_view::npos)

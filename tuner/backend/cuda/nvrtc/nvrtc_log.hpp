@@ -24,6 +24,9 @@ bool is_assertion(std::string_view errors);
 // Of a program that both refuse. Either may stop at code that only the other can compile.
 std::string truer_log(const std::string& of_nvrtc, const std::string& of_nvcc);
 
+// Whether the first error only says that NVRTC takes no host code.
+bool asks_too_much_of_nvrtc(std::string_view errors);
+
 std::string no_body_error(const std::string& symbol);
 
 // ptxas accepts a frame that no launch could have. Empty if there is none.

@@ -46,7 +46,13 @@ std::string integer_types() {
   }
   declare("intptr", "long long");
   declare("intmax", "long long");
-  return text + "#define SIZE_MAX ULONG_MAX\n#define PTRDIFF_MAX LONG_MAX\n";
+  for (const char* stem : {"INTPTR", "INTMAX"}) {
+    text += fmt::format(
+        "#define {0}_MIN LLONG_MIN\n#define {0}_MAX LLONG_MAX\n#define U{0}_MAX ULLONG_MAX\n",
+        stem);
+  }
+  return text +
+         "#define SIZE_MAX ULONG_MAX\n#define PTRDIFF_MIN LONG_MIN\n#define PTRDIFF_MAX LONG_MAX\n";
 }
 
 // <cuda/std/algorithm> is not in every toolkit, and these are what kernels want of it.
