@@ -73,7 +73,7 @@ class ImportTest(ImportCase):
         result = self.imported(document)
         self.assertIn("PAIR_index = 0, 1 default 1", result["text"])
         self.assertIn("y[7 * 3]", result["text"])
-        self.assertIn("expect y[i]", result["text"])
+        self.assertRegex(result["text"], r"expect +y\[i\]")
         self.assertEqual(statuses(self.tune(), "PAIR_index"), {0: "ok", 1: "ok"})
 
     def test_a_problem_of_kernel_tuner_is_tuned(self):

@@ -72,6 +72,11 @@ RIGHT_LINES = {
     "jacobi": ["in double u[nx * ny]", "require BLOCK_X * BLOCK_Y <= 1024"],
 }
 PLAIN = "__global__ void one(float* y, int n) { if (threadIdx.x < n) y[threadIdx.x] = 1; }\n"
+HELPERS = """
+    #define INT4(value) (reinterpret_cast<int4*>(&(value))[0])
+    #define STORE(to, value) ((to) = (value))
+    __device__ void add(int& sum, const int& more) { sum += more; }
+"""
 GUARDED = """
     __global__ void k(int* p, int n) {
       int i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -214,12 +219,60 @@ class Init(InitCase):
             "use(reinterpret_cast<const int4*>(p));": "in int p[n]",
             "((int4*)p)[i].x = 1;": "inout int p[n]",
             "(" * 60 + "p[i]" + ")" * 60 + " = 1;": "inout int p[n]",
+            "INT4(p[i]) = {};": "inout int p[n]",
+            "use(INT4(p[i]));": "in int p[n]",
+            "STORE(p[i], 1);": "inout int p[n]",
+            "int& q = p[i]; ++q;": "inout int p[n]",
+            "const int& q = p[i]; use(q);": "in int p[n]",
+            "add(p[i], f(1, 2));": "inout int p[n]",
+            "add(total, p[i]);": "in int p[n]",
             "use(&p[i]);": "inout int p[n]",
         }.items():
             with self.subTest(statement):
-                self.tuner("init", self.write(GUARDED % statement, "k.cu"), "--force")
+                self.tuner("init", self.write(HELPERS + GUARDED % statement, "k.cu"), "--force")
                 self.assertIn(wanted, self.directives("k.kt"))
         self.assertIn("CONFIRM: `in` if it is only read", (self.folder / "k.kt").read_text())
+
+    def test_common_idioms_give_a_template_that_compiles(self):
+        index = "int i = blockIdx.x * blockDim.x + threadIdx.x;"
+        for wanted, source in {
+            "<<<ceil_div(n, 2 * B), B>>>": f"""
+                #pragma kernel tune(B = 64, 128) set(TILE = 2 * B) problem_size(n)
+                #pragma kernel block_size(B) grid_divisor(TILE)
+                template <int TILE> __global__ void k(int* y, int n) {{ {index} y[i] = TILE; }}""",
+            "BLOCK * sizeof(T)>>>": f"""
+                template <class U> struct Shared {{
+                  __device__ operator U*() {{ extern __shared__ int raw[]; return (U*)raw; }}
+                }};
+                template <class T> __global__ void k(T* y, int n) {{
+                  {index} T* s = Shared<T>(); s[threadIdx.x] = 1; if (i < n) y[i] = s[0];
+                }}""",
+            "BLOCK * sizeof(double)>>>": f"""
+                extern __shared__ double s[];
+                __global__ void k(double* y, int n) {{ {index} if (i < n) y[i] = *s = 1; }}""",
+            "SIDE * SIDE>>>": """
+                template <const uint SIDE> __global__ void k(float* y, int m, int n) {
+                  int row = blockIdx.x * SIDE + threadIdx.x / SIDE;
+                  int col = blockIdx.y * SIDE + threadIdx.x % SIDE;
+                  if (row < m && col < n) y[row * n + col] = 1;
+                }""",
+            "float y[1500]": f"""
+                __global__ void k(float y[500][3]) {{ {index} if (i < 500) y[i][2] = 1; }}""",
+            "<<<ceil_div(n, BLOCK), BLOCK>>>(y, s)": f"""
+                __global__ void k(float* y, int s) {{ {index} y[i * s] += 1; }}""",
+            "float y[n]": f"""
+                __global__ void k(float* y, int n) {{
+                  {index} if (i < n / 4) reinterpret_cast<float4*>(y)[i] = {{}};
+                }}""",
+            "param way = 1, 3 default 1": f"""
+                #if way == 1 || way == 3
+                #endif
+                __global__ void k(float* y, int n) {{ {index} if (i < n) y[i] = way; }}""",
+        }.items():
+            with self.subTest(wanted):
+                self.tuner("init", self.write(source, "k.cu"), "--force")
+                self.assertIn(wanted, "\n".join(self.directives("k.kt")))
+                self.tuner("check", "k.kt")
 
     def test_the_block_stays_within_launch_bounds(self):
         source = GUARDED.replace("void k", "void __launch_bounds__(128, 2) k") % "p[i] = 1;"

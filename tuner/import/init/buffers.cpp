@@ -69,6 +69,17 @@ std::optional<Polynomial> length_from_host(const TemplateDraft& draft, std::size
   return unit == atoms.end() ? *bytes : bytes->replace(*unit, 1);
 }
 
+// Of `float a[N][M]`. The first extent alone promises nothing, and the indices count rows.
+std::optional<Polynomial> declared_length(const TemplateDraft& draft, const Variable& parameter) {
+  Polynomial length = 1;
+  for (const Tokens extent : parameter.extents) {
+    const auto value = read_polynomial(extent, draft.reader());
+    length =
+        length * value.value_or(draft.sizes.empty() ? 1024 : Polynomial::atom(draft.sizes[0].name));
+  }
+  return parameter.extents.size() > 1 ? std::optional(length) : std::nullopt;
+}
+
 class DataWriter {
  public:
   explicit DataWriter(TemplateDraft& draft) : draft_(draft) {
@@ -81,6 +92,12 @@ class DataWriter {
     }
     if (!draft.depends_on_param(threads) && threads.degree() > longest_.degree())
       longest_ = threads;
+    // With a thread for each n / 4, or a sum for each block, there are most likely n elements.
+    for (const Size& size : draft.sizes) {
+      if (longest_.terms().size() == 1 && longest_.degree() == 1 &&
+          contains(longest_.text(), "(") && longest_.mentions(size.name))
+        longest_ = Polynomial::atom(size.name);
+    }
     if (longest_ == 0)
       longest_ = draft.sizes.empty() ? 1 << 20 : Polynomial::atom(draft.sizes[0].name);
   }
@@ -173,6 +190,9 @@ class DataWriter {
         stated != draft_.pragmas.lengths.end()) {
       const Polynomial elements = draft_.stated(stated->second);
       length = {elements, true, length.is_covered && length.elements == elements};
+    } else if (const auto declared = declared_length(draft_, parameter)) {
+      length = {*declared};
+      if (parameter.extents[0].empty()) to_confirm.emplace_back("the length, which is a guess");
     } else if (length.is_found && leading != length.elements && allocated &&
                allocated->constant() && allocated->constant() == draft_.nominal(leading)) {
       length.elements = leading;  // The program itself needs no more.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "tuner/import/init/other_branches.hpp"
+#include "tuner/import/init/polynomial.hpp"
 #include "tuner/language/limits.hpp"
 #include "tuner/language/source/branches.hpp"
 #include "tuner/language/source/code.hpp"
@@ -57,6 +58,11 @@ std::optional<KernelDefinition> read_definition_of(const TopLevel& declaration,
 
 }  // namespace
 
+bool is_assignment(const Token& token) {
+  return token.is_any(
+      {"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "++", "--"});
+}
+
 bool has_token(Tokens tokens, std::string_view spelling) {
   return std::ranges::find(tokens, spelling, &Token::text) != tokens.end();
 }
@@ -93,14 +99,19 @@ Variable read_variable(Tokens declaration) {
   return variable;
 }
 
-TemplateHead read_template_head(const TopLevel& declaration) {
+std::vector<Variable> template_parameters_of(const TopLevel& declaration) {
   const Tokens head = declaration.head;
   const std::size_t open = std::ranges::find(head, "template", &Token::text) - head.begin() + 1;
   if (!token_at(head, open).is("<")) return {};
-  const Tokens rest = head.subspan(std::min(find_closing(head, open) + 1, head.size()));
-  const bool is_class = token_at(rest, 0).is_any({"struct", "class"});
-  return {read_parameters(inside_brackets(head, open)),
-          token_at(rest, is_class ? 1 : find_outside_brackets(rest, "(") - 1).text};
+  return read_parameters(inside_brackets(head, open));
+}
+
+std::string_view declared_name(const TopLevel& declaration) {
+  Tokens head = declaration.head;
+  if (token_at(head, 0).is("template"))
+    head = head.subspan(std::min(find_closing(head, 1) + 1, head.size()));
+  const bool is_class = token_at(head, 0).is_any({"struct", "class"});
+  return token_at(head, is_class ? 1 : find_outside_brackets(head, "(") - 1).text;
 }
 
 CudaFile::CudaFile(const std::filesystem::path& path)
@@ -124,6 +135,7 @@ void CudaFile::read_lines() {
     branches.read(line);
     if (line.opens_condition()) test = &line;
     if (line.closes_condition() || line.continues_condition()) test = nullptr;
+    if (line.opens_condition() || line.continues_condition()) read_condition(line.operands);
     if (branches.is_dead() || passed_over[&line - sources_.lines.data()]) continue;
     if (line.keyword.empty()) {
       code_.insert(code_.end(), line.tokens.begin(), line.tokens.end());
@@ -138,8 +150,36 @@ void CudaFile::read_lines() {
       constants.push_back({std::string(name.text), line.operands.subspan(1),
                            line.file->position(name), true, is_default});
       aliases_.emplace(name.text, canonical(constants.back().value));
+    } else if (line.keyword == "define" && std::ranges::any_of(line.operands, is_assignment)) {
+      assigning_macros_.insert(line.operands[0].text);
     }
   }
+}
+
+void CudaFile::read_condition(Tokens condition) {
+  for (std::size_t at = 0; at + 2 < condition.size(); ++at) {
+    const auto number =
+        read_polynomial(condition.subspan(at + 2, 1), [](auto&) { return std::nullopt; });
+    if (condition[at].is_identifier() && condition[at + 1].is_any({"==", "<=", ">="}) && number)
+      compared[std::string(condition[at].text)].insert(number->constant().value_or(0));
+  }
+}
+
+void CudaFile::read_function(const TopLevel& function) {
+  const Tokens head = function.head;
+  const std::size_t open = find_outside_brackets(head, "(");
+  if (open == head.size()) return;
+  const std::vector<Variable> parameters = read_parameters(inside_brackets(head, open));
+  for (std::size_t index = 0; index < parameters.size(); ++index) {
+    if (parameters[index].type.ends_with('&') && !parameters[index].is_const)
+      reference_parameters_.emplace(token_at(head, open - 1).text, index);
+  }
+}
+
+bool CudaFile::may_assign(std::string_view callee, std::size_t index) const {
+  const auto [first, last] = reference_parameters_.equal_range(callee);
+  return callee == "swap" || assigning_macros_.contains(callee) ||
+         std::any_of(first, last, [&](const auto& each) { return each.second == index; });
 }
 
 void CudaFile::read_declaration(const TopLevel& declaration) {
@@ -156,7 +196,7 @@ void CudaFile::read_declaration(const TopLevel& declaration) {
     }
     return;
   }
-  if (declaration.is_function) return;
+  if (declaration.is_function) return read_function(declaration);
   Variable variable = read_variable(declaration.tokens);
   if (head[0].is("typedef") && variable.indirections == 0) {
     aliases_.emplace(variable.name, variable.type);
@@ -188,7 +228,7 @@ std::optional<BuiltinType> CudaFile::builtin(std::string type) const {
 bool CudaFile::is_global(Tokens expression) const {
   bool is_declared = false;
   for (const TopLevel& each : declarations) {
-    for (const Variable& parameter : read_template_head(each).parameters) {
+    for (const Variable& parameter : template_parameters_of(each)) {
       if (has_token(expression, parameter.name)) return false;
     }
     is_declared = is_declared || has_token(each.is_function ? each.head : each.tokens,

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -34,13 +36,9 @@ struct KernelDefinition {
   std::vector<Tokens> pragmas;  // Those of Kernel Launcher above it, from the first action on.
 };
 
-// What `template <…>` declares, and the name of the function or class that follows.
-struct TemplateHead {
-  std::vector<Variable> parameters;
-  std::string_view name;
-};
-
-TemplateHead read_template_head(const TopLevel& declaration);
+std::vector<Variable> template_parameters_of(const TopLevel& declaration);
+// Of a function or a class.
+std::string_view declared_name(const TopLevel& declaration);
 
 // A macro without parameters, or a constant at the top level.
 struct NamedConstant {
@@ -64,13 +62,20 @@ class CudaFile {
   // Whether it means the same outside the function in which it stands.
   [[nodiscard]] bool is_global(Tokens expression) const;
 
+  // Whether a macro or a function of that name may assign to its argument at `index`.
+  [[nodiscard]] bool may_assign(std::string_view callee, std::size_t index) const;
+
   std::vector<TopLevel> declarations;
   std::vector<KernelDefinition> kernels;  // Those of the file itself come first.
   std::vector<NamedConstant> constants;
   std::vector<Variable> symbols;  // In constant memory, with no initializer.
+  // The numbers that #if lines compare a name with.
+  std::map<std::string, std::set<std::int64_t>> compared;
 
  private:
   void read_lines();
+  void read_condition(Tokens condition);
+  void read_function(const TopLevel& function);
   void read_declaration(const TopLevel& declaration);
   [[nodiscard]] const LexedFile& file_of(const Token& token) const;
 
@@ -78,9 +83,13 @@ class CudaFile {
   std::vector<Token> code_;
   std::vector<const LexedFile*> origins_;       // Of each of code_.
   std::multimap<std::size_t, Tokens> pragmas_;  // By the place in code_ that follows.
-  std::map<std::string, std::string> aliases_;
+  std::map<std::string, std::string> aliases_ = {
+      {"uint", "unsigned"}, {"ushort", "unsigned short"}, {"ulong", "unsigned long"}};
+  std::set<std::string_view> assigning_macros_;
+  std::multimap<std::string_view, std::size_t> reference_parameters_;  // By function.
 };
 
+bool is_assignment(const Token& token);
 bool has_token(Tokens tokens, std::string_view spelling);
 
 }  // namespace tuner::init

@@ -56,7 +56,8 @@ bool holds_pointer(const CudaFile& file, const Variable& parameter) {
 
 void name_parameters(TemplateDraft& draft) {
   for (const Variable& parameter : draft.kernel.parameters) {
-    if (parameter.indirections > 1 || parameter.type.find_first_of("&(.") != std::string::npos ||
+    const bool is_flat = parameter.indirections <= std::max<int>(std::ssize(parameter.extents), 1);
+    if (!is_flat || parameter.type.find_first_of("&(.") != std::string::npos ||
         holds_pointer(draft.file, parameter)) {
       throw InputError(draft.kernel.position,
                        fmt::format("a template cannot pass {}, which is neither a flat array nor a "
@@ -151,7 +152,7 @@ FirstTemplate first_template(const fs::path& source, const std::string& kernel,
   TemplateDraft draft(file, chosen_kernel(file, source, kernel));
   add_tunables(draft);
   name_parameters(draft);
-  draft.body = read_body(draft.kernel, draft.reader());
+  draft.body = read_body(file, draft.kernel, draft.reader());
   add_geometry(draft);
   add_buffers(draft);
   guess_sizes(draft);

@@ -75,6 +75,11 @@ class GeometryFinder {
     return code_.find(on_axis(variable, axis)) != std::string::npos;
   }
 
+  void doubt(const std::string& what) {
+    std::string& all = draft_.launch_doubt;
+    if (all.find(what) == std::string::npos) all += (all.empty() ? "" : "; and ") + what;
+  }
+
   void require(const std::string& condition) {
     const std::string text = "require " + condition;
     if (std::ranges::count(draft_.requirements, text, &Line::text) == 0)
@@ -171,6 +176,13 @@ class GeometryFinder {
       if (axis.stride == 1) {  // A block for each row, say, whose length is no count of rows.
         return is_taken || is_inner || std::ranges::any_of(indices_, is_in) ? 0 : 2;
       }
+      const auto is_step_in = [&](const Polynomial& index) {
+        return is_in(index.quotient(Polynomial::atom(on_axis("blockIdx", number))));
+      };
+      // With one axis, what lies between two threads' elements does not count the threads.
+      if (std::ranges::count(draft_.axes, true, &Axis::is_used) == 1 &&
+          std::ranges::any_of(indices_, is_step_in))
+        return 0;
       return is_taken                            ? 1
              : axis_by_name(size.name) == number ? 3
              : is_inner && !hides_index_         ? 1
@@ -249,6 +261,11 @@ class GeometryFinder {
     const bool is_tied = axis < shared.size() && draft_.body.has_slot_per_thread;
     const auto named = block_by_name(axis);
     if (given && draft_.depends_on_param(*given)) return *given;
+    for (const auto& [name, side] : draft_.constants) {
+      if (given || !is_side_of_block(draft_, name)) continue;
+      doubt("the block, which is taken to be square");
+      return side * side;
+    }
     if (named && (!given || draft_.nominal(named) == draft_.nominal(given))) return *named;
     if ((uses("blockDim", axis) || hides_index_) && !is_tied) {
       return new_block_param(axis, draft_.nominal(given));
@@ -256,7 +273,7 @@ class GeometryFinder {
     const Polynomial& stride = draft_.axes[axis].stride;
     const bool is_plain = stride != 1 && draft_.nominal(stride);
     if (given && !(is_plain && draft_.nominal(stride) == draft_.nominal(given))) return *given;
-    draft_.launch_doubt = "the block, which the kernel takes for granted";
+    doubt("the block, which the kernel takes for granted");
     if (is_plain) return stride;
     return is_tied ? shared.back() : Polynomial(thread_axes_ > 1 ? 16 : 256);
   }
@@ -284,7 +301,7 @@ class GeometryFinder {
     if (!uses("blockIdx", number) && !hides_index_) return;
     if (!is_guarded) {
       axis.extent = unguarded_extent(number);
-      draft_.launch_doubt = "the grid, since no bounds check shows how far it reaches";
+      doubt("the grid, since no bounds check shows how far it reaches");
       axis.is_exact = !hides_index_;
       if (axis.stride != 1 && !hides_index_) {
         require(fmt::format("{} % {} == 0", axis.extent.operand(), axis.stride.operand()));
@@ -318,8 +335,7 @@ class GeometryFinder {
       bytes = *given;
     }
     draft_.shared_bytes = bytes.text();
-    draft_.launch_doubt += draft_.launch_doubt.empty() ? "" : "; and ";
-    draft_.launch_doubt += "the bytes of dynamic shared memory";
+    doubt("the bytes of dynamic shared memory");
   }
 
   TemplateDraft& draft_;

@@ -11,7 +11,8 @@ Tokens part_at(const std::vector<Tokens>& parts, std::size_t index) {
 // values, or passes on its own in turn.
 Tokens as_instantiated(const CudaFile& file, const TopLevel& user, Tokens argument, int depth = 0) {
   constexpr int deepest = 16;
-  const auto [parameters, name] = read_template_head(user);
+  const std::vector<Variable> parameters = template_parameters_of(user);
+  const std::string_view name = declared_name(user);
   const auto parameter = std::ranges::find(parameters, canonical(argument), &Variable::name);
   if (parameter == parameters.end() || depth == deepest) return argument;
   for (const TopLevel& caller : file.declarations) {

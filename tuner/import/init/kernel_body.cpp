@@ -26,8 +26,8 @@ Tokens operand_from(Tokens code, std::size_t first, int step) {
 
 class BodyReader {
  public:
-  BodyReader(const KernelDefinition& kernel, const NameReader& names)
-      : code_(kernel.body), outer_(names) {
+  BodyReader(const CudaFile& file, const KernelDefinition& kernel, const NameReader& names)
+      : file_(file), code_(kernel.body), outer_(names) {
     for (const Variable& parameter : kernel.parameters) {
       if (parameter.indirections != 0) pointers_[parameter.name] = {parameter.name, Polynomial()};
     }
@@ -51,6 +51,7 @@ class BodyReader {
         read_shared_access(at);
       }
     }
+    read_shared_elsewhere();
     return std::move(body_);
   }
 
@@ -132,7 +133,7 @@ class BodyReader {
   void read_access(std::size_t at, const Pointer& pointer) {
     if (at == skipped_) return;
     using Effect = PointerAccess::Effect;
-    const auto [effect, is_direct] = read_pointer_access(code_, at);
+    const auto [effect, is_direct] = read_pointer_access(file_, code_, at);
     if (effect == Effect::none) return;
     const Token& next = token_at(code_, at + 1);
     std::optional<Polynomial> step;
@@ -195,6 +196,22 @@ class BodyReader {
     std::ranges::reverse(body_.shared_extents);
   }
 
+  // Dynamic shared memory may be declared at the top level, or in a helper such as `Shared<T>()`.
+  void read_shared_elsewhere() {
+    for (const TopLevel& each : file_.declarations) {
+      const auto keyword = std::ranges::find(each.tokens, "__shared__", &Token::text);
+      const std::size_t at = keyword - each.tokens.begin();
+      if (keyword == each.tokens.end() || has_token(each.head, "__global__")) continue;
+      Variable array = read_variable(operand_from(each.tokens, at + 1, 1));
+      const std::string_view name = at < each.head.size() ? array.name : declared_name(each);
+      const std::size_t use = std::ranges::find(code_, name, &Token::text) - code_.begin();
+      if (use == code_.size()) continue;
+      if (token_at(code_, use + 1).is("<")) array.type = canonical(inside_brackets(code_, use + 1));
+      body_.shared_arrays.push_back(std::move(array));
+    }
+  }
+
+  const CudaFile& file_;
   Tokens code_;
   const NameReader& outer_;
   std::map<std::string, Polynomial> locals_;
@@ -225,8 +242,9 @@ Polynomial KernelBody::bounded(Polynomial index) const {
   return index;
 }
 
-KernelBody read_body(const KernelDefinition& kernel, const NameReader& names) {
-  return BodyReader(kernel, names).read();
+KernelBody read_body(const CudaFile& file, const KernelDefinition& kernel,
+                     const NameReader& names) {
+  return BodyReader(file, kernel, names).read();
 }
 
 }  // namespace tuner::init

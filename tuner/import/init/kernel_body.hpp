@@ -43,6 +43,6 @@ struct KernelBody {
   [[nodiscard]] Polynomial bounded(Polynomial index) const;
 };
 
-KernelBody read_body(const KernelDefinition& kernel, const NameReader& names);
+KernelBody read_body(const CudaFile& file, const KernelDefinition& kernel, const NameReader& names);
 
 }  // namespace tuner::init

@@ -3,15 +3,14 @@
 #include <algorithm>
 #include <optional>
 
-#include "tuner/import/init/cuda_file.hpp"
-
 namespace tuner::init {
 namespace {
 
 // Grows from a pointer's name over the indices, members, casts, brackets, `&` and `*` round it.
 class AccessReader {
  public:
-  AccessReader(Tokens code, std::size_t name) : code_(code), first_(name), end_(name + 1) {}
+  AccessReader(const CudaFile& file, Tokens code, std::size_t name)
+      : file_(file), code_(code), first_(name), end_(name + 1) {}
 
   PointerAccess read() {
     constexpr int most_steps = 50;
@@ -102,12 +101,30 @@ class AccessReader {
   [[nodiscard]] Effect effect_on_element() const {
     if (after().is("=")) return is_part_ ? Effect::update : Effect::write;
     if (after().is("(") && is_part_) return Effect::unknown;  // A method.
-    const bool changes =
-        before().is_any({"++", "--"}) ||
-        after().is_any({"+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "++", "--"});
-    return changes ? Effect::update : Effect::read;
+    if (before().is_any({"++", "--"}) || is_assignment(after())) return Effect::update;
+    const bool is_bound_to_reference = before().is("=") && before(3).is("&") && after().is(";") &&
+                                       !before(4).is("const") && !before(5).is("const");
+    return is_bound_to_reference ? Effect::unknown : effect_as_argument();
   }
 
+  // As in `FLOAT4(p[i]) = v` and `swap(p[i], p[j])`.
+  [[nodiscard]] Effect effect_as_argument() const {
+    if (!before().is_any({"(", ","}) || !after().is_any({")", ","})) return Effect::read;
+    std::size_t open = first_;
+    std::size_t index = 0;
+    for (int depth = 0; depth >= 0;) {
+      if (open-- == 0) return Effect::read;
+      depth += int{code_[open].closes()} - int{code_[open].opens()};
+      if (depth == 0 && code_[open].is(",")) ++index;
+    }
+    const Token& callee = token_at(code_, open - 1);
+    if (file_.has_macro(callee.text) &&
+        token_at(code_, find_closing(code_, open) + 1).is_any({"=", "+="}))
+      return Effect::update;
+    return file_.may_assign(callee.text, index) ? Effect::unknown : Effect::read;
+  }
+
+  const CudaFile& file_;
   Tokens code_;
   std::size_t first_;
   std::size_t end_;
@@ -120,8 +137,8 @@ class AccessReader {
 
 }  // namespace
 
-PointerAccess read_pointer_access(Tokens code, std::size_t name) {
-  return AccessReader(code, name).read();
+PointerAccess read_pointer_access(const CudaFile& file, Tokens code, std::size_t name) {
+  return AccessReader(file, code, name).read();
 }
 
 }  // namespace tuner::init

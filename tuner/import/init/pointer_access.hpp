@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tuner/language/syntax/token.hpp"
+#include "tuner/import/init/cuda_file.hpp"
 
 namespace tuner::init {
 
@@ -13,6 +13,6 @@ struct PointerAccess {
   bool is_direct = true;
 };
 
-PointerAccess read_pointer_access(Tokens code, std::size_t name);
+PointerAccess read_pointer_access(const CudaFile& file, Tokens code, std::size_t name);
 
 }  // namespace tuner::init

@@ -1,6 +1,6 @@
 // The macros and template parameters that become params and `fixed` values.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 
@@ -14,6 +14,13 @@ bool looks_tunable(std::string_view name) {
   return name_has(name, {"block", "tile", "unroll", "thread", "vec", "items", "_per_", "chunk",
                          "coars", "warps", "stages", "use_"}) ||
          name_is(name, {"bm", "bn", "bk", "bx", "by", "bs", "tm", "tn", "ts", "tpb", "wpt", "ept"});
+}
+
+bool is_side_of_block(const TemplateDraft& draft, std::string_view name) {
+  const std::string code = canonical(draft.kernel.body);
+  return contains(code, "blockIdx.y") && !contains(code, "threadIdx.y") &&
+         contains(code, fmt::format("threadIdx.x/{}", name)) &&
+         contains(code, fmt::format("threadIdx.x%{}", name));
 }
 
 namespace {
@@ -33,7 +40,7 @@ std::int64_t usual_value(const TemplateDraft& draft, std::string_view name) {
   }
   const std::string code = canonical(draft.kernel.body);
   const auto uses = [&](const char* text) { return code.find(text) != std::string::npos; };
-  return uses("threadIdx.z") ? 8 : uses("threadIdx.y") ? 16 : 256;
+  return uses("threadIdx.z") ? 8 : uses("threadIdx.y") || is_side_of_block(draft, name) ? 16 : 256;
 }
 
 // The kernel, and the device functions and macros that it names, and so on.
@@ -65,6 +72,10 @@ void add_param(TemplateDraft& draft, const std::string& name, std::int64_t value
 
 void add_stated_params(TemplateDraft& draft) {
   for (const auto& [name, values, is_tuned] : draft.pragmas.params) {
+    if (!is_tuned && draft.depends_on_param(draft.stated(values.front()))) {
+      draft.constants[name] = draft.stated(values.front());
+      continue;
+    }
     std::vector<std::string> texts;
     texts.reserve(values.size());
     for (const Tokens value : values) texts.push_back(draft.stated_text(value));
@@ -127,11 +138,18 @@ void add_undefined_macros(TemplateDraft& draft, const std::vector<Tokens>& code)
       const bool is_capitals =
           std::ranges::none_of(name, [](unsigned char c) { return std::islower(c); });
       const bool is_usual = name.starts_with("block_size_") || name.starts_with("tile_size_");
-      if (!is_free_name(part, at) || !(is_usual || (is_capitals && looks_tunable(name))) ||
+      const auto compared = draft.file.compared.find(name);
+      const bool is_compared = compared != draft.file.compared.end() && !name.starts_with('_') &&
+                               !name.starts_with("CUDA");
+      if (!is_free_name(part, at) ||
+          !(is_usual || is_compared || (is_capitals && looks_tunable(name))) ||
           declared.contains(name) || draft.file.has_macro(name) || draft.taken.contains(name)) {
         continue;
       }
-      add_param(draft, name, usual_value(draft, name), true);
+      add_param(draft, name, is_compared ? *compared->second.begin() : usual_value(draft, name),
+                true);
+      if (is_compared)
+        draft.params.back().range = fmt::format("{}", fmt::join(compared->second, ", "));
       draft.constants[name] = Polynomial::atom(name);
     }
   }
@@ -139,7 +157,8 @@ void add_undefined_macros(TemplateDraft& draft, const std::vector<Tokens>& code)
 
 void add_template_parameter(TemplateDraft& draft, const Variable& parameter, Tokens given) {
   if (std::ranges::count(draft.pragmas.params, parameter.name, &Pragmas::Values::name) != 0) {
-    draft.template_arguments.push_back(draft.arguments[parameter.name] = parameter.name);
+    draft.template_arguments.push_back(draft.arguments[parameter.name] =
+                                           draft.constants.at(parameter.name).text());
     return;
   }
   if (given.empty()) given = parameter.initializer;
