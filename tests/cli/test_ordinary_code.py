@@ -94,6 +94,11 @@ class WithoutNvcc(Case):
         defines = "% options -DT=float -Dsize=1\n    % in T unused[4]"
         self.compiles_for_both(copy(defines, "y[i] = T(size) * x[i];"))
 
+    def test_a_param_with_a_common_name_spares_the_code_that_is_added(self):
+        names = ("type", "value", "size", "data", "first", "kernel", "block", "T")
+        lines = "\n    ".join(f"% fixed {name} = 1" for name in names)
+        self.compiles_for_both(copy(lines, f"y[i] = x[i] * {' * '.join(names)};"))
+
     def test_every_compiler_takes_the_branches_of_nvcc(self):
         self.compiles_for_both(
             copy("""

@@ -180,6 +180,18 @@ class Init(InitCase):
         self.assertEqual(fixed, ["K = packed", "W = 8", "F = twice", "T = double", "U = float"])
         self.tuner("check", "k.kt")
 
+    def test_it_reads_the_headers_of_a_project_and_keeps_their_folder(self):
+        self.write("#define WIDTH 24", "include/widths.h")
+        source = """
+            #include <widths.h>
+            template <int W> __global__ void k(float* y) { y[threadIdx.x] = W; }
+            void start() { auto* chosen = k<WIDTH>; }
+        """
+        (self.folder / "tuning").mkdir()
+        self.tuner("init", self.write(source, "src/k.cu"), "-I", "include", "-o", "tuning/k.kt")
+        self.assertIn("fixed W = 24", self.directives("tuning/k.kt"))
+        self.tuner("check", "tuning/k.kt")
+
     def test_each_guess_is_marked_and_listed_by_its_line(self):
         doubts = self.init("jacobi")["confirm"]
         lines = (self.folder / "jacobi.kt").read_text().splitlines()

@@ -144,7 +144,7 @@ void request_interface(Program& program, const Instance& instance, std::span<con
     const std::string name = fmt::format("tuner_kernel_{}", &launch - launches.data());
     program.source += kernel_getter(instance, launch, name);
     program.kernels.push_back(fmt::format("{}{}()", scope, name));
-    program.types.push_back(fmt::format("tuner_signature<{}{}_type>::type", scope, name));
+    program.types.push_back(fmt::format("tuner_parameters<{}{}_type>", scope, name));
   }
   for (const Snippet& type : named_types(instance)) {
     if (!builtin_type(type.text)) request_type(type);

@@ -65,6 +65,7 @@ ExitCode init_command(const Arguments& arguments) {
   std::string kernel;
   std::string named_output;
   bool force = false;
+  SourceFlags flags;
   CommandLine line(
       "init FILE.cu [options]",
       "Writes a first template round a kernel of an existing file, which it includes and does\n"
@@ -72,6 +73,7 @@ ExitCode init_command(const Arguments& arguments) {
   line.option("kernel", "NAME", kernel, "which kernel (default: the first)");
   line.option("output,o", "T.kt", named_output,
               "where to write (default: FILE.kt, or with --kernel NAME.kt, beside the source)");
+  line.option("include-path,I", "FOLDER", flags.include_folders, "also look for headers there");
   line.flag("force", force, "replace that file if it exists");
   if (!line.parse(arguments, 1, 1)) return ExitCode::done;
 
@@ -80,7 +82,8 @@ ExitCode init_command(const Arguments& arguments) {
       kernel.empty() ? source.stem().string() : kernel.substr(kernel.rfind(':') + 1);
   const fs::path output =
       named_output.empty() ? source.parent_path() / (stem + ".kt") : fs::path(named_output);
-  const init::FirstTemplate made = init::first_template(source, kernel, output.parent_path());
+  const init::FirstTemplate made =
+      init::first_template(source, kernel, output.parent_path(), flags);
   write_output({output, made.written.text, {"a first template"}}, force, {&source, 1});
   if (kernel.empty() && !made.other_kernels.empty()) {
     print_notice(fmt::format("{} is the first kernel; --kernel chooses another: {}", made.kernel,

@@ -165,10 +165,13 @@ Template parse_file(const std::filesystem::path& path, const SourceFlags& flags)
 
 Template parse_text(std::string_view text, const std::filesystem::path& path,
                     const SourceFlags& flags) {
-  const std::string lines = options_lines(flags, path);
-  return parse({path.string(),
-                lines.empty() ? std::string(text) : decode_text(std::string(text)) + "\n" + lines},
-               {});
+  return parse(with_flags({path.string(), std::string(text)}, flags), {});
+}
+
+SourceFile with_flags(SourceFile file, const SourceFlags& flags) {
+  const std::string lines = options_lines(flags, file.name);
+  if (!lines.empty()) file.text = decode_text(std::move(file.text)) + "\n" + lines;
+  return file;
 }
 
 Template parse_stored(const std::vector<SourceFile>& files) {

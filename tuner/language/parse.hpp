@@ -24,6 +24,9 @@ Template parse_file(const std::filesystem::path& path, const SourceFlags& flags 
 Template parse_text(std::string_view text, const std::filesystem::path& path,
                     const SourceFlags& flags = {});
 
+// The file with an `options` line for each flag at its end.
+SourceFile with_flags(SourceFile file, const SourceFlags& flags);
+
 // Rebuilds a template from its Template::files without touching the disk. FileData has no contents.
 Template parse_stored(const std::vector<SourceFile>& files);
 

@@ -34,6 +34,10 @@ struct tuner_signature<void (*)(Parameters...)> {
   using type = tuner_list<tuner_describe<Parameters>...>;
 };
 
+// The code that uses this comes after the user's macros, one of which may be named `type`.
+template <class Kernel>
+using tuner_parameters = typename tuner_signature<Kernel>::type;
+
 // Overloads on these are tried from the highest rank down.
 template <int rank>
 struct tuner_rank : tuner_rank<rank - 1> {};

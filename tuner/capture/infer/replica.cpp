@@ -178,10 +178,10 @@ void Replica::read_variables() {
     const Binary probed = source_.probe(
         variation,
         fmt::format(
-            "template <class tuner_T> struct tuner_innermost {{ using type = tuner_T; }};\n"
+            "template <class tuner_T> struct tuner_innermost {{ using tuner_is = tuner_T; }};\n"
             "template <class tuner_T, size_t tuner_n> struct tuner_innermost<tuner_T[tuner_n]> : "
             "tuner_innermost<tuner_T> {{}};\n"
-            "using tuner_item = tuner_innermost<decltype({})>::type;\n",
+            "using tuner_item = tuner_innermost<decltype({})>::tuner_is;\n",
             name),
         {"tuner_describe<tuner_item>"});
     if (!probed.ok) {

@@ -114,8 +114,9 @@ std::string_view declared_name(const TopLevel& declaration) {
   return token_at(head, is_class ? 1 : find_outside_brackets(head, "(") - 1).text;
 }
 
-CudaFile::CudaFile(const std::filesystem::path& path)
-    : sources_(load_sources({path.string(), read_file(path, limits::file_bytes)}, {})) {
+CudaFile::CudaFile(const std::filesystem::path& path, const SourceFlags& flags)
+    : sources_(load_sources(with_flags({path.string(), read_file(path, limits::file_bytes)}, flags),
+                            {})) {
   read_lines();
   declarations = split_top_level(code_);
   for (const TopLevel& declaration : declarations) read_declaration(declaration);
@@ -128,7 +129,7 @@ void CudaFile::read_lines() {
   const std::vector<bool> passed_over = lines_passed_over(sources_);
   const SourceLine* test = nullptr;
   for (const SourceLine& line : sources_.lines) {
-    if (line.is_tuner()) {
+    if (line.is_tuner() && !token_at(line.operands, 0).is("options")) {
       line.file->fail(line.tokens.front(), "this file is a template already",
                       "tune it with `tuner run`");
     }
@@ -226,18 +227,18 @@ std::optional<BuiltinType> CudaFile::builtin(std::string type) const {
 }
 
 bool CudaFile::is_global(Tokens expression) const {
-  bool is_declared = false;
-  for (const TopLevel& each : declarations) {
+  const auto declares_part = [&](const TopLevel& each) {
     for (const Variable& parameter : template_parameters_of(each)) {
-      if (has_token(expression, parameter.name)) return false;
+      if (has_token(expression, parameter.name)) return true;
     }
-    is_declared = is_declared || has_token(each.is_function ? each.head : each.tokens,
-                                           token_at(expression, 0).text);
-  }
-  if (expression.size() != 1) return !expression.empty();
-  const Token& name = expression[0];
-  return is_declared || !name.is_identifier() || is_keyword(name.text) || has_macro(name.text) ||
-         builtin(std::string(name.text));
+    for (std::size_t at = 0; each.is_function && at + 1 < each.body.size(); ++at) {
+      if (each.body[at].is("using") && has_token(expression, each.body[at + 1].text)) return true;
+    }
+    return false;
+  };
+  // PyTorch's dispatch macros declare that one.
+  return !expression.empty() && !has_token(expression, "scalar_t") &&
+         std::ranges::none_of(declarations, declares_part);
 }
 
 bool CudaFile::has_macro(std::string_view name) const {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "tuner/language/parse.hpp"
 #include "tuner/language/source/sources.hpp"
 #include "tuner/language/source/top_level.hpp"
 #include "tuner/support/scalar.hpp"
@@ -52,7 +53,8 @@ struct NamedConstant {
 // What an existing CUDA source file and its headers declare. All Tokens view this object.
 class CudaFile {
  public:
-  explicit CudaFile(const std::filesystem::path& path);  // Throws InputError.
+  explicit CudaFile(const std::filesystem::path& path,
+                    const SourceFlags& flags = {});  // Throws InputError.
   CudaFile(const CudaFile&) = delete;
   CudaFile& operator=(const CudaFile&) = delete;
 

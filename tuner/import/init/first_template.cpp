@@ -97,7 +97,14 @@ void guess_sizes(TemplateDraft& draft) {
     });
   };
   std::size_t depth = 0;
-  for (const Axis& axis : draft.axes) depth += is_large(axis.extent) ? axis.extent.degree() : 0;
+  for (const Axis& axis : draft.axes) {
+    // A quotient such as (a * b / 4) has the degree 1.
+    const auto multiplies = [&](const Size& size) {
+      return axis.extent.terms().size() == 1 && !is_small(size) && axis.extent.mentions(size.name);
+    };
+    const std::size_t factors = std::ranges::count_if(draft.sizes, multiplies);
+    depth += is_large(axis.extent) ? std::max(axis.extent.degree(), factors) : 0;
+  }
   const bool has_loop = std::ranges::any_of(draft.body.bounds, [&](const Bound& bound) {
     return bound.ends_loop && is_large(bound.most) &&
            bound.value.text().find("blockIdx") == std::string::npos;
@@ -147,8 +154,8 @@ std::vector<Line> param_lines(const TemplateDraft& draft, bool is_in_source) {
 }  // namespace
 
 FirstTemplate first_template(const fs::path& source, const std::string& kernel,
-                             const fs::path& folder) {
-  const CudaFile file(source);
+                             const fs::path& folder, const SourceFlags& flags) {
+  const CudaFile file(source, flags);
   TemplateDraft draft(file, chosen_kernel(file, source, kernel));
   add_tunables(draft);
   name_parameters(draft);
@@ -166,6 +173,8 @@ FirstTemplate first_template(const fs::path& source, const std::string& kernel,
   TemplateText& written = result.written;
   written.text = fmt::format("// Tunes {}. Written by `tuner init`, which marks its guesses.\n\n",
                              result.kernel);
+  if (const std::string options = with_flags({folder / "template"}, flags).text; !options.empty())
+    written.text += fmt::format("{}\n", trim(options));
   written.add_all(param_lines(draft, true));
   written.add_all(draft.suggestions);
   written.text += fmt::format("#include \"{}\"\n\n", include_path(source, folder));

@@ -3,7 +3,9 @@
 #include <filesystem>
 #include <string>
 #include <vector>
+
 #include "tuner/import/template_text.hpp"
+#include "tuner/language/parse.hpp"
 
 namespace tuner::init {
 
@@ -20,6 +22,6 @@ struct FirstTemplate {
 // A template round a kernel of the file at `source`, to be saved in `folder`. With no `kernel`, it
 // is the first. Throws InputError.
 FirstTemplate first_template(const std::filesystem::path& source, const std::string& kernel,
-                             const std::filesystem::path& folder);
+                             const std::filesystem::path& folder, const SourceFlags& flags);
 
 }  // namespace tuner::init

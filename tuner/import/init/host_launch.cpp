@@ -26,6 +26,14 @@ Tokens as_instantiated(const CudaFile& file, const TopLevel& user, Tokens argume
   return parameter->initializer.empty() ? argument : parameter->initializer;
 }
 
+// Of the name at `index` in the function's body.
+std::vector<Tokens> arguments_of_template(const CudaFile& file, const TopLevel& function,
+                                          std::size_t index) {
+  std::vector<Tokens> arguments = split_at_commas(inside_brackets(function.body, index + 1), true);
+  for (Tokens& each : arguments) each = as_instantiated(file, function, each);
+  return arguments;
+}
+
 }  // namespace
 
 HostLaunch::HostLaunch(const CudaFile& file, const KernelDefinition& kernel) {
@@ -35,14 +43,18 @@ HostLaunch::HostLaunch(const CudaFile& file, const KernelDefinition& kernel) {
       if (!code[index].is(kernel.name)) continue;
       const bool is_templated = token_at(code, index + 1).is("<");
       const std::size_t open = is_templated ? find_closing(code, index + 1) + 1 : index + 1;
-      if (!token_at(code, open).is("<<<")) continue;
+      if (!token_at(code, open).is("<<<")) {
+        // A function may take the kernel's address, and leave the launch to another.
+        if (!is_templated || !template_arguments_.empty()) continue;
+        template_arguments_ = arguments_of_template(file, function, index);
+        before_ = code.first(index);
+        continue;
+      }
       const Tokens rest = code.subspan(open + 1);
       const std::size_t close = find_outside_brackets(rest, ">>>");
       if (!token_at(rest, close + 1).is("(")) continue;
       before_ = code.first(index);
-      if (is_templated)
-        template_arguments_ = split_at_commas(inside_brackets(code, index + 1), true);
-      for (Tokens& each : template_arguments_) each = as_instantiated(file, function, each);
+      if (is_templated) template_arguments_ = arguments_of_template(file, function, index);
       settings_ = split_at_commas(rest.first(close), false);
       arguments_ = split_at_commas(inside_brackets(rest, close + 1), false);
       return;
