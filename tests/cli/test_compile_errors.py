@@ -93,6 +93,11 @@ class CompileErrors(Case):
     def test_a_launch_that_names_no_kernel(self):
         self.check(kernel("template <int Q>"), 6, "'copy' matches no kernel", "template <int Q>")
 
+    def test_kernels_are_found_below_branches_that_open_one_brace(self):
+        lines = ("__device__ void f(int a) {", "#if B > 1", "if (a) {", "#else", "if (!a) {")
+        text = kernel("\n    ".join((*lines, "#endif", "}}"))).replace("launch copy", "launch typo")
+        self.check(text, 6, "typo", "candidates are:\n    t.kt:15: __global__ void copy")
+
     def test_only_a_kernel_is_launched_on_either_device(self):
         for qualifiers in ("__device__", "", 'extern "C" __host__ __device__ inline'):
             self.write(KERNEL.replace("__global__", qualifiers))

@@ -95,6 +95,8 @@ class Scanner {
     std::vector<std::string> uses = in_branch(identifiers_in(line.operands));
     if (line.continues_condition() || line.closes_condition()) {
       is_confused_ = is_confused_ || branches_.back().depth != depth_;
+      // Each branch may open the same brace. The kernels below are still to be found.
+      if (line.continues_condition()) depth_ = branches_.back().depth;
       branches_.pop_back();
     }
     if (line.opens_condition() || line.continues_condition()) {
