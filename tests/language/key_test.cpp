@@ -145,7 +145,7 @@ TEST_CASE("the oracle depends on the params that its code can reach") {
   CHECK(oracle_params_of("S operator+(S, S) { return A; }\nint f(int);") == "A");
   CHECK(holds(oracle_params_of("#define MAKE(x) int x(int) { return A; }\nMAKE(f)"), "A"));
   CHECK(oracle_params_of("#define f(i) x ## i") == "AB");
-  CHECK(oracle_params_of("int f(int);\nvoid r() {}\n% reference r<<<B, 1>>>(y)") == "B");
+  CHECK(oracle_params_of("int f(int);\n__global__ void r() {}\n% reference r<<<B, 1>>>(y)") == "B");
   CHECK(oracle_params_of("% out int unchecked[1]") == "AB");
   const Template kt =
       parse_brief("% param A = 1\n% param B = 1\nstruct S { int a[B]; };\n% require sizeof(S)");
