@@ -92,6 +92,8 @@ class CompileErrors(Case):
 
     def test_a_launch_that_names_no_kernel(self):
         self.check(kernel("template <int Q>"), 6, "'copy' matches no kernel", "template <int Q>")
+        text = kernel("#define HELPER __device__").replace("__global__", "HELPER")
+        self.check(text, 6, "'copy' is not a __global__", "hint", on_cpu=False)
 
     def test_kernels_are_found_below_branches_that_open_one_brace(self):
         lines = ("__device__ void f(int a) {", "#if B > 1", "if (a) {", "#else", "if (!a) {")

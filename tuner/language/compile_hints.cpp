@@ -7,7 +7,6 @@
 
 #include "tuner/language/instance.hpp"
 #include "tuner/language/syntax/token.hpp"
-#include "tuner/support/decode.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner {
@@ -39,11 +38,8 @@ int include_below_macro(const Template& kt, std::string_view error) {
   if (!first || !error.starts_with(first->file + ":")) return 0;
   int line = 0;
   std::from_chars(error.begin() + first->file.size() + 1, error.end(), line);
-  const auto file = std::ranges::find(kt.files, first->file, &SourceFile::name);
-  const std::string text = file == kt.files.end() ? "" : decode_text(file->text);
-  const std::vector<std::string_view> lines = split_lines(text);
-  const bool is_below = line >= first->line && line <= std::ssize(lines);
-  return is_below && canonical(tokenize(lines[line - 1])).starts_with("#include") ? line : 0;
+  const std::string text = kt.line_at({first->file, line});
+  return line >= first->line && canonical(tokenize(text)).starts_with("#include") ? line : 0;
 }
 
 // Whether the compiler misses a name that the source does declare, or a library that it includes.
@@ -66,11 +62,9 @@ bool names_host_code(const Template& kt, std::string_view error) {
 
 }  // namespace
 
-bool has_own_remedy(std::string_view log) { return contains(log, "; use a GPU"); }
-
 std::string hint_for(const Template& kt, std::string_view log) {
   const std::string_view first = log.substr(0, log.find('\n'));
-  if (has_own_remedy(first)) return {};
+  if (contains(first, "; use a GPU")) return {};  // The error itself says what to do.
   for (const auto* launches : {&kt.launches, &kt.references}) {
     for (const Launch& launch : *launches) {
       const Position& at = launch.kernel.position;
@@ -93,7 +87,7 @@ std::string hint_for(const Template& kt, std::string_view log) {
     if (first.find(words) != std::string_view::npos) return std::string(remedy);
   }
   if (first.find(" uses too much ") != std::string_view::npos && !kt.params.empty())
-    return std::string(rule_it_out);
+    return "a `require` line can rule this out";
   for (const char* words : {"cannot open source file", "No such file or dir", "' file not found"}) {
     if (first.find(words) != std::string_view::npos)
       return "give the header's folder with -I FOLDER, on the command line or in `options`";

@@ -87,7 +87,7 @@ class LogEditor {
       const bool is_in_our_code = is_ours(error) || error.says("tuner_");
       // What goes wrong in our code, or in a directive's, only follows from an earlier error.
       if (!edited.empty() && (is_in_our_code || is_in_directive(error))) continue;
-      const bool is_in_library = error.place && file_named(error.place->file) == nullptr;
+      const bool is_in_library = error.place && kt_.file_named(error.place->file) == nullptr;
       locate(error);
       reword(error);
       const std::string heading = heading_of(error);
@@ -99,27 +99,14 @@ class LogEditor {
   }
 
  private:
-  [[nodiscard]] const SourceFile* file_named(std::string_view name) const {
-    const auto found = std::ranges::find(kt_.files, name, &SourceFile::name);
-    return found == kt_.files.end() ? nullptr : &*found;
-  }
-
-  [[nodiscard]] std::string line_at(const Position& place) const {
-    const SourceFile* file = file_named(place.file);
-    const std::string text = file != nullptr ? decode_text(file->text) : "";
-    const std::vector<std::string_view> lines = split_lines(text);
-    const bool is_there = place.line >= 1 && place.line <= std::ssize(lines);
-    return is_there ? std::string(lines[place.line - 1]) : "";
-  }
-
   [[nodiscard]] bool is_in_directive(const LoggedError& error) const {
     if (!error.place || error.place->file != kt_.path) return false;
-    const std::string line = line_at(*error.place);
+    const std::string line = kt_.line_at(*error.place);
     return canonical(tokenize(line)).starts_with("#pragma tuner");
   }
 
   [[nodiscard]] bool is_ours(const LoggedError& error) const {
-    if (!error.place || file_named(error.place->file) != nullptr) return false;
+    if (!error.place || kt_.file_named(error.place->file) != nullptr) return false;
     const std::string& file = error.place->file;
     return file.starts_with('<') || file.starts_with("tuner") || file == "program.cu";
   }
@@ -174,7 +161,7 @@ class LogEditor {
       if (end == std::string_view::npos) continue;
       Position place{std::string(trim(detail.substr(end + of_file.size())))};
       std::from_chars(detail.data() + at + at_line.size(), detail.data() + end, place.line);
-      if (file_named(place.file) != nullptr) return place;
+      if (kt_.file_named(place.file) != nullptr) return place;
     }
     return std::nullopt;
   }
@@ -188,15 +175,15 @@ class LogEditor {
     int best_rank = 0;
     for (const std::string& include : kt_.code.system_includes) {
       const std::string library = include.substr(1, include.find_first_of("/.>\"", 1) - 1);
-      const std::optional<Position> place = place_of_text(include);
-      if (!place) continue;
-      const bool is_below =
-          below_macro && place->file == below_macro->file && place->line >= below_macro->line;
       // The larger libraries are built on libcu++.
       const bool builds_on_it =
           contains(header, "/cuda/") && (contains(include, "/") || library == "cooperative_groups");
       const int likeness = contains(header, "/" + library) ? 2 : builds_on_it ? 1 : 0;
-      const int rank = likeness == 0 ? 0 : likeness + (is_below ? 2 : 0);
+      const std::optional<Position> place = likeness == 0 ? std::nullopt : place_of_text(include);
+      if (!place) continue;
+      const bool is_below =
+          below_macro && place->file == below_macro->file && place->line >= below_macro->line;
+      const int rank = likeness + (is_below ? 2 : 0);
       if (rank > best_rank) std::tie(best, best_rank) = std::pair(place, rank);
     }
     return best;
@@ -219,7 +206,7 @@ class LogEditor {
     } else if (error.place->file == end_of_source) {
       error = {end_of_template(),
                "the source ends inside a declaration; is a '}' or a ';' missing?"};
-    } else if (file_named(error.place->file) == nullptr) {
+    } else if (kt_.file_named(error.place->file) == nullptr) {
       const bool was_ours = is_ours(error);
       auto call = users_call(error);
       if (!call && !was_ours) call = include_behind(error.place->file);
@@ -302,7 +289,7 @@ class LogEditor {
     std::vector<std::string> details = error.details;
     const auto caret = std::ranges::find(details, "^", trim);
     if (caret != details.end() && caret != details.begin() && is_in_directive(error))
-      *(caret - 1) = "  " + line_at(*error.place);
+      *(caret - 1) = "  " + kt_.line_at(*error.place);
     std::string text;
     for (const std::string& detail : details) {
       const std::string line = without_our_names(detail);

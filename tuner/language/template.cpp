@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tuner/language/directives/parts.hpp"
+#include "tuner/support/decode.hpp"
 #include "tuner/support/text.hpp"
 
 namespace tuner {
@@ -10,6 +11,19 @@ namespace tuner {
 std::string_view Launch::base_name() const {
   const std::string_view name = std::string_view(kernel.text).substr(0, kernel.text.find('<'));
   return trim(name.substr(name.rfind(':') + 1));
+}
+
+const SourceFile* Template::file_named(std::string_view file) const {
+  const auto found = std::ranges::find(files, file, &SourceFile::name);
+  return found == files.end() ? nullptr : &*found;
+}
+
+std::string Template::line_at(const Position& place) const {
+  const SourceFile* file = file_named(place.file);
+  const std::string text = file != nullptr ? decode_text(file->text) : "";
+  const std::vector<std::string_view> lines = split_lines(text);
+  const bool is_there = place.line >= 1 && place.line <= std::ssize(lines);
+  return is_there ? std::string(lines[place.line - 1]) : "";
 }
 
 bool Template::lacks_right_values() const {

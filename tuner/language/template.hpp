@@ -338,6 +338,10 @@ struct Template {
   // A caller's function, which stands in for `expect`, `reference` and `baseline`.
   std::shared_ptr<const GivenReference> given_reference;
 
+  [[nodiscard]] const SourceFile* file_named(std::string_view file) const;
+  // As the user wrote it. Empty if no file of the template has that line.
+  [[nodiscard]] std::string line_at(const Position& place) const;
+
   // Whether some output has neither an `expect` nor a `reference` kernel, at some size.
   [[nodiscard]] bool lacks_right_values() const;
   [[nodiscard]] bool default_is_reference() const {

@@ -71,13 +71,14 @@ std::optional<Polynomial> length_from_host(const TemplateDraft& draft, std::size
 
 // Of `float a[N][M]`. The first extent alone promises nothing, and the indices count rows.
 std::optional<Polynomial> declared_length(const TemplateDraft& draft, const Variable& parameter) {
+  if (parameter.extents.size() < 2) return std::nullopt;
   Polynomial length = 1;
   for (const Tokens extent : parameter.extents) {
     const auto value = read_polynomial(extent, draft.reader());
     length =
         length * value.value_or(draft.sizes.empty() ? 1024 : Polynomial::atom(draft.sizes[0].name));
   }
-  return parameter.extents.size() > 1 ? std::optional(length) : std::nullopt;
+  return length;
 }
 
 class DataWriter {

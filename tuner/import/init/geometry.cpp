@@ -262,7 +262,7 @@ class GeometryFinder {
     const auto named = block_by_name(axis);
     if (given && draft_.depends_on_param(*given)) return *given;
     for (const auto& [name, side] : draft_.constants) {
-      if (given || !is_side_of_block(draft_, name)) continue;
+      if (given || !is_side_of_block(code_, name)) continue;
       doubt("the block, which is taken to be square");
       return side * side;
     }

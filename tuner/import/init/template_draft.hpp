@@ -89,8 +89,9 @@ void add_geometry(TemplateDraft& draft);
 void add_buffers(TemplateDraft& draft);
 
 bool looks_tunable(std::string_view name);
-// Whether the kernel cuts a flat block into rows of that length, and its grid has two axes.
-bool is_side_of_block(const TemplateDraft& draft, std::string_view name);
+// Whether a kernel with this canonical() body cuts a flat block into rows of that length, and its
+// grid has two axes.
+bool is_side_of_block(std::string_view code, std::string_view name);
 // Whether `name`, in any case, holds one of the lower-case `parts`.
 bool name_has(std::string_view name, std::initializer_list<std::string_view> parts);
 bool name_is(std::string_view name, std::initializer_list<std::string_view> names);

@@ -16,8 +16,7 @@ bool looks_tunable(std::string_view name) {
          name_is(name, {"bm", "bn", "bk", "bx", "by", "bs", "tm", "tn", "ts", "tpb", "wpt", "ept"});
 }
 
-bool is_side_of_block(const TemplateDraft& draft, std::string_view name) {
-  const std::string code = canonical(draft.kernel.body);
+bool is_side_of_block(std::string_view code, std::string_view name) {
   return contains(code, "blockIdx.y") && !contains(code, "threadIdx.y") &&
          contains(code, fmt::format("threadIdx.x/{}", name)) &&
          contains(code, fmt::format("threadIdx.x%{}", name));
@@ -40,7 +39,7 @@ std::int64_t usual_value(const TemplateDraft& draft, std::string_view name) {
   }
   const std::string code = canonical(draft.kernel.body);
   const auto uses = [&](const char* text) { return code.find(text) != std::string::npos; };
-  return uses("threadIdx.z") ? 8 : uses("threadIdx.y") || is_side_of_block(draft, name) ? 16 : 256;
+  return uses("threadIdx.z") ? 8 : uses("threadIdx.y") || is_side_of_block(code, name) ? 16 : 256;
 }
 
 // The kernel, and the device functions and macros that it names, and so on.
@@ -72,8 +71,9 @@ void add_param(TemplateDraft& draft, const std::string& name, std::int64_t value
 
 void add_stated_params(TemplateDraft& draft) {
   for (const auto& [name, values, is_tuned] : draft.pragmas.params) {
-    if (!is_tuned && draft.depends_on_param(draft.stated(values.front()))) {
-      draft.constants[name] = draft.stated(values.front());
+    if (const Polynomial value = draft.stated(values.front());
+        !is_tuned && draft.depends_on_param(value)) {
+      draft.constants[name] = value;
       continue;
     }
     std::vector<std::string> texts;

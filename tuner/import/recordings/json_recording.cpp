@@ -71,14 +71,13 @@ const JsonNode* timed_measurement(const JsonNode& result) {
     if (found == nullptr && is_objective && is_time) found = &each;
     if (is_time) times.push_back(&each);
   }
+  if (found != nullptr) return found;
   const std::optional<double> runs = time_from(result["times"]["runtimes"]);
   for (const JsonNode* each : times) {
     const bool fits_runs = !runs || std::abs((*each)["value"].number - *runs) <= *runs / 10;
-    if (found == nullptr &&
-        ((times.size() == 1 && fits_runs) || (*each)["name"].text == "TotalDuration"))
-      found = each;
+    if ((times.size() == 1 && fits_runs) || (*each)["name"].text == "TotalDuration") return each;
   }
-  return found;
+  return nullptr;
 }
 
 // Entries are read before the fields that explain them may have come, so they wait here.

@@ -54,7 +54,8 @@ def define_settings(draft: Draft) -> None:
     """BAT defines each as a macro, and Kernel Tuner none, so a variable may have such a name."""
     used = draft.source.identifiers
     for each in settings_of(draft):
-        if each.key not in used if used else not each.key.isupper():
+        may_be_used = each.key in used if used else each.key.isupper()
+        if not may_be_used:
             continue
         if re.fullmatch(r"[A-Z][A-Z0-9_]*", each.key) and re.fullmatch(r"[\w.+ -]+", each.text):
             draft.macros += f"#define {each.key} {each.text}\n"
